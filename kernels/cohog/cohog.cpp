@@ -1,0 +1,49 @@
+#include "kernels/cohog/cohog.hpp"
+
+#include "kernels/core/dispatch.hpp"
+#include "kernels/core/error.hpp"
+
+namespace beltvision {
+
+void gradient(Device& device, ConstPlane luma, int min_gradient, Plane bins, Plane strength) {
+  if (bins.size() != luma.size() || strength.size() != luma.size()) {
+    throw std::invalid_argument("a gradient has the size of its picture");
+  }
+  const int limit = clamped(min_gradient, 0, 2000);  // no gradient reaches 1082
+  BV_DISPATCH(device, gradient(device, luma, limit * limit, bins, strength));
+}
+
+Shrink::Shrink(const DevicePtr& device, Size input, double scale) : column_sums_(device, input.width) {
+  if (!(scale >= kMinScale && scale <= kMaxScale)) {
+    throw InputError("A picture cannot be scaled by 1/{:.3g}: the limits are {} and 1/{}.", scale, 1 / kMinScale, kMaxScale);
+  }
+  rule_ = {static_cast<int>(std::lround(scale * 65536)),
+           static_cast<int>(std::lround(at_least(scale, 1.0) * cohog::kSubpixels))};
+  const auto scaled = [&](int side) { return at_least(static_cast<int>(std::lround(side / scale)), 1); };
+  output_ = {scaled(input.width), scaled(input.height)};
+  check_size(output_, "The picture, scaled for the model,");
+}
+
+void Shrink::run(ConstPlane input, Plane output) const {
+  if (static_cast<size_t>(input.width) != column_sums_.size() || output.size() != output_) {
+    throw std::invalid_argument("a shrink was given pictures of another size than it was made for");
+  }
+  Device& device = *column_sums_.device();
+  BV_DISPATCH(device, shrink(device, rule_, input, output, column_sums_.data()));
+}
+
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) {
+  if (weights.empty() || weights.size() % (size_t{cohog::kRotations} * cohog::kTemplateWeights) != 0) {
+    throw std::invalid_argument("a scorer needs the templates of a whole number of classes");
+  }
+  return BV_DISPATCH(*device, make_scorer(device, bins, weights));
+}
+
+void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters, const DetectionList& list) {
+  if (list.capacity() < max_candidates({job.map.width, job.map.height}, job.class_count)) {
+    throw std::invalid_argument("the list is too short for the candidates that may be found");
+  }
+  BV_DISPATCH(device, find_candidates(device, job, counters, list));
+}
+
+}  // namespace beltvision

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/core/cuda_device.cuh"
+#include "kernels/core/nvidia_card.hpp"
+
+namespace beltvision {
+namespace cuda {
+
+void check(cudaError_t result, const char* doing) {
+  if (result == cudaSuccess) return;
+  cudaGetLastError();  // or the next call would be blamed too
+  throw std::runtime_error(std::string("CUDA could not ") + doing + ": " + cudaGetErrorString(result));
+}
+
+CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context, GpuLimits limits) : context_(std::move(context)) {
+  const DeviceScope scope(*this);
+  int index = 0;
+  cudaDeviceProp card{};
+  check(cudaGetDevice(&index), "identify the GPU");
+  check(cudaGetDeviceProperties(&card, index), "read the GPU's properties");
+  name_ = std::string("CUDA (") + card.name + ")";
+  multiprocessors_ = card.multiProcessorCount;
+  shared_bytes_ = card.sharedMemPerBlockOptin;
+  if (limits.shared_bytes != 0) shared_bytes_ = std::min(shared_bytes_, limits.shared_bytes);
+  // A blocking stream: GStreamer downloads a mapped frame on the default stream, which then waits for our work.
+  check(cudaStreamCreate(&stream_), "create a stream");
+  if (const cudaError_t result = cudaEventCreateWithFlags(&followed_, cudaEventDisableTiming)) {
+    cudaStreamDestroy(stream_);
+    check(result, "create an event");
+  }
+}
+
+CudaDevice::~CudaDevice() {
+  try {
+    const DeviceScope scope(*this);
+    cudaEventDestroy(followed_);
+    cudaStreamDestroy(stream_);
+  } catch (const std::exception&) {  // the context is gone, and its streams with it
+  }
+}
+
+void* CudaDevice::allocate(size_t bytes, Place place) {
+  const DeviceScope scope(*this);
+  bytes = std::max<size_t>(bytes, 1);
+  void* memory = nullptr;
+  if (place == Place::host) {
+    check(cudaMallocHost(&memory, bytes), "allocate pinned memory");
+    return std::memset(memory, 0, bytes);
+  }
+  check(cudaMalloc(&memory, bytes), "allocate device memory");
+  if (const cudaError_t result = cudaMemsetAsync(memory, 0, bytes, stream_)) {
+    cudaFree(memory);
+    check(result, "clear device memory");
+  }
+  return memory;
+}
+
+void CudaDevice::release(void* memory, Place place) noexcept {
+  try {
+    const DeviceScope scope(*this);
+    place == Place::host ? cudaFreeHost(memory) : cudaFree(memory);
+  } catch (const std::exception&) {  // the context is gone, and its memory with it
+  }
+}
+
+void CudaDevice::copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
+                           size_t rows) {
+  if (row_bytes == 0 || rows == 0) return;
+  check(rows == 1 ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, stream_)
+                  : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, cudaMemcpyDefault, stream_),
+        "copy memory");
+}
+
+void CudaDevice::follow(void* cuda_stream) {
+  check(cudaEventRecord(followed_, static_cast<cudaStream_t>(cuda_stream)), "mark a stream");
+  check(cudaStreamWaitEvent(stream_, followed_), "follow a stream");
+}
+
+void CudaDevice::wait() { check(cudaStreamSynchronize(stream_), "finish its work"); }
+
+namespace {
+
+class PrimaryContext final : public CudaContext {
+ public:
+  explicit PrimaryContext(int index) : index_(index) {}
+  void push() override { check(cudaSetDevice(index_), "select the GPU"); }
+  void pop() noexcept override {}
+
+ private:
+  int index_;
+};
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+std::string why_no_gpu(cudaError_t result, bool has_card) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) {
+    return has_card ? "an NVIDIA card is fitted, but its driver library libcuda.so.1 is missing (install the driver)"
+                    : "this machine has no NVIDIA GPU and no NVIDIA driver";
+  }
+  if (result == cudaErrorInsufficientDriver) {
+    return "the NVIDIA driver supports CUDA " + version_text(driver) + ", and this build needs " +
+           version_text(CUDART_VERSION) + " (update the driver)";
+  }
+  if (result == cudaErrorNoDevice) {
+    return "the NVIDIA driver shows no GPU (check nvidia-smi and CUDA_VISIBLE_DEVICES)";
+  }
+  return std::string("the NVIDIA driver failed: ") + cudaGetErrorString(result) + " (check nvidia-smi)";
+}
+
+}  // namespace
+}  // namespace cuda
+
+GpuStatus probe_gpu(int index) {
+  int count = 0;
+  cudaDeviceProp card{};
+  cudaError_t result = cudaGetDeviceCount(&count);
+  if (result == cudaSuccess && index >= count) {
+    return {true, false,
+            "there is no GPU number " + std::to_string(index) + " (choose one from 0 to " +
+                std::to_string(count - 1) + ")"};
+  }
+  if (result == cudaSuccess) result = cudaGetDeviceProperties(&card, index);
+  if (result != cudaSuccess) {
+    const bool has_card = has_nvidia_card();
+    return {has_card, false, cuda::why_no_gpu(result, has_card)};
+  }
+  constexpr int kCompiledFor[] = {__CUDA_ARCH_LIST__};
+  if (card.major * 100 + card.minor * 10 < kCompiledFor[0]) {
+    return {true, false,
+            std::string(card.name) + " is too old: this build needs compute capability " +
+                cuda::version_text(kCompiledFor[0] / 100 * 1000 + kCompiledFor[0] % 100) + " or later"};
+  }
+  return {true, true, card.name};
+}
+
+DevicePtr open_gpu(std::shared_ptr<CudaContext> context, GpuLimits limits) {
+  return std::make_shared<cuda::CudaDevice>(std::move(context), limits);
+}
+
+DevicePtr open_gpu(int index, GpuLimits limits) {
+  return open_gpu(std::make_shared<cuda::PrimaryContext>(index), limits);
+}
+
+}  // namespace beltvision

@@ -1,0 +1,40 @@
+// Finding and opening NVIDIA GPUs. All of this is safe to call with no driver installed.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "kernels/core/device.hpp"
+
+namespace beltvision {
+
+struct GpuStatus {
+  bool present = false;  // the machine has an NVIDIA card
+  bool usable = false;
+  std::string detail;  // the card's name, or why it cannot be used and what would help
+};
+
+// Creates no context, so it takes no device memory.
+GpuStatus probe_gpu(int index);
+
+// A CUDA context that someone else made.
+class CudaContext {
+ public:
+  CudaContext() = default;
+  CudaContext(const CudaContext&) = delete;
+  CudaContext& operator=(const CudaContext&) = delete;
+  virtual ~CudaContext() = default;
+
+  virtual void push() = 0;
+  virtual void pop() noexcept = 0;
+};
+
+struct GpuLimits {
+  size_t shared_bytes = 0;  // if not 0, a block uses no more shared memory than this, as on a smaller card
+};
+
+// A new stream in the given context, or in a card's primary context.
+DevicePtr open_gpu(std::shared_ptr<CudaContext> context, GpuLimits limits = {});
+DevicePtr open_gpu(int index, GpuLimits limits = {});
+
+}  // namespace beltvision

@@ -1,0 +1,36 @@
+#include "kernels/core/image.hpp"
+
+#include "kernels/core/error.hpp"
+
+namespace beltvision {
+
+ImageBuffer::ImageBuffer(const DevicePtr& device, Size size, PixelFormat format) : image_{format} {
+  std::array<size_t, kMaxPlanes> starts{};
+  size_t bytes = 0;
+  for (int i = 0; i < plane_count(format); ++i) {
+    const Size plane = plane_size(size, i);
+    const int pitch = round_up(plane.width * channel_count(format, i), 64);
+    image_.planes[i] = {nullptr, plane.width, plane.height, pitch};
+    starts[i] = bytes;
+    bytes += static_cast<size_t>(pitch) * plane.height;
+  }
+  memory_ = Array<uint8_t>(device, bytes);
+  for (int i = 0; i < plane_count(format); ++i) image_.planes[i].data = memory_.data() + starts[i];
+}
+
+void copy_image(Device& device, const Image& to, const ConstImage& from) {
+  for (int i = 0; i < plane_count(to.format); ++i) {
+    const Plane& plane = to.planes[i];
+    device.copy_rows(plane.data, plane.pitch, from.planes[i].data, from.planes[i].pitch,
+                     static_cast<size_t>(plane.width) * channel_count(to.format, i), plane.height);
+  }
+}
+
+void check_size(Size size, const char* what) {
+  if (size.width < 1 || size.height < 1 || size.width > kMaxSide || size.height > kMaxSide) {
+    throw InputError("{} is {}x{} pixels, and each side must be from 1 to {}. Scale it to fit.", what, size.width,
+                     size.height, kMaxSide);
+  }
+}
+
+}  // namespace beltvision

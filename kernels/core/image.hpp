@@ -1,0 +1,96 @@
+// Views of 8-bit pictures, on the host or on a device.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/core/device.hpp"
+#include "kernels/core/portable.hpp"
+
+namespace beltvision {
+
+// The warp keeps a coordinate and its fraction in one float's mantissa, which ends here.
+inline constexpr int kMaxSide = 8128;
+
+struct Size {
+  int width = 0, height = 0;
+  bool operator==(const Size&) const = default;
+};
+
+// The columns from `begin` up to, but without, `end`.
+struct Span {
+  int begin = 0, end = 0;
+};
+
+template <class Byte>
+struct PlaneOf {
+  Byte* data = nullptr;
+  int width = 0, height = 0;  // in pixels
+  int pitch = 0;              // in bytes
+
+  [[nodiscard]] BV_PORTABLE Byte* row(int y) const { return data + static_cast<ptrdiff_t>(y) * pitch; }
+  [[nodiscard]] Size size() const { return {width, height}; }
+  // Planes on a GPU must be: kernels move 16 bytes at a time.
+  [[nodiscard]] bool aligned() const { return reinterpret_cast<uintptr_t>(data) % 16 == 0 && pitch % 16 == 0; }
+  template <std::same_as<const uint8_t> ConstByte>
+  operator PlaneOf<ConstByte>() const { return {data, width, height, pitch}; }
+};
+using Plane = PlaneOf<uint8_t>;
+using ConstPlane = PlaneOf<const uint8_t>;
+
+enum class PixelFormat { gray8, nv12, i420 };
+
+inline constexpr int kMaxPlanes = 3;
+constexpr int plane_count(PixelFormat format) {
+  return format == PixelFormat::gray8 ? 1 : format == PixelFormat::nv12 ? 2 : 3;
+}
+constexpr int channel_count(PixelFormat format, int plane) {
+  return format == PixelFormat::nv12 && plane == 1 ? 2 : 1;
+}
+constexpr Size plane_size(Size picture, int plane) {
+  return plane == 0 ? picture : Size{ceil_div(picture.width, 2), ceil_div(picture.height, 2)};
+}
+
+template <class Byte>
+struct ImageOf {
+  PixelFormat format = PixelFormat::gray8;
+  std::array<PlaneOf<Byte>, kMaxPlanes> planes{};
+
+  [[nodiscard]] PlaneOf<Byte> luma() const { return planes[0]; }
+  [[nodiscard]] Size size() const { return planes[0].size(); }
+  template <std::same_as<const uint8_t> ConstByte>
+  operator ImageOf<ConstByte>() const { return {format, {planes[0], planes[1], planes[2]}}; }
+};
+using Image = ImageOf<uint8_t>;
+using ConstImage = ImageOf<const uint8_t>;
+
+template <class Byte>
+ImageOf<Byte> gray_image(PlaneOf<Byte> luma) {
+  return {PixelFormat::gray8, {luma}};
+}
+
+// Owns a picture with aligned planes.
+class ImageBuffer {
+ public:
+  ImageBuffer() = default;
+  ImageBuffer(const DevicePtr& device, Size size, PixelFormat format = PixelFormat::gray8);
+
+  [[nodiscard]] Image image() const { return image_; }
+  [[nodiscard]] Plane luma() const { return image_.luma(); }
+  [[nodiscard]] Size size() const { return image_.size(); }
+  [[nodiscard]] const DevicePtr& device() const { return memory_.device(); }
+
+ private:
+  Array<uint8_t> memory_;
+  Image image_;
+};
+
+// Copies the planes that `to` has. Either picture may be on the host.
+void copy_image(Device& device, const Image& to, const ConstImage& from);
+
+// Throws an InputError for an empty picture or one past kMaxSide.
+void check_size(Size size, const char* what);
+
+}  // namespace beltvision

@@ -1,0 +1,18 @@
+// gpu.hpp for a build without the CUDA toolkit.
+#include "kernels/core/error.hpp"
+#include "kernels/core/gpu.hpp"
+#include "kernels/core/nvidia_card.hpp"
+
+namespace beltvision {
+
+GpuStatus probe_gpu(int /*index*/) {
+  return {has_nvidia_card(), false,
+          "beltvision was built without CUDA (install the CUDA toolkit, 12 or later, and build it again)"};
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the CUDA build keeps it
+DevicePtr open_gpu(std::shared_ptr<CudaContext> /*context*/, GpuLimits limits) { return open_gpu(0, limits); }
+
+DevicePtr open_gpu(int index, GpuLimits /*limits*/) { throw InputError("{}", probe_gpu(index).detail); }
+
+}  // namespace beltvision

@@ -1,0 +1,153 @@
+// Voters are gathered by orientation, so that each angle takes a whole batch of them at once.
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <utility>
+
+#include "kernels/hough/hough.hpp"
+
+#ifndef BELTVISION_HOUGH_CPU_ONCE
+#define BELTVISION_HOUGH_CPU_ONCE
+namespace beltvision::hough {
+
+struct Batch {
+  static constexpr size_t kRoom = 1024;
+  std::array<int32_t, kRoom> x, y;  // from the band's centre
+  std::array<uint8_t, kRoom> weight;
+  size_t length;
+};
+using Batches = std::array<Batch, cohog::kBins>;
+
+}  // namespace beltvision::hough
+#endif
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/hough/cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace beltvision::hough::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Votes are [polarity][angle][rho].
+void cast_votes(const Plan& plan, uint32_t orientation, Batch& batch, uint32_t* votes) {
+  const hn::ScalableTag<int32_t> ints;
+  const size_t length = std::exchange(batch.length, 0);
+  std::array<int32_t, Batch::kRoom> rhos{};
+  for (int a = 0; a < plan.space.angles; ++a) {
+    const Angle& angle = plan.angles[a];
+    const int polarity = polarity_of(angle, orientation);
+    if (polarity < 0) continue;
+    for (size_t i = 0; i < length; i += hn::Lanes(ints)) {
+      const auto across = hn::Mul(hn::LoadU(ints, &batch.x[i]), hn::Set(ints, angle.cos));
+      const auto down = hn::Mul(hn::LoadU(ints, &batch.y[i]), hn::Set(ints, angle.sin));
+      const auto rounded = hn::Add(hn::Add(across, down), hn::Set(ints, 1 << (kFractionBits - 1)));
+      hn::StoreU(hn::ShiftRight<kFractionBits>(rounded), ints, &rhos[i]);
+    }
+    uint32_t* middle = votes + index_of(plan.space, {polarity, a, plan.space.rhos / 2});
+    for (size_t i = 0; i < length; ++i) middle[rhos[i]] += batch.weight[i];
+  }
+}
+
+// A bit for each of a vector's pixels whose orientation votes.
+template <class Bytes>
+HWY_INLINE uint64_t voters_among(Bytes bytes, const uint8_t* orientations, uint32_t voting_bins) {
+  const auto loaded = hn::LoadU(bytes, orientations);
+  auto votes = hn::FirstN(bytes, 0);
+  for (; voting_bins != 0; voting_bins &= voting_bins - 1) {
+    votes = hn::Or(votes, hn::Eq(loaded, hn::Set(bytes, static_cast<uint8_t>(std::countr_zero(voting_bins)))));
+  }
+  uint64_t bits = 0;
+  hn::StoreMaskBits(bytes, votes, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+void vote_in_band(const Plan& plan, const Band& band, ConstPlane bins, ConstPlane strength, Batches& batches,
+                  uint32_t* votes) {
+  const hn::CappedTag<uint8_t, 64> bytes;
+  const int lanes = static_cast<int>(hn::Lanes(bytes));
+  for (int y = 0; y < bins.height; ++y) {
+    const uint8_t* orientations = bins.row(y);
+    const uint8_t* strengths = strength.row(y);
+    const auto enlist = [&](int first, uint64_t voters) {
+      for (; voters != 0; voters &= voters - 1) {
+        const int x = first + std::countr_zero(voters);
+        Batch& batch = batches[orientations[x]];
+        const size_t place = batch.length++;
+        batch.x[place] = x - band.centre_x;
+        batch.y[place] = y - band.centre_y;
+        batch.weight[place] = at_most<uint8_t>(strengths[x], kMaxVote);
+        if (place + 1 == Batch::kRoom) cast_votes(plan, orientations[x], batch, votes);
+      }
+    };
+    const int end = at_most(band.columns.end, plan.visible[y].end);
+    int x = at_least(band.columns.begin, plan.visible[y].begin);
+    for (; x + lanes <= end; x += lanes) enlist(x, voters_among(bytes, orientations + x, plan.voting_bins));
+    for (; x < end; ++x) enlist(x, voters_among(hn::CappedTag<uint8_t, 1>(), orientations + x, plan.voting_bins));
+  }
+  for (uint32_t orientation = 0; orientation < cohog::kBins; ++orientation) {
+    cast_votes(plan, orientation, batches[orientation], votes);
+  }
+}
+
+}  // namespace beltvision::hough::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace beltvision {
+namespace hough {
+HWY_EXPORT(vote_in_band);
+
+namespace {
+
+class CpuHough final : public Hough {
+ public:
+  explicit CpuHough(const Plan& plan) : plan_(plan), votes_(plan.space.bins()) { peaks_.reserve(plan.space.max_peaks()); }
+
+  void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
+    const Space& space = plan_.space;
+    const Votes votes{votes_.data(), space.angles * space.rhos, space.rhos, 1};
+    for (const Band& band : plan_.bands) {
+      std::fill(votes_.begin(), votes_.end(), 0);
+      HWY_DYNAMIC_DISPATCH(vote_in_band)(plan_, band, bins, strength, batches_, votes_.data());
+      list_peaks(votes);
+      const int found = at_most(static_cast<int>(peaks_.size()), plan_.max_lines);
+      std::partial_sort(peaks_.begin(), peaks_.begin() + found, peaks_.end(), std::greater<>());
+      for (int i = 0; i < plan_.max_lines; ++i) *lines++ = i < found ? line_of(space, band, votes, peaks_[i]) : Line{};
+    }
+  }
+
+ private:
+  void list_peaks(const Votes& votes) {
+    const Space& space = plan_.space;
+    peaks_.clear();
+    for (int row = 0; row < kPolarities * space.angles; ++row) {
+      const uint32_t* at = &votes_[static_cast<size_t>(row) * space.rhos];
+      for (int rho = 0; rho < space.rhos; ++rho) {
+        // Two neighbours rule out most bins.
+        if (at[rho] <= space.threshold || at[at_least(rho - 1, 0)] > at[rho] ||
+            at[at_most(rho + 1, space.rhos - 1)] > at[rho]) {
+          continue;
+        }
+        const Bin bin{row / space.angles, row % space.angles, rho};
+        if (is_peak(space, votes, bin)) peaks_.push_back(key_of(space, bin, at[rho]));
+      }
+    }
+  }
+
+  Plan plan_;
+  std::vector<uint32_t> votes_;
+  std::vector<PeakKey> peaks_;
+  Batches batches_{};
+};
+
+}  // namespace
+}  // namespace hough
+
+std::unique_ptr<Hough> cpu::make_hough(const DevicePtr& /*device*/, const hough::Plan& plan) {
+  return std::make_unique<hough::CpuHough>(plan);
+}
+
+}  // namespace beltvision
+#endif

@@ -1,0 +1,84 @@
+#include "kernels/hough/hough.hpp"
+
+#include "kernels/core/dispatch.hpp"
+#include "kernels/core/error.hpp"
+
+namespace beltvision {
+namespace hough {
+namespace {
+
+constexpr double kMaxBins = 64e6;
+
+// A gradient on a staircase of pixels strays from its line's normal, so a bin votes a little past its own range.
+constexpr double kOrientationSlack = 11.25;
+
+Angle angle_at(double angle, double rho_step) {
+  const auto fixed = [&](double value) { return static_cast<int32_t>(std::lround(value / rho_step * (1 << kFractionBits))); };
+  Angle result{fixed(std::cos(radians(angle))), fixed(std::sin(radians(angle))), 0};
+  for (int bin = 0; bin < cohog::kBins; ++bin) {
+    const double centre = (2 - bin) * 360.0 / cohog::kBins;  // bins count against the screen's angles, from 2
+    if (std::abs(std::remainder(angle - centre, 360)) <= 180.0 / cohog::kBins + kOrientationSlack) result.bins |= 1U << bin;
+  }
+  return result;
+}
+
+void check(const HoughParams& p) {
+  check_size(p.size, "The picture to search for lines");
+  if (!(p.angle_min >= -180 && p.angle_max <= 180 && p.angle_min <= p.angle_max && p.angle_max - p.angle_min <= 180)) {
+    throw InputError("The angles from {} to {} cannot be searched. Give a rising range of at most 180 degrees.",
+                     p.angle_min, p.angle_max);
+  }
+  if (!(p.angle_step >= 0.01 && p.rho_step >= 0.5 && p.max_lines >= 1)) {
+    throw InputError("The angle step must be at least 0.01, the rho step at least 0.5, and max-lines at least 1.");
+  }
+  if (!p.visible.empty() && p.visible.size() != static_cast<size_t>(p.size.height)) {
+    throw std::invalid_argument("the visible columns must be given for every row");
+  }
+}
+
+}  // namespace
+
+Plan::Plan(const HoughParams& params) : size(params.size), max_lines(params.max_lines), visible(params.visible) {
+  check(params);
+  visible.resize(size.height, {0, size.width});
+
+  const double range = params.angle_max - params.angle_min;
+  int count = static_cast<int>(range / params.angle_step + 1e-6) + 1;
+  if ((count - 1) * params.angle_step > 180 - 1e-6) --count;  // the last would repeat the first
+  for (int i = 0; i < count; ++i) {
+    angles.push_back(angle_at(params.angle_min + i * params.angle_step, params.rho_step));
+    const uint32_t bins = angles.back().bins;
+    voting_bins |= (bins | bins << cohog::kBins / 2 | bins >> cohog::kBins / 2) & ((1U << cohog::kBins) - 1);
+  }
+
+  int reach = 0;
+  for (Span columns : params.bands.empty() ? std::vector<Span>{{0, size.width}} : params.bands) {
+    columns.begin = clamped(columns.begin, 0, size.width);
+    columns.end = clamped(columns.end, columns.begin, size.width);
+    const Band& band = bands.emplace_back(Band{columns, (columns.begin + columns.end) / 2, size.height / 2});
+    for (const Angle& angle : angles) {
+      const Angle steepest{std::abs(angle.cos), std::abs(angle.sin), 0};
+      reach = at_least(reach, rho_of(steepest, columns.end - band.centre_x, size.height - band.centre_y));
+    }
+  }
+
+  space = {count,
+           2 * reach + 1,
+           count > 2 && count * params.angle_step > 180 - 1e-6,
+           static_cast<float>(radians(params.angle_min)),
+           static_cast<float>(radians(params.angle_step)),
+           static_cast<float>(params.rho_step),
+           params.threshold};
+  if (static_cast<double>(kPolarities) * space.angles * space.rhos > kMaxBins) {
+    throw InputError("{} angles by {} distances are too many to vote for. Make the angle step or the rho step larger.",
+                     space.angles, space.rhos);
+  }
+}
+
+}  // namespace hough
+
+std::unique_ptr<Hough> make_hough(const DevicePtr& device, const HoughParams& params) {
+  return BV_DISPATCH(*device, make_hough(device, hough::Plan(params)));
+}
+
+}  // namespace beltvision

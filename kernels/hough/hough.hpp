@@ -1,0 +1,59 @@
+// Finds straight lines from gradient orientation and strength.
+#pragma once
+
+#include <vector>
+
+#include "kernels/hough/math.hpp"
+
+namespace beltvision {
+
+struct HoughParams {
+  Size size;
+  // The angles of the lines' normals, in degrees from -180 to 180 and at most a half turn apart.
+  double angle_min = 0, angle_max = 180, angle_step = 1;
+  double rho_step = 1;     // pixels, at least 0.5
+  uint32_t threshold = 0;  // a line has more votes than this
+  int max_lines = 16;      // for each band
+  // Bands of columns that are searched each on its own. Empty: the whole picture.
+  std::vector<Span> bands;
+  // For each row, the columns that may vote. Empty: all.
+  std::vector<Span> visible;
+};
+
+// A pixel votes for the lines that lie about across its gradient, with its strength. The two polarities are kept
+// apart, so an edge does not merge with the streak beside it.
+class Hough {
+ public:
+  virtual ~Hough() = default;
+
+  // Fills max_lines places for each band: the strongest lines first, then empty ones.
+  virtual void run(ConstPlane bins, ConstPlane strength, Line* lines) = 0;
+};
+
+std::unique_ptr<Hough> make_hough(const DevicePtr& device, const HoughParams& params);
+
+namespace hough {
+
+// The tables that both back ends vote from.
+struct Plan {
+  explicit Plan(const HoughParams& params);
+
+  Size size;
+  Space space{};
+  int max_lines;
+  uint32_t voting_bins = 0;  // bit b: orientation b votes at some angle
+  std::vector<Angle> angles;
+  std::vector<Band> bands;
+  std::vector<Span> visible;
+};
+
+}  // namespace hough
+
+namespace cpu {
+std::unique_ptr<Hough> make_hough(const DevicePtr& device, const hough::Plan& plan);
+}
+namespace cuda {
+std::unique_ptr<Hough> make_hough(const DevicePtr& device, const hough::Plan& plan);
+}
+
+}  // namespace beltvision

@@ -1,0 +1,136 @@
+// Votes and peaks of the line transform, in integers.
+#pragma once
+
+#include "kernels/cohog/math.hpp"
+#include "kernels/core/image.hpp"
+
+namespace beltvision {
+
+// x cos + y sin = rho, from the top-left pixel, with theta in [0, pi).
+struct Line {
+  float rho, theta, cos, sin;
+  uint32_t votes;    // 0: an empty place in a list
+  int32_t polarity;  // +1 if the side that (cos, sin) points to is the brighter, else -1
+};
+
+namespace hough {
+
+// A vote is the gradient's strength up to this, so that a short bright streak cannot outvote a long edge.
+inline constexpr int kMaxVote = 120;
+inline constexpr int kFractionBits = 16;
+inline constexpr int kPolarities = 2;
+// A peak beats this many bins on each side.
+inline constexpr int kPeakRhos = 2, kPeakAngles = 1;
+
+struct Angle {
+  int32_t cos, sin;  // divided by the rho step, in fixed point
+  uint32_t bins;     // bit b: orientation b votes here, with the bright side ahead; its opposite, behind
+};
+
+// A band of columns with votes of its own. Rho is measured from its centre, which keeps peaks compact.
+struct Band {
+  Span columns;
+  int centre_x, centre_y;
+};
+
+struct Space {
+  int angles, rhos;  // rhos is odd, with rho = 0 in the middle
+  bool wraps;        // the angles fill a half turn
+  float first_angle, angle_step, rho_step;
+  uint32_t threshold;
+
+  [[nodiscard]] BV_PORTABLE int bins() const { return kPolarities * angles * rhos; }
+  // The most peaks that a band can have.
+  [[nodiscard]] BV_PORTABLE int max_peaks() const {
+    return kPolarities * ceil_div(angles, kPeakAngles + 1) * ceil_div(rhos, kPeakRhos + 1);
+  }
+};
+
+struct Bin {
+  int polarity, angle, rho;
+};
+
+// Each back end lays out its votes as suits it. Ties are settled by index_of() alone.
+struct Votes {
+  const uint32_t* data;
+  int polarity_stride, angle_stride, rho_stride;
+
+  [[nodiscard]] BV_PORTABLE uint32_t at(Bin b) const {
+    return data[b.polarity * polarity_stride + b.angle * angle_stride + b.rho * rho_stride];
+  }
+};
+
+// 0 or 1, or -1 if a pixel of this orientation does not vote at this angle.
+BV_PORTABLE int polarity_of(const Angle& angle, uint32_t orientation) {
+  if ((angle.bins >> orientation & 1) != 0) return 0;
+  return (angle.bins >> (orientation ^ cohog::kBins / 2) & 1) != 0 ? 1 : -1;
+}
+
+// x and y are from the band's centre, and the result is from the middle bin.
+BV_PORTABLE int rho_of(const Angle& angle, int x, int y) {
+  return (x * angle.cos + y * angle.sin + (1 << (kFractionBits - 1))) >> kFractionBits;
+}
+
+BV_PORTABLE int index_of(const Space& space, Bin b) { return (b.polarity * space.angles + b.angle) * space.rhos + b.rho; }
+
+// Moves a bin. Past the end of a half turn, rho and polarity change sign. False if it leaves the space.
+BV_PORTABLE bool step(const Space& space, Bin& b, int angles, int rhos) {
+  b = {b.polarity, b.angle + angles, b.rho + rhos};
+  if (b.angle < 0 || b.angle >= space.angles) {
+    if (!space.wraps) return false;
+    b = {1 - b.polarity, (b.angle + space.angles) % space.angles, space.rhos - 1 - b.rho};
+  }
+  return b.rho >= 0 && b.rho < space.rhos;
+}
+
+// Sorts by falling votes, ties to the lower index, and is never 0.
+using PeakKey = unsigned long long;
+BV_PORTABLE PeakKey key_of(const Space& space, Bin b, uint32_t votes) {
+  return PeakKey{votes} << 32 | ~static_cast<uint32_t>(index_of(space, b));
+}
+
+// For a bin above the threshold.
+BV_PORTABLE bool is_peak(const Space& space, const Votes& votes, Bin bin) {
+  const PeakKey own = key_of(space, bin, votes.at(bin));
+  bool peak = true;
+  for (int angles = -kPeakAngles; angles <= kPeakAngles; ++angles) {
+    for (int rhos = -kPeakRhos; rhos <= kPeakRhos; ++rhos) {
+      Bin other = bin;
+      if (step(space, other, angles, rhos) && key_of(space, other, votes.at(other)) > own) peak = false;
+    }
+  }
+  return peak;
+}
+
+// The line of a peak, placed between the bins around it.
+BV_PORTABLE Line line_of(const Space& space, const Band& band, const Votes& votes, PeakKey key) {
+  const int index = static_cast<int>(~static_cast<uint32_t>(key));
+  const Bin bin{index / space.rhos / space.angles, index / space.rhos % space.angles, index % space.rhos};
+  const auto between = [&](int angles, int rhos) {
+    Bin before = bin;
+    Bin after = bin;
+    if (!step(space, before, -angles, -rhos) || !step(space, after, angles, rhos)) return 0.F;
+    return peak_offset(static_cast<float>(votes.at(before)), static_cast<float>(votes.at(bin)),
+                       static_cast<float>(votes.at(after)));
+  };
+  const int middle = space.rhos / 2;
+  float rho = (static_cast<float>(bin.rho - middle) + between(0, 1)) * space.rho_step;
+  float theta = fmaf(static_cast<float>(bin.angle) + between(1, 0), space.angle_step, space.first_angle);
+  int polarity = 1 - 2 * bin.polarity;
+  constexpr auto kHalfTurn = static_cast<float>(kPi);
+  if (theta < 0 && theta + kHalfTurn >= kHalfTurn) theta = 0;
+  if (theta < 0 || theta >= kHalfTurn) {
+    theta += theta < 0 ? kHalfTurn : -kHalfTurn;
+    rho = -rho;
+    polarity = -polarity;
+  }
+  auto normal = axis_of(theta);
+  if (theta > 0.75F * kHalfTurn ? normal.cos > 0 : theta > 0.25F * kHalfTurn ? normal.sin < 0 : normal.cos < 0) {
+    normal = {-normal.cos, -normal.sin};  // axis_of() is blind to a half turn
+  }
+  rho += fmaf(static_cast<float>(band.centre_x), normal.cos, static_cast<float>(band.centre_y) * normal.sin);
+  return {rho, theta, normal.cos, normal.sin, static_cast<uint32_t>(key >> 32), polarity};
+}
+
+}  // namespace hough
+}  // namespace beltvision

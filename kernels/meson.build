@@ -1,0 +1,84 @@
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+with_cuda = nvcc.found()
+cuda_version = ''
+if with_cuda
+  cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  if cuda_version.version_compare('< 12.0')
+    assert(not get_option('cuda').enabled(), 'CUDA 12 or later is needed, and nvcc is ' + cuda_version)
+    warning('nvcc is ' + cuda_version + ', and CUDA 12 or later is needed: building for the CPU only')
+    with_cuda = false
+    cuda_version = ''
+  endif
+endif
+
+configure_file(output: 'build_config.hpp', configuration: {
+  'BELTVISION_VERSION': '"@0@"'.format(meson.project_version()),
+  'BELTVISION_WITH_CUDA': with_cuda ? 1 : 0,
+  'BELTVISION_CUDA_VERSION': '"@0@"'.format(cuda_version),
+})
+
+kernels_sources = files(
+  'cohog/cohog.cpp',
+  'cohog/cpu.cpp',
+  'cohog/gram.cpp',
+  'cohog/scanner.cpp',
+  'cohog/scores_cpu.cpp',
+  'core/cpu_device.cpp',
+  'core/homography.cpp',
+  'core/image.cpp',
+  'draw/cpu.cpp',
+  'draw/draw.cpp',
+  'draw/text.cpp',
+  'hough/cpu.cpp',
+  'hough/hough.cpp',
+  'probe/cpu.cpp',
+  'probe/probe.cpp',
+  'rbox/cpu.cpp',
+  'rbox/nms.cpp',
+  'warp/cpu.cpp',
+  'warp/warp.cpp',
+)
+fmt = dependency('fmt')
+highway = dependency('libhwy')
+kernels_private = [highway, dependency('threads')]
+
+if with_cuda
+  fs = import('fs')
+  cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  cuda_libdirs = [cuda_root / 'lib64', cuda_root / 'lib']
+  cuda_headers = declare_dependency()
+  if not cpp.has_header('cuda.h')
+    cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
+  endif
+
+  nvcc_args = ['-std=c++20', '-O3', '--fmad=false', '--expt-relaxed-constexpr', '-lineinfo',
+               '-Xcompiler=-fPIC,-ffp-contract=off,-Wall,-Wextra,-Wno-missing-field-initializers',
+               '-I' + meson.project_source_root(), '-I' + meson.project_build_root()]
+  if get_option('werror')
+    nvcc_args += ['--Werror=all-warnings', '-Xcompiler=-Werror']
+  endif
+  foreach arch : get_option('gpu_archs')
+    nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  endforeach
+  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_archs')[-1])
+
+  # nvcc is called directly: meson's CUDA language has no C++20 before 1.3, and would link with nvcc too.
+  foreach source : ['core/cuda_device.cu', 'cohog/cuda.cu', 'cohog/scores_cuda.cu', 'draw/cuda.cu', 'hough/cuda.cu',
+                    'probe/cuda.cu', 'rbox/cuda.cu', 'warp/cuda.cu']
+    object = source.underscorify() + '.o'
+    kernels_sources += custom_target(object, input: source, output: object, depfile: object + '.d',
+      command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  endforeach
+  kernels_private += [cpp.find_library('cudart_static', dirs: cuda_libdirs), dependency('dl'),
+                      cpp.find_library('rt')]
+else
+  kernels_sources += files('core/no_cuda.cpp')
+endif
+
+kernels_lib = shared_library('beltvision-kernels', kernels_sources,
+  include_directories: root,
+  dependencies: [fmt, kernels_private],
+  link_args: '-Wl,--exclude-libs,ALL',  # keeps our CUDA runtime apart from the application's
+  kwargs: layer,
+)
+kernels_dep = declare_dependency(link_with: kernels_lib, include_directories: root, dependencies: fmt)

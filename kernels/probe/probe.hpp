@@ -1,0 +1,17 @@
+// Boils a frame down to the few kilobytes from which the host judges the belt's edges.
+#pragma once
+
+#include "kernels/probe/math.hpp"
+
+namespace beltvision {
+
+void probe_lines(Device& device, const probe::Job& job);
+
+namespace cpu {
+void probe_lines(Device& device, const probe::Job& job);
+}
+namespace cuda {
+void probe_lines(Device& device, const probe::Job& job);
+}
+
+}  // namespace beltvision

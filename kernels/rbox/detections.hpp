@@ -1,0 +1,33 @@
+// A list of detections whose length, like its content, is known only to the device.
+#pragma once
+
+#include "kernels/core/device.hpp"
+#include "kernels/rbox/math.hpp"
+
+namespace beltvision {
+
+// The count takes the place of a first detection, so that one copy brings both to the host.
+class DetectionList {
+ public:
+  DetectionList() = default;
+  DetectionList(const DevicePtr& device, int capacity, Place place = Place::device)
+      : memory_(device, static_cast<size_t>(capacity) + 1, place) {}
+
+  [[nodiscard]] int capacity() const { return static_cast<int>(memory_.size()) - 1; }
+  [[nodiscard]] int32_t* count() const { return &memory_.data()->index; }
+  [[nodiscard]] Detection* items() const { return memory_.data() + 1; }
+  [[nodiscard]] const DevicePtr& device() const { return memory_.device(); }
+
+  // Only for a list on the host.
+  [[nodiscard]] std::span<const Detection> span() const { return {items(), static_cast<size_t>(*count())}; }
+
+  // Queues a copy of the count and of the first `length` places.
+  void copy_from(Device& device, const DetectionList& other, int length) const {
+    device.copy(memory_.data(), other.memory_.data(), (static_cast<size_t>(length) + 1) * sizeof(Detection));
+  }
+
+ private:
+  Array<Detection> memory_;
+};
+
+}  // namespace beltvision

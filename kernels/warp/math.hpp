@@ -1,0 +1,67 @@
+// One warped pixel: float32 coordinates rounded to 1/1024 px, then integer blending.
+#pragma once
+
+#include "kernels/core/image.hpp"
+
+namespace beltvision::warping {
+
+inline constexpr int kFractionBits = 10;
+inline constexpr int kOne = 1 << kFractionBits;
+
+// Adding this to a coordinate from -64 px to kMaxSide, times kOne, leaves it in the float's mantissa.
+inline constexpr float kMantissaShift = 8388608.F + 64 * kOne;
+inline constexpr int kOrigin = (0x4b000000 >> kFractionBits) + 64;
+// A smaller depth is beyond the horizon.
+inline constexpr float kMinDepth = 1e-12F;
+
+// From output to input pixels. The first two rows are multiplied by kOne.
+using PlaneMap = std::array<float, 9>;
+
+struct PlaneJob {
+  ConstPlane source;  // may be empty, which fills the target with the border
+  Plane target;
+  PlaneMap map;
+  int channels;
+  uint32_t border;  // the border pixel, repeated to fill four bytes
+};
+
+struct Spot {
+  uint32_t u, v;  // the bits of the shifted coordinates
+  float depth;
+};
+
+// Any float outside the mantissa's range gives a pixel outside every picture.
+BV_PORTABLE int whole(uint32_t coordinate) { return static_cast<int>(coordinate >> kFractionBits) - kOrigin; }
+
+BV_PORTABLE Spot locate(const PlaneMap& m, float x, float y) {
+  const float depth = fmaf(m[6], x, fmaf(m[7], y, m[8]));
+  const float scale = 1.F / depth;
+  return {bits_of(fmaf(fmaf(m[0], x, fmaf(m[1], y, m[2])), scale, kMantissaShift)),
+          bits_of(fmaf(fmaf(m[3], x, fmaf(m[4], y, m[5])), scale, kMantissaShift)), depth};
+}
+
+struct Taps {
+  uint32_t top_left, top_right, bottom_left, bottom_right;
+};
+
+BV_PORTABLE uint32_t blend(Taps taps, Spot spot) {
+  const uint32_t right = spot.u % kOne;
+  const uint32_t down = spot.v % kOne;
+  const uint32_t top = taps.top_left * (kOne - right) + taps.top_right * right;
+  const uint32_t bottom = taps.bottom_left * (kOne - right) + taps.bottom_right * right;
+  return (top * (kOne - down) + bottom * down + kOne * kOne / 2) >> 2 * kFractionBits;
+}
+
+// Each tap outside the source reads the border.
+template <int Channels>
+BV_PORTABLE Taps checked_taps(const PlaneJob& job, Spot spot, int channel) {
+  const auto tap = [&](int x, int y) -> uint32_t {
+    const bool inside = spot.depth > kMinDepth && x >= 0 && x < job.source.width && y >= 0 && y < job.source.height;
+    return inside ? job.source.row(y)[x * Channels + channel] : job.border >> 8 * channel & 0xff;
+  };
+  const int x = whole(spot.u);
+  const int y = whole(spot.v);
+  return {tap(x, y), tap(x + 1, y), tap(x, y + 1), tap(x + 1, y + 1)};
+}
+
+}  // namespace beltvision::warping
