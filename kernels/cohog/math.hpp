@@ -10,6 +10,7 @@ namespace beltvision::cohog {
 
 inline constexpr int kBins = 8;
 inline constexpr uint8_t kNoBin = 255;
+inline constexpr int kDefaultMinGradient = 10;
 
 // Cutting the angle toward zero puts the borders between bins at +-23, 68, 113 and 158 degrees.
 inline constexpr int kTangentOne = 1 << 20, kTangent23 = 445094, kTangent22 = 423652;

@@ -77,6 +77,21 @@ Plan::Plan(const HoughParams& params) : size(params.size), max_lines(params.max_
 
 }  // namespace hough
 
+std::array<Point, 2> end_points(const Line& line, Size picture) {
+  const Point foot = line.rho * Point{line.cos, line.sin};
+  const Point along{-line.sin, line.cos};
+  double first = -INFINITY;
+  double last = INFINITY;
+  const auto keep_within = [&](double start, double step, int side) {
+    if (std::abs(step) < 1e-6) return;
+    first = at_least(first, at_most(-start / step, (side - 1 - start) / step));
+    last = at_most(last, at_least(-start / step, (side - 1 - start) / step));
+  };
+  keep_within(foot.x, along.x, picture.width);
+  keep_within(foot.y, along.y, picture.height);
+  return {foot + first * along, foot + last * along};
+}
+
 std::unique_ptr<Hough> make_hough(const DevicePtr& device, const HoughParams& params) {
   return BV_DISPATCH(*device, make_hough(device, hough::Plan(params)));
 }

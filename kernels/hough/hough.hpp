@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "kernels/core/homography.hpp"
 #include "kernels/hough/math.hpp"
 
 namespace beltvision {
@@ -31,6 +32,9 @@ class Hough {
 };
 
 std::unique_ptr<Hough> make_hough(const DevicePtr& device, const HoughParams& params);
+
+// Where a line enters and leaves a picture.
+std::array<Point, 2> end_points(const Line& line, Size picture);
 
 namespace hough {
 

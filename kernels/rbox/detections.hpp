@@ -30,4 +30,33 @@ class DetectionList {
   Array<Detection> memory_;
 };
 
+// Brings lists to the host. Their lengths are not known beforehand, so it takes a little more than the last had.
+class DetectionReader {
+ public:
+  // Queues the copy. The list must hold until finish().
+  void start(Device& device, const DetectionList& list) {
+    if (host_.device() != list.device() || host_.capacity() < list.capacity()) {
+      host_ = DetectionList(list.device(), list.capacity(), Place::host);
+    }
+    list_ = &list;
+    taken_ = at_most(*host_.count() + kSpare, list.capacity());
+    host_.copy_from(device, list, taken_);
+  }
+
+  // After the device was waited for. Waits again only if the list has suddenly grown.
+  std::span<const Detection> finish(Device& device) {
+    if (*host_.count() > taken_) {
+      host_.copy_from(device, *list_, *host_.count());
+      device.wait();
+    }
+    return host_.span();
+  }
+
+ private:
+  static constexpr int kSpare = 32;
+  DetectionList host_;
+  const DetectionList* list_ = nullptr;
+  int taken_ = 0;
+};
+
 }  // namespace beltvision

@@ -1,0 +1,17 @@
+// A record as strokes on the analysed picture.
+#pragma once
+
+#include "belt/record.hpp"
+#include "belt/view.hpp"
+#include "kernels/draw/math.hpp"
+
+namespace beltvision {
+
+struct AnnotationParts {
+  bool edges = true, items = true, text = true;
+};
+
+// Replaces `strokes`.
+void annotate(const Record& record, const View& view, AnnotationParts parts, std::vector<Stroke>& strokes);
+
+}  // namespace beltvision

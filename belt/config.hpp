@@ -1,0 +1,33 @@
+// One camera's configuration: line.toml.
+#pragma once
+
+#include <optional>
+
+#include "belt/files.hpp"
+#include "kernels/core/homography.hpp"
+#include "kernels/core/image.hpp"
+
+namespace beltvision {
+
+struct Calibration {
+  Size image_size;
+  Quad corners;  // on the belt's edges, in camera pixels: far left, far right, near right, near left
+  std::optional<double> width_mm;
+  std::optional<double> length_mm, length_ratio;  // at most one of them
+
+  // Length over width, if it is known.
+  [[nodiscard]] std::optional<double> known_ratio() const;
+  // Throws an InputError unless a belt can be measured with it.
+  void check() const;
+};
+
+struct Config {
+  Calibration belt;
+  Path model;  // empty if the file names none
+  std::optional<double> warning_percent, trip_percent;
+};
+
+Config load_config(const Path& path);
+void save_config(const Path& path, const Config& config);
+
+}  // namespace beltvision

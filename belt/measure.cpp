@@ -1,0 +1,58 @@
+#include "belt/measure.hpp"
+
+namespace beltvision {
+namespace {
+
+double percent(const BeltFrame& belt, double pixels) { return 100 * pixels / belt.width_px; }
+
+Measure millimetres(const BeltFrame& belt, double pixels) {
+  return belt.width_mm ? Measure(pixels / belt.width_px * *belt.width_mm) : std::nullopt;
+}
+
+EdgeRecord measure_edge(const View& view, const BeltFrame& belt, const std::optional<Edge>& edge) {
+  if (!edge) return {.confidence = 0};
+  const Point half{edge->slope * belt.length_px / 2, belt.length_px / 2};
+  const Point middle = belt.origin + Point{edge->offset, half.y};
+  const Segment ends{middle - half, middle + half};
+  return {millimetres(belt, edge->offset), percent(belt, edge->offset), edge->confidence,
+          Segment{view.to_camera(ends[0]), view.to_camera(ends[1])}, ends};
+}
+
+}  // namespace
+
+BeltRecord measure_belt(const View& view, const Edges& edges) {
+  const BeltFrame& belt = view.belt.value();
+  BeltRecord record{.left = measure_edge(view, belt, edges.left), .right = measure_edge(view, belt, edges.right)};
+  if (!edges.left && !edges.right) return record;
+
+  // A missing edge is taken to lie at the calibrated width from the other.
+  const Edge left = edges.left ? *edges.left : Edge{edges.right->offset - belt.width_px, edges.right->slope};
+  const Edge right = edges.right.value_or(Edge{left.offset + belt.width_px, left.slope});
+  const double drift = (left.offset + right.offset) / 2;
+  record.drift_mm = millimetres(belt, drift);
+  record.drift_percent = percent(belt, drift);
+  if (belt.length_known) record.skew_deg = degrees(std::atan((left.slope + right.slope) / 2));
+  record.state = edges.left && edges.right ? BeltState::ok : BeltState::one_edge;
+  if (record.state == BeltState::ok) {
+    record.width_mm = millimetres(belt, right.offset - left.offset);
+    record.width_percent = percent(belt, right.offset - left.offset);
+  }
+  return record;
+}
+
+ItemRecord measure_item(const View& view, const Detection& detection, bool oriented) {
+  const Box& box = detection.box;
+  ItemRecord item{.label = detection.label,
+                  .score = clamped<double>(detection.score, 0, 1),
+                  .box_px = box,
+                  .image = view.to_camera(corners_of(box))};
+  if (oriented) item.angle_deg = std::remainder(degrees(box.angle), 180);
+  if (view.belt && view.belt->width_mm && view.belt->length_known) {
+    const double scale = *view.belt->width_mm / view.belt->width_px;
+    const Point centre = scale * (Point{box.x, box.y} - view.belt->origin);
+    item.box_mm = {centre.x, centre.y, scale * box.w, scale * box.h};
+  }
+  return item;
+}
+
+}  // namespace beltvision

@@ -1,0 +1,24 @@
+json = dependency('nlohmann_json', include_type: 'system')
+
+belt_lib = shared_library('beltvision-belt',
+  'alarm.cpp',
+  'annotation.cpp',
+  'config.cpp',
+  'edges.cpp',
+  'files.cpp',
+  'labels.cpp',
+  'measure.cpp',
+  'model.cpp',
+  'record.cpp',
+  'record_fields.cpp',
+  'record_file.cpp',
+  'record_text.cpp',
+  'scene.cpp',
+  'training.cpp',
+  'training_windows.cpp',
+  'view.cpp',
+  dependencies: [kernels_dep, json, dependency('tomlplusplus'), dependency('eigen3', include_type: 'system'),
+                 dependency('zlib')],
+  kwargs: layer,
+)
+belt_dep = declare_dependency(link_with: belt_lib, dependencies: kernels_dep)

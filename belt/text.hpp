@@ -1,0 +1,38 @@
+// Small text helpers that, unlike the standard's, ignore the locale.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace beltvision {
+
+// Leaves out empty fields.
+inline std::vector<std::string> split(std::string_view line, std::string_view separators) {
+  std::vector<std::string> fields;
+  for (size_t at = line.find_first_not_of(separators); at != std::string_view::npos;) {
+    const size_t end = line.find_first_of(separators, at);
+    fields.emplace_back(line.substr(at, end - at));
+    at = line.find_first_not_of(separators, end);
+  }
+  return fields;
+}
+
+// Only for a field that is one finite number.
+inline std::optional<double> to_number(const std::string& field) {
+  double value = 0;
+  const char* end = field.data() + field.size();
+  const auto result = std::from_chars(field.data(), end, value);
+  return result.ec == std::errc() && result.ptr == end && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+inline std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
+  return text;
+}
+
+}  // namespace beltvision

@@ -1,0 +1,38 @@
+// How the picture that is analysed relates to the camera's picture and to the belt.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "belt/config.hpp"
+
+namespace beltvision {
+
+// The calibrated stretch of belt in the rectified picture, where it runs down along y.
+struct BeltFrame {
+  Point origin;  // the middle of the far side
+  double width_px = 0, length_px = 0;
+  std::optional<double> width_mm;
+  bool length_known = false;  // if not, distances along the belt are a guess
+};
+
+struct View {
+  Size camera, size;
+  Homography to_camera;
+  std::vector<Span> visible;  // for each row, the columns that the camera sees, well clear of its border
+  std::optional<BeltFrame> belt;
+
+  // The camera's picture, stretched to `size`.
+  static View plain(Size camera, Size size);
+  // The belt from above, as large as fits `size`.
+  static View rectified(const Calibration& calibration, Size camera, Size size);
+  static View rectified(const Calibration& calibration, Size camera);
+};
+
+// The belt with its margins, at about the camera's resolution.
+Size rectified_size(const Calibration& calibration, Size camera);
+
+// True if one is the other, scaled.
+bool same_shape(Size a, Size b);
+
+}  // namespace beltvision

@@ -1,0 +1,37 @@
+// The subcommands. Each throws an InputError for bad usage or input, and any other exception for a failure.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <functional>
+#include <optional>
+
+#include "belt/files.hpp"
+
+namespace beltvision::cli {
+
+struct CalibrateOptions {
+  std::string input, corners;
+  std::optional<double> width_mm, length_mm, length_ratio;
+  Path output;
+};
+void calibrate(const CalibrateOptions& options);
+
+struct TrainOptions {
+  Path folder, config, output;
+};
+void train(const TrainOptions& options);
+
+struct RunOptions {
+  std::string input;
+  Path config, model, output, video;
+  std::string backend = "auto";
+};
+// The observer sees each finished frame, on the streaming thread.
+void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*)>& observer = nullptr);
+
+void doctor();
+
+void demo(const Path& folder);
+
+}  // namespace beltvision::cli

@@ -1,0 +1,162 @@
+#include "cli/input.hpp"
+
+#include <gst/app/gstappsrc.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "belt/text.hpp"
+#include "elements/base/messages.hpp"
+#include "elements/base/origin.hpp"
+#include "elements/meta/metas.hpp"
+
+namespace beltvision::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kStillsPerSecond = 2;  // in an annotated video
+
+std::string uri_of(const Path& path) { return take_text(g_filename_to_uri(fs::absolute(path).c_str(), nullptr, nullptr)); }
+
+std::vector<Path> stills_in(const Path& folder) {
+  std::vector<Path> stills;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.is_regular_file() && is_still(entry.path())) stills.push_back(entry.path());
+  }
+  std::sort(stills.begin(), stills.end());
+  return stills;
+}
+
+void set_rank(const char* name, guint rank) {
+  if (const Ref feature{gst_registry_lookup_feature(gst_registry_get(), name)}) gst_plugin_feature_set_rank(feature.get(), rank);
+}
+
+std::string without_full_stop(std::string text) {
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+bool is_still(const Path& path) {
+  constexpr std::array kExtensions{".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"};
+  return !path.filename().string().starts_with('.') &&
+         std::find(kExtensions.begin(), kExtensions.end(), lower_case(path.extension())) != kExtensions.end();
+}
+
+void choose_decoders(bool use_gpu) {
+  constexpr guint kFirst = GST_RANK_PRIMARY + 10;
+  for (const char* name : {"nvh264dec", "nvh265dec", "nvvp9dec", "nvav1dec"}) set_rank(name, use_gpu ? kFirst : 0);
+  set_rank("jpegdec", kFirst);
+}
+
+Input::Input(const std::string& name) : name_(name) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(name, ignored);
+  if (!fs::exists(status) && name.find("://") != std::string::npos) {
+    uri_ = name;
+    name_ = public_name(name);
+    return;
+  }
+  if (access(name.c_str(), R_OK) != 0) throw FileError::reading(name, "input", errno);
+  if (fs::is_directory(status)) {
+    stills_ = stills_in(name);
+    if (stills_.empty() && fs::is_directory(Path(name) / "images")) stills_ = stills_in(Path(name) / "images");
+    if (stills_.empty()) throw InputError("The folder {} holds no pictures. Give one with JPEG or PNG files, or a video file.", name);
+  } else if (fs::is_character_file(status)) {
+    uri_ = "v4l2://" + fs::absolute(name).string();
+  } else if (is_still(name)) {
+    stills_ = {name};
+  } else {
+    uri_ = uri_of(name);
+  }
+}
+
+std::string Input::description() const {
+  if (!stills_.empty()) return "appsrc name=input format=time ! identity name=frames";
+  return "uridecodebin name=input caps=video/x-raw(ANY) expose-all-streams=false ! videoconvert name=frames";
+}
+
+void Input::connect(Pipeline& pipeline) {
+  pipeline.watch("frames", [this](GstBuffer* /*frame*/, GstPad* /*pad*/) { gave_frames_ = true; });
+  if (stills_.empty()) return pipeline.set("input", "uri", uri_);
+  GstAppSrcCallbacks callbacks{};
+  callbacks.need_data = [](GstAppSrc* source, guint /*bytes*/, gpointer self) noexcept {
+    guarded(source, [&] { static_cast<Input*>(self)->push_next_still(GST_ELEMENT(source)); });
+  };
+  gst_app_src_set_callbacks(GST_APP_SRC(pipeline.element("input").get()), &callbacks, this, nullptr);
+}
+
+void Input::push_next_still(GstElement* source) {
+  const size_t index = stills_pushed_;
+  if (index == stills_.size()) {
+    gst_app_src_end_of_stream(GST_APP_SRC(source));
+    return;
+  }
+  const Picture picture = decode_still(stills_[index]);
+  const Ref caps(gst_caps_copy(picture.format.caps.get()));
+  gst_caps_set_simple(caps.get(), "framerate", GST_TYPE_FRACTION, kStillsPerSecond, 1, nullptr);
+  GstBuffer* frame = gst_buffer_copy(picture.buffer.get());
+  GST_BUFFER_DURATION(frame) = GST_SECOND / kStillsPerSecond;
+  GST_BUFFER_PTS(frame) = GST_BUFFER_DTS(frame) = index * GST_BUFFER_DURATION(frame);
+  Meta<StillMeta>::attach(frame, {stills_[index].filename()});
+  ++stills_pushed_;
+  gst_app_src_set_caps(GST_APP_SRC(source), caps.get());
+  gst_app_src_push_buffer(GST_APP_SRC(source), frame);
+}
+
+Picture Input::decode_still(const Path& path) { return Input(path.string(), uri_of(path)).first_picture(); }
+
+Picture Input::first_picture() {
+  if (!stills_.empty()) return decode_still(stills_.front());
+  Picture picture;
+  Pipeline pipeline(description() + " ! video/x-raw,format={I420,NV12,GRAY8} ! fakesink");
+  connect(pipeline);
+  pipeline.watch("frames", [&](GstBuffer* frame, GstPad* pad) {
+    if (picture.buffer) return;
+    picture = {Ref(gst_buffer_copy_deep(frame)), VideoFormat(Ref(gst_pad_get_current_caps(pad)).get())};
+    pipeline.interrupt();
+  });
+  play(pipeline);
+  return picture;
+}
+
+void Input::play(Pipeline& pipeline, const std::function<bool()>& tick) {
+  try {
+    pipeline.play(tick);
+  } catch (const BusError& error) {
+    explain(error);
+  }
+  if (!gave_frames_) throw InputError("{} gave no frames. Check that it holds video.", name_);
+}
+
+void Input::explain(const BusError& error) const {
+  const std::string reason = without_full_stop(error.what());
+  if (error.path.find("GstURIDecodeBin:input") == std::string::npos) {
+    if (error.domain == GST_RESOURCE_ERROR && error.code != GST_RESOURCE_ERROR_WRITE && error.code != GST_RESOURCE_ERROR_NO_SPACE_LEFT) {
+      throw InputError("{}", error.what());
+    }
+    throw error;
+  }
+  if (gave_frames_) throw std::runtime_error(fmt::format("Reading {} failed partway: {}. The results so far are kept.", name_, reason));
+  if (error.domain == GST_RESOURCE_ERROR) throw InputError("{} cannot be opened: {}. Check the name, and that it can be reached.", name_, reason);
+  if (error.domain == GST_CORE_ERROR && error.code == GST_CORE_ERROR_MISSING_PLUGIN) {
+    throw InputError("{} is not a video or a picture, or its decoder is missing. Check the file; \"beltvision doctor\" lists the decoders.", name_);
+  }
+  throw InputError("{} is not a video or a picture, or is damaged (GStreamer says: {}). Check the file.", name_, reason);
+}
+
+std::optional<double> Input::progress(const Pipeline& pipeline) const {
+  if (!stills_.empty()) return static_cast<double>(stills_pushed_) / static_cast<double>(stills_.size());
+  const Ref<GstElement> frames = pipeline.element("frames");
+  gint64 position = 0;
+  gint64 duration = 0;
+  if (!gst_element_query_position(frames.get(), GST_FORMAT_TIME, &position) ||
+      !gst_element_query_duration(frames.get(), GST_FORMAT_TIME, &duration) || duration <= 0) {
+    return std::nullopt;
+  }
+  return std::clamp(static_cast<double>(position) / static_cast<double>(duration), 0.0, 1.0);
+}
+
+}  // namespace beltvision::cli

@@ -1,0 +1,55 @@
+// What the user names as INPUT: a video file, a URI, a camera device, a still, or a folder of stills.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "cli/pipeline.hpp"
+#include "elements/memory/video_frames.hpp"
+
+namespace beltvision::cli {
+
+struct Picture {
+  Ref<GstBuffer> buffer;
+  VideoFormat format;
+};
+
+class Input {
+ public:
+  // Throws an InputError if there is no such thing.
+  explicit Input(const std::string& name);
+
+  // The start of a pipeline's description, up to frames that our elements take.
+  [[nodiscard]] std::string description() const;
+  // Points such a pipeline at this input, which must outlive it.
+  void connect(Pipeline& pipeline);
+  // Plays it, and turns its errors into ones that say who must do what.
+  void play(Pipeline& pipeline, const std::function<bool()>& tick = nullptr);
+
+  // In system memory.
+  Picture first_picture();
+
+  // From 0 to 1, if the length is known.
+  [[nodiscard]] std::optional<double> progress(const Pipeline& pipeline) const;
+  [[nodiscard]] const std::vector<Path>& stills() const { return stills_; }
+
+ private:
+  Input(std::string name, std::string uri) : name_(std::move(name)), uri_(std::move(uri)) {}
+  static Picture decode_still(const Path& path);
+  void push_next_still(GstElement* source);
+  [[noreturn]] void explain(const BusError& error) const;
+
+  std::string name_, uri_;
+  std::vector<Path> stills_;
+  std::atomic<size_t> stills_pushed_ = 0;
+  std::atomic<bool> gave_frames_ = false;
+};
+
+// By its extension. Hidden files do not count.
+bool is_still(const Path& path);
+
+// NVDEC for video if `use_gpu`, and always jpegdec for JPEG, whose decoders differ in half their bytes.
+void choose_decoders(bool use_gpu);
+
+}  // namespace beltvision::cli

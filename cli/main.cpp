@@ -1,0 +1,105 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "elements/elements.hpp"
+#include "kernels/build_config.hpp"
+
+namespace beltvision::cli {
+namespace {
+
+enum ExitCode { kDone = 0, kBadInput = 2, kFailure = 3 };
+
+constexpr const char* kInputHelp = "A video file, a URI, a camera device, a still, or a folder of stills";
+
+// CLI11 would read a path through a stream, which ends it at the first space.
+CLI::Option* add_path(CLI::App* command, const char* name, Path& path, const char* help) {
+  return command->add_option_function<std::string>(name, [&path](const std::string& text) { path = text; }, help)->type_name("PATH");
+}
+
+template <class Options>
+CLI::App* add_command(CLI::App& app, const char* name, const char* help, const Options& options, void (*command)(const Options&)) {
+  return app.add_subcommand(name, help)->callback([&options, command] { command(options); });
+}
+
+void declare(CLI::App& app, CalibrateOptions& options) {
+  CLI::App* command = add_command(app, "calibrate", "Write a camera's configuration from four points on the belt's edges", options, calibrate);
+  command->add_option("INPUT", options.input, kInputHelp)->required();
+  command->add_option("--corners", options.corners, "In camera pixels: far left, far right, near right, near left")
+      ->type_name("X,Y,X,Y,X,Y,X,Y")
+      ->required();
+  command->add_option("--width-mm", options.width_mm, "The belt's width");
+  command->add_option("--length-mm", options.length_mm, "The distance from the far corners to the near ones");
+  command->add_option("--length-ratio", options.length_ratio, "That distance over the belt's width");
+  add_path(command, "-o,--output", options.output, "The configuration to write")->required();
+}
+
+void declare(CLI::App& app, TrainOptions& options) {
+  CLI::App* command = add_command(app, "train", "Teach an item model from a few labelled pictures", options, train);
+  add_path(command, "DIR", options.folder, "images/ and labels/, or pictures with labels beside them")->required();
+  add_path(command, "--config", options.config, "Teach on the rectified belt of this configuration");
+  add_path(command, "-o,--output", options.output, "The model to write")->required();
+}
+
+void declare(CLI::App& app, RunOptions& options) {
+  CLI::App* command = add_command<RunOptions>(app, "run", "Measure the belt and find its items", options, [](const RunOptions& o) { run(o); });
+  command->add_option("INPUT", options.input, kInputHelp)->required();
+  add_path(command, "--config", options.config, "The camera's configuration");
+  add_path(command, "--model", options.model, "The item model, if not the configuration's");
+  command->add_option("--backend", options.backend, "Where to work; the results are the same")
+      ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case))
+      ->capture_default_str();
+  add_path(command, "-o,--output", options.output, "Write a record a frame: JSON Lines, CSV for a .csv file, or - for standard output");
+  add_path(command, "--video", options.video, "Write an annotated video, .mp4 or .mkv");
+}
+
+ExitCode fail(ExitCode code, const char* message) {
+  std::fprintf(stderr, "beltvision: %s\n", message);
+  return code;
+}
+
+ExitCode parse_and_run(int argc, char** argv) {
+  CLI::App app("Watches a conveyor belt: edges, drift and items.", "beltvision");
+  app.set_version_flag("--version", BELTVISION_VERSION);
+  app.require_subcommand(1);
+  app.footer("Exit codes: 0 done, 2 bad usage or input, 3 a failure while running.");
+  app.parse_complete_callback([] {
+    gst_init(nullptr, nullptr);
+    register_elements(nullptr);
+  });
+
+  CalibrateOptions calibrate_options;
+  TrainOptions train_options;
+  RunOptions run_options;
+  Path demo_folder = "demo";
+  declare(app, calibrate_options);
+  declare(app, train_options);
+  declare(app, run_options);
+  app.add_subcommand("doctor", "Say what is installed, and whether the GPU will be used")->callback(doctor);
+  add_path(add_command(app, "demo", "Teach, watch and measure a rendered belt", demo_folder, demo), "DIR", demo_folder,
+           "Where to put its files (default: demo)");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) return fail(kBadInput, fmt::format("{}. See --help.", error.what()).c_str());
+    app.exit(error);
+  }
+  return kDone;
+}
+
+}  // namespace
+}  // namespace beltvision::cli
+
+int main(int argc, char** argv) {
+  using namespace beltvision::cli;
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // keeps its lines in order with those of standard error
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const beltvision::InputError& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::exception& error) {
+    return fail(kFailure, error.what());
+  }
+}

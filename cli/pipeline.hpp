@@ -1,0 +1,53 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <list>
+
+#include "belt/files.hpp"
+#include "elements/base/ref.hpp"
+
+namespace beltvision::cli {
+
+// An error that an element put on the bus.
+struct BusError : std::runtime_error {
+  BusError(const GError& error, std::string element_path)
+      : std::runtime_error(error.message), domain(error.domain), code(error.code), path(std::move(element_path)) {}
+
+  GQuark domain;
+  int code;
+  std::string path;  // of the element, through its bins
+};
+
+// Users' text never enters a description: it is set as a property afterwards.
+class Pipeline {
+ public:
+  using FrameWatcher = std::function<void(GstBuffer*, GstPad*)>;
+
+  explicit Pipeline(const std::string& description);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline() { stop(); }
+
+  [[nodiscard]] Ref<GstElement> element(const char* name) const;
+  // Empty text leaves the property as it is.
+  void set(const char* name, const char* property, const std::string& value) const;
+  // The watcher sees each buffer that leaves the element, on the streaming thread.
+  void watch(const char* name, FrameWatcher watcher);
+
+  // Plays until the stream ends, or `tick` returns false; it is called ten times a second.
+  // Throws a BusError for the first error.
+  void play(const std::function<bool()>& tick = nullptr);
+  // Ends the stream in good order, so that files are finished.
+  void request_end() const;
+  // Makes play() return at once. For any thread.
+  void interrupt() const;
+
+ private:
+  void stop();
+
+  Ref<GstElement> pipeline_;
+  std::list<FrameWatcher> watchers_;
+};
+
+}  // namespace beltvision::cli

@@ -1,0 +1,38 @@
+// What "beltvision run" says at the end.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <limits>
+
+#include "belt/record.hpp"
+
+namespace beltvision::cli {
+
+class Summary {
+ public:
+  void add(const Record& record);
+  [[nodiscard]] std::string text(const std::string& back_end) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Spread {
+    double least = std::numeric_limits<double>::infinity(), most = -least, sum = 0;
+    int64_t count = 0;
+
+    void add(Measure value);
+    [[nodiscard]] double mean() const { return sum / static_cast<double>(count); }
+  };
+
+  [[nodiscard]] std::string belt_lines() const;
+
+  int64_t frames_ = 0;
+  Clock::time_point first_, last_;
+  std::array<int64_t, 3> states_{};
+  std::array<int64_t, 4> alarms_{};
+  bool calibrated_ = false;
+  Spread drift_mm_, drift_percent_, items_;
+};
+
+}  // namespace beltvision::cli

@@ -1,0 +1,105 @@
+#include "elements/base/caps.hpp"
+
+#include "kernels/build_config.hpp"
+
+namespace beltvision {
+namespace {
+
+bool is_cuda(GstCaps* caps, guint index) {
+  return gst_caps_features_contains(gst_caps_get_features(caps, index), gst_cuda::kCapsFeature) != FALSE;
+}
+
+bool allows_format(const GstStructure* structure, const char* format) {
+  const Owned<GstStructure> wanted(gst_structure_new("video/x-raw", "format", G_TYPE_STRING, format, nullptr));
+  return gst_structure_can_intersect(structure, wanted.get()) != FALSE;
+}
+
+// GStreamer has no grey CUDA memory, so a filter on the GPU makes NV12 of it.
+Owned<GstStructure> with_format(const GstStructure* structure, const char* format) {
+  Owned<GstStructure> changed(gst_structure_copy(structure));
+  gst_structure_set(changed.get(), "format", G_TYPE_STRING, format, nullptr);
+  gst_structure_remove_fields(changed.get(), "colorimetry", "chroma-site", nullptr);
+  return changed;
+}
+
+void append(GstCaps* caps, const GstStructure* structure, bool cuda) {
+  gst_caps_append_structure_full(caps, gst_structure_copy(structure),
+                                 cuda ? gst_caps_features_from_string(gst_cuda::kCapsFeature) : nullptr);
+}
+
+// Where downstream leaves a choice, a field keeps the input's meaning. Its default would depend on the size.
+void prefer(GstStructure* structure, const char* field, const std::string& value) {
+  if (value.empty()) return;
+  if (gst_structure_has_field(structure, field)) {
+    gst_structure_fixate_field_string(structure, field, value.c_str());
+  } else {
+    gst_structure_set(structure, field, G_TYPE_STRING, value.c_str(), nullptr);
+  }
+}
+
+Ref<GstCaps> template_caps() {
+  return Ref(gst_caps_from_string(
+#if BELTVISION_WITH_CUDA
+      GST_VIDEO_CAPS_MAKE_WITH_FEATURES("memory:CUDAMemory", "{ NV12, I420 }") "; "
+#endif
+      GST_VIDEO_CAPS_MAKE("{ NV12, I420, GRAY8 }")));
+}
+
+}  // namespace
+
+void add_pad_templates(GstElementClass* element_class) {
+  const Ref<GstCaps> caps = template_caps();
+  gst_element_class_add_pad_template(element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
+  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+}
+
+Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, bool use_gpu) {
+  const Ref<GstCaps> templates = template_caps();
+  const Ref known(gst_caps_intersect_full(caps, templates.get(), GST_CAPS_INTERSECT_FIRST));
+  const Ref on_device(gst_caps_new_empty());
+  const Ref on_host(gst_caps_new_empty());
+  const bool uploads = role == Role::filter && use_gpu;
+  for (guint i = 0; i < gst_caps_get_size(known.get()); ++i) {
+    const Owned<GstStructure> video(gst_structure_copy(gst_caps_get_structure(known.get(), i)));
+    if (role == Role::filter) gst_structure_remove_fields(video.get(), "width", "height", "pixel-aspect-ratio", nullptr);
+    const bool cuda = is_cuda(known.get(), i);
+    if (direction == GST_PAD_SINK) {
+      if (role == Role::filter ? uploads : cuda) append(on_device.get(), video.get(), true);
+      if (uploads && allows_format(video.get(), "GRAY8")) append(on_device.get(), with_format(video.get(), "NV12").get(), true);
+      append(on_host.get(), video.get(), false);
+    } else if (!cuda || role == Role::analyser || uploads) {
+      append(on_device.get(), video.get(), true);
+      if (!cuda || uploads) append(on_host.get(), video.get(), false);
+      if (cuda && uploads && allows_format(video.get(), "NV12")) append(on_host.get(), with_format(video.get(), "GRAY8").get(), false);
+    }
+  }
+  const Ref both(gst_caps_merge(gst_caps_ref((use_gpu ? on_device : on_host).get()), gst_caps_ref((use_gpu ? on_host : on_device).get())));
+  return Ref(gst_caps_intersect_full(both.get(), templates.get(), GST_CAPS_INTERSECT_FIRST));
+}
+
+Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size, bool square_pixels) {
+  guint best = 0;
+  for (guint i = gst_caps_get_size(allowed); i-- > 0;) best = is_cuda(allowed, i) ? i : best;
+  Ref chosen(gst_caps_copy_nth(allowed, best));
+  GstStructure* video = gst_caps_get_structure(chosen.get(), 0);
+  gst_structure_fixate_field_nearest_int(video, "width", size.width);
+  gst_structure_fixate_field_nearest_int(video, "height", size.height);
+
+  const int across = square_pixels ? 1 : input.info.par_n;
+  const int down = square_pixels ? 1 : input.info.par_d;
+  if (gst_structure_has_field(video, "pixel-aspect-ratio")) {
+    gst_structure_fixate_field_nearest_fraction(video, "pixel-aspect-ratio", across, down);
+  } else {
+    gst_structure_set(video, "pixel-aspect-ratio", GST_TYPE_FRACTION, across, down, nullptr);
+  }
+  if (input.pixel_format() != PixelFormat::gray8) {
+    prefer(video, "colorimetry", take_text(gst_video_colorimetry_to_string(&input.info.colorimetry)));
+    prefer(video, "chroma-site", take_text(gst_video_chroma_site_to_string(input.info.chroma_site)));
+  } else if (is_cuda(allowed, best)) {
+    prefer(video, "colorimetry", input.black() == 0 ? "1:4:0:0" : "2:4:0:0");  // full or limited range, BT.601
+  }
+  return Ref(gst_caps_fixate(chosen.release()));
+}
+
+}  // namespace beltvision

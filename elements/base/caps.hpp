@@ -1,0 +1,21 @@
+// Negotiation. Every element takes CUDA memory whatever follows it, and keeps frames there if the next one lets it.
+#pragma once
+
+#include "elements/memory/video_frames.hpp"
+
+namespace beltvision {
+
+enum class Role {
+  analyser,  // passes each frame on, with results attached or drawn
+  filter,    // makes a new frame, of any size
+};
+
+void add_pad_templates(GstElementClass* element_class);
+
+// What the other pad can have, if the pad of this direction has `caps`.
+Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, bool use_gpu);
+
+// Chooses among the output caps that downstream allows: CUDA memory first, and as near to `size` as may be.
+Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size, bool square_pixels);
+
+}  // namespace beltvision

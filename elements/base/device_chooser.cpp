@@ -1,0 +1,83 @@
+#include "elements/base/device_chooser.hpp"
+
+#include "elements/base/messages.hpp"
+#include "kernels/core/gpu.hpp"
+
+namespace beltvision {
+
+GType EnumProperty<BackendChoice>::type() {
+  static constexpr std::array<GEnumValue, 4> kValues{{
+      {static_cast<int>(BackendChoice::automatic), "The GPU if one can be used, or else the CPU", "auto"},
+      {static_cast<int>(BackendChoice::cuda), "The GPU, or an error", "cuda"},
+      {static_cast<int>(BackendChoice::cpu), "The CPU", "cpu"},
+  }};
+  static const GType kType = g_enum_register_static("BeltvisionBackend", kValues.data());
+  return kType;
+}
+
+// Returns what went wrong, or nothing.
+std::string DeviceChooser::find_context() {
+  const std::lock_guard lock(context_mutex_);
+  if (context_ != nullptr && !allows(context_)) gst_clear_object(&context_);
+  if (!gst_cuda::ensure_context(element_, settings_.cuda_device_id, &context_)) {
+    return "no CUDA context could be created (the GPU may be full, or reserved by another process)";
+  }
+  started_with_ = Ref<gst_cuda::Context>::share(context_);
+  return "";
+}
+
+void DeviceChooser::start(const DeviceSettings& settings) {
+  settings_ = settings;
+  if (settings.backend != BackendChoice::cpu) {
+    const GpuStatus gpu = probe_gpu(std::max(settings.cuda_device_id, 0));
+    const std::string obstacle = gpu.usable ? find_context() : gpu.detail;
+    if (obstacle.empty()) return;
+    if (settings.backend == BackendChoice::cuda) {
+      throw InputError("The CUDA back end was asked for, but {}. Choose the back end \"auto\" or \"cpu\" to run without it.", obstacle);
+    }
+    if (gpu.present) post_warning(element_, "Running on the CPU, because " + obstacle + ".");
+  }
+  may_use_gpu_ = false;
+  own_ = {open_cpu()};
+}
+
+void DeviceChooser::stop() {
+  own_ = joined_ = {};
+  started_with_ = {};
+  may_use_gpu_ = true;
+  const std::lock_guard lock(context_mutex_);
+  gst_clear_object(&context_);
+}
+
+void DeviceChooser::offer_context(GstContext* context, int device_id) {
+  const std::lock_guard lock(context_mutex_);
+  gst_cuda::accept_context(element_, context, device_id, &context_);
+}
+
+bool DeviceChooser::answer_query(GstQuery* query) {
+  const std::lock_guard lock(context_mutex_);
+  return gst_cuda::answer_context_query(element_, query, context_);
+}
+
+bool DeviceChooser::allows(gst_cuda::Context* context) {
+  return settings_.cuda_device_id < 0 || context == started_with_.get() ||
+         gst_cuda::device_index(context) == settings_.cuda_device_id;
+}
+
+const Placement& DeviceChooser::choose(GstBuffer* frame, bool may_follow_to_cpu) {
+  if (!may_use_gpu_) return own_;
+  gst_cuda::Context* memory = gst_cuda::context_of(frame);
+  if (const ChainMeta* chain = Meta<ChainMeta>::find(frame)) {
+    gst_cuda::Context* upstream = chain->placement.context.get();
+    if (upstream == nullptr ? may_follow_to_cpu && settings_.backend == BackendChoice::automatic
+                            : allows(upstream) && (memory == nullptr || memory == upstream)) {
+      if (joined_.device != chain->placement.device) joined_ = chain->placement;
+      return joined_;
+    }
+  }
+  gst_cuda::Context* context = memory != nullptr && allows(memory) ? memory : started_with_.get();
+  if (own_.context.get() != context) own_ = {gst_cuda::open_stream(context), Ref<gst_cuda::Context>::share(context)};
+  return own_;
+}
+
+}  // namespace beltvision

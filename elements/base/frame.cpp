@@ -1,0 +1,109 @@
+#include "elements/base/frame.hpp"
+
+#include <algorithm>
+
+namespace beltvision {
+
+void settle(ChainMeta& chain) {
+  if (chain.queued) {
+    const DeviceScope scope(*chain.placement.device);
+    chain.placement.device->wait();
+  }
+  chain.queued = false;
+  chain.source = {};
+}
+
+Ref<GstBuffer> Stream::acquire_output() {
+  if (!output_pool) output_pool.emplace(output, placement.context.get());
+  return output_pool->acquire();
+}
+
+Frame::Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time)
+    : stream_(stream), input_(input), output_(output), stream_time_(stream_time), chain_(Meta<ChainMeta>::find(input)) {
+  const bool same_queue = chain_ != nullptr && chain_->placement.device == stream.device();
+  if (chain_ != nullptr && !same_queue) {
+    ChainMeta upstream = *chain_;  // a filter's input may be shared, and is not ours to change
+    settle(upstream);
+  }
+  if (input != output || !same_queue) chain_ = &Meta<ChainMeta>::attach(output, {stream.placement, stream.output.size()});
+}
+
+Device& Frame::queue() {
+  if (stream_.placement.context) {
+    chain_->queued = true;
+    if (input_ != output_ && !chain_->source) chain_->source = Ref<GstBuffer>::share(input_);
+  }
+  return *stream_.device();
+}
+
+void Frame::wait() { settle(*chain_); }
+
+bool Frame::on_device(GstBuffer* buffer) const {
+  return stream_.placement.context && gst_cuda::context_of(buffer) == stream_.placement.context.get();
+}
+
+const Image& Frame::map_input(GstMapFlags access) {
+  if (!input_map_) {
+    const bool there = on_device(input_);
+    if (void* producer = there ? gst_cuda::busy_stream(input_) : nullptr) queue().follow(producer);
+    input_map_.emplace(input_, stream_.input, access, there);
+  }
+  return input_map_->image();
+}
+
+bool Frame::usable_in_place(const Image& image) const {
+  return !stream_.placement.context ||
+         (on_device(input_) && std::all_of(image.planes.begin(), image.planes.end(), [](Plane p) { return p.aligned(); }));
+}
+
+ConstPlane Frame::luma() {
+  Device& device = queue();
+  if (chain_->luma) return chain_->luma->luma();
+  const Image& mapped = map_input(GST_MAP_READ);
+  if (usable_in_place(mapped)) return mapped.luma();
+  const auto copy = stream_.luma_copies.acquire([&] { return ImageBuffer(stream_.device(), mapped.size()); });
+  copy_image(device, copy->image(), mapped);
+  chain_->luma = copy;
+  return copy->luma();
+}
+
+ConstImage Frame::pixels() {
+  Device& device = queue();
+  const Image& mapped = map_input(GST_MAP_READ);
+  if (usable_in_place(mapped)) return mapped;
+  if (!stream_.input_copy.device()) stream_.input_copy = ImageBuffer(stream_.device(), mapped.size(), mapped.format);
+  copy_image(device, stream_.input_copy.image(), mapped);
+  return stream_.input_copy.image();
+}
+
+Image Frame::output() {
+  const Image& mapped = output_map_.emplace(output_, stream_.output, GST_MAP_WRITE, on_device(output_)).image();
+  if (!stream_.placement.context || on_device(output_)) return mapped;
+  if (!stream_.output_copy.device()) stream_.output_copy = ImageBuffer(stream_.device(), mapped.size(), mapped.format);
+  return stream_.output_copy.image();
+}
+
+Frame::Canvas Frame::canvas() {
+  // Mapping shared memory for writing copies it outside our queue, and the host must not overtake an upload.
+  if (!on_device(input_) || !gst_buffer_is_all_memory_writable(input_)) wait();
+  chain_->luma = nullptr;
+  input_map_.reset();
+  return {map_input(GST_MAP_READWRITE), on_device(input_)};
+}
+
+void Frame::finish() {
+  if (!output_map_ || !stream_.output_copy.device()) return;
+  copy_image(queue(), output_map_->image(), stream_.output_copy.image());
+  wait();
+}
+
+Ref<GstBuffer> Frame::download() {
+  Ref<GstBuffer> copy = stream_.acquire_output();
+  const MappedFrame target(copy.get(), stream_.output, GST_MAP_WRITE);
+  copy_image(queue(), target.image(), map_input(GST_MAP_READ));
+  wait();
+  copy_metadata(copy.get(), output_, Pixels::same);
+  return copy;
+}
+
+}  // namespace beltvision

@@ -1,0 +1,84 @@
+// One frame, as an element sees it. It hides whether the pixels are on the host or on the device.
+#pragma once
+
+#include <optional>
+
+#include "elements/memory/recycler.hpp"
+#include "elements/memory/video_frames.hpp"
+#include "elements/meta/metas.hpp"
+
+namespace beltvision {
+
+// What frames share until the caps, the device, the view or a property changes.
+struct Stream {
+  GstElement* element = nullptr;
+  VideoFormat input, output;
+  Placement placement;
+  ViewMeta geometry;  // of the input; a plain view if no cudawarp came before
+
+  std::optional<FramePool> output_pool;
+  Recycler<ImageBuffer> luma_copies;
+  ImageBuffer input_copy, output_copy;
+
+  [[nodiscard]] const DevicePtr& device() const { return placement.device; }
+  [[nodiscard]] const View& view() const { return *geometry.view; }
+  Ref<GstBuffer> acquire_output();
+};
+
+class Frame {
+ public:
+  // For an analyser, `input` and `output` are the same buffer. The output is writable.
+  Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time);
+
+  [[nodiscard]] GstBuffer* buffer() const { return output_; }
+  [[nodiscard]] GstClockTime stream_time() const { return stream_time_; }
+
+  template <class T>
+  [[nodiscard]] const T* find() const {
+    return Meta<T>::find(input_);
+  }
+  template <class T>
+  void attach(T meta) {
+    Meta<T>::attach(output_, std::move(meta));
+  }
+
+  // Call this for the device to queue work on, so that the frame is not let go before that work is done.
+  Device& queue();
+  // Blocks until all queued work is done.
+  void wait();
+
+  // The input on the device, uploaded if it is not there.
+  ConstPlane luma();
+  ConstImage pixels();
+  // A filter's output, on the device.
+  Image output();
+
+  // The frame's own pixels, to change them where they lie: on the device if so, and else on the host.
+  struct Canvas {
+    Image image;
+    bool on_device;
+  };
+  Canvas canvas();
+
+  // Brings a filter's output to its buffer.
+  void finish();
+  // A copy of the frame and its metas in system memory.
+  Ref<GstBuffer> download();
+
+ private:
+  [[nodiscard]] bool on_device(GstBuffer* buffer) const;
+  const Image& map_input(GstMapFlags access);
+  [[nodiscard]] bool usable_in_place(const Image& image) const;
+
+  Stream& stream_;
+  GstBuffer* input_;
+  GstBuffer* output_;
+  GstClockTime stream_time_;
+  ChainMeta* chain_;
+  std::optional<MappedFrame> input_map_, output_map_;
+};
+
+// Blocks until the work queued for a frame is done, and lets go of what that work was reading.
+void settle(ChainMeta& chain);
+
+}  // namespace beltvision

@@ -1,0 +1,192 @@
+#include "elements/base/transform.hpp"
+
+namespace beltvision {
+namespace {
+
+GstBaseTransformClass* base_class() { return static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM)); }
+
+bool never_touches_pixels(GstElement* element) {
+  GstElementFactory* factory = gst_element_get_factory(element);
+  const std::string_view name = factory == nullptr ? "" : GST_OBJECT_NAME(factory);
+  return name == "queue" || name == "capsfilter";
+}
+
+// Whether the next element to use a frame from this pad is one of ours, which follows the frame's queue.
+// A query would not do: elements that know nothing of that queue pass queries on.
+bool leads_to_ours(GstPad* source) {
+  const Ref peer(gst_pad_get_peer(source));
+  if (!peer) return false;
+  if (GST_IS_PROXY_PAD(peer.get())) {
+    const Ref other_side(GST_PAD_CAST(gst_proxy_pad_get_internal(GST_PROXY_PAD(peer.get()))));
+    return other_side && leads_to_ours(other_side.get());
+  }
+  const Ref element(gst_pad_get_parent_element(peer.get()));
+  if (!element) return false;
+  if (never_touches_pixels(element.get())) return leads_to_ours(Ref(gst_element_get_static_pad(element.get(), "src")).get());
+  return std::string_view(G_OBJECT_TYPE_NAME(element.get())).starts_with("Beltvision");
+}
+
+}  // namespace
+
+void Transform::start() {
+  std::unique_ptr<Processor> processor = make_processor();
+  chooser_.start(device_settings());
+  processor_ = std::move(processor);
+  relinked_ = true;
+}
+
+void Transform::stop() {
+  processor_.reset();
+  stream_.reset();
+  input_ = output_ = {};
+  chooser_.stop();
+  stale_ = true;
+}
+
+void Transform::configure(const Placement& placement, const ViewMeta* geometry) {
+  stale_ = true;  // until it has worked
+  auto stream = std::make_unique<Stream>();
+  stream->element = GST_ELEMENT_CAST(base_);
+  stream->input = input_;
+  stream->output = output_;
+  stream->placement = placement;
+  stream->geometry = geometry != nullptr ? *geometry : ViewMeta{std::make_shared<View>(View::plain(input_.size(), input_.size()))};
+  stream_ = std::move(stream);
+  upstream_view_ = geometry != nullptr ? geometry->view.get() : nullptr;
+  processor_->configure(*stream_);
+  stale_ = false;
+}
+
+Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
+  const ChainMeta* upstream = Meta<ChainMeta>::find(input.get());
+  if (role_ == Role::analyser && upstream != nullptr && upstream->size != input_.size()) {
+    throw InputError("The frame was resized from {}x{} after it was analysed. Resize it before cudawarp or after beltoverlay.",
+                     upstream->size.width, upstream->size.height);
+  }
+  const Placement& placement = chooser_.choose(input.get(), role_ == Role::analyser);
+  const DeviceScope scope(*placement.device);
+  const ViewMeta* geometry = role_ == Role::analyser ? Meta<ViewMeta>::find(input.get()) : nullptr;
+  if (refresh_settings() || stale_ || stream_->device() != placement.device ||
+      upstream_view_ != (geometry != nullptr ? geometry->view.get() : nullptr)) {
+    configure(placement, geometry);
+  }
+
+  Ref<GstBuffer> output;
+  if (role_ == Role::filter) {
+    output = stream_->acquire_output();
+    copy_metadata(output.get(), input.get(), Pixels::moved);
+  } else {
+    input = Ref(gst_buffer_make_writable(input.release()));  // at most a shallow copy
+  }
+  {
+    const GstClockTime time = base_->segment.format == GST_FORMAT_TIME
+                                  ? gst_segment_to_stream_time(&base_->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input.get()))
+                                  : GST_CLOCK_TIME_NONE;
+    Frame frame(*stream_, input.get(), output ? output.get() : input.get(), time);
+    processor_->process(frame);
+    frame.finish();
+    if (!output && input_.cuda_memory && !output_.cuda_memory) output = frame.download();
+  }
+  if (!output) output = std::move(input);
+
+  if (relinked_.exchange(false)) next_is_ours_ = leads_to_ours(base_->srcpad);
+  if (!next_is_ours_) {
+    ChainMeta& chain = *Meta<ChainMeta>::find(output.get());
+    settle(chain);
+    chain.luma = nullptr;  // others may change the pixels
+  }
+  return output;
+}
+
+// GstBaseTransform negotiates and does QoS. It makes no buffers here: their pool depends on the context of each frame.
+struct Transform::Callbacks {
+  static Transform& self(gpointer instance) { return object_of<Transform>(instance); }
+
+  static gboolean start(GstBaseTransform* base) noexcept {
+    return guarded(base, [&] { self(base).start(); });
+  }
+
+  static gboolean stop(GstBaseTransform* base) noexcept {
+    return guarded(base, [&] { self(base).stop(); });
+  }
+
+  static void set_context(GstElement* element, GstContext* context) noexcept {
+    guarded(element, [&] { self(element).chooser_.offer_context(context, self(element).device_settings().cuda_device_id); });
+    GST_ELEMENT_CLASS(base_class())->set_context(element, context);
+  }
+
+  static gboolean query(GstBaseTransform* base, GstPadDirection direction, GstQuery* query) noexcept {
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && self(base).chooser_.answer_query(query)) return TRUE;
+    return base_class()->query(base, direction, query);
+  }
+
+  static gboolean src_event(GstBaseTransform* base, GstEvent* event) noexcept {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) self(base).relinked_ = true;
+    return base_class()->src_event(base, event);
+  }
+
+  static gboolean sink_event(GstBaseTransform* base, GstEvent* event) noexcept {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) guarded(base, [&] { self(base).processor_->end_of_stream(); });
+    return base_class()->sink_event(base, event);
+  }
+
+  static GstCaps* transform_caps(GstBaseTransform* base, GstPadDirection direction, GstCaps* caps, GstCaps* filter) noexcept {
+    Ref<GstCaps> result = opposite_caps(caps, direction, self(base).role_, self(base).chooser_.may_use_gpu());
+    return filter == nullptr ? result.release() : gst_caps_intersect_full(filter, result.get(), GST_CAPS_INTERSECT_FIRST);
+  }
+
+  static GstCaps* fixate_caps(GstBaseTransform* base, GstPadDirection /*from_sink*/, GstCaps* caps, GstCaps* others) noexcept {
+    const Ref allowed(others);
+    Ref chosen(gst_caps_new_empty());
+    guarded(base, [&] {
+      if (gst_caps_is_empty(others)) return;
+      const VideoFormat input(caps);
+      const Processor::Shape shape = self(base).processor_->output_shape(input.size());
+      chosen = choose_output(input, others, shape.size, shape.square_pixels);
+    });
+    return chosen.release();
+  }
+
+  static gboolean set_caps(GstBaseTransform* base, GstCaps* input, GstCaps* output) noexcept {
+    return guarded(base, [&] {
+      self(base).input_ = VideoFormat(input);
+      self(base).output_ = VideoFormat(output);
+      self(base).stale_ = true;
+    });
+  }
+
+  static gboolean propose_allocation(GstBaseTransform* base, GstQuery* /*decided*/, GstQuery* query) noexcept {
+    const Transform& element = self(base);
+    if (element.role_ == Role::analyser && element.input_.cuda_memory == element.output_.cuda_memory) {
+      return gst_pad_peer_query(base->srcpad, query);  // the same memory goes on, so downstream has the say
+    }
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    return TRUE;
+  }
+
+  static GstFlowReturn generate_output(GstBaseTransform* base, GstBuffer** output) noexcept {
+    Ref input(std::exchange(base->queued_buf, nullptr));
+    *output = nullptr;
+    if (!input) return GST_FLOW_OK;
+    if (!self(base).input_.caps) return GST_FLOW_NOT_NEGOTIATED;
+    return guarded(base, [&] { *output = self(base).transform(std::move(input)).release(); }) ? GST_FLOW_OK : GST_FLOW_ERROR;
+  }
+};
+
+void Transform::init_class(ParentClass* klass) {
+  auto* element_class = GST_ELEMENT_CLASS(klass);
+  add_pad_templates(element_class);
+  element_class->set_context = Callbacks::set_context;
+  klass->start = Callbacks::start;
+  klass->stop = Callbacks::stop;
+  klass->query = Callbacks::query;
+  klass->src_event = Callbacks::src_event;
+  klass->sink_event = Callbacks::sink_event;
+  klass->transform_caps = Callbacks::transform_caps;
+  klass->fixate_caps = Callbacks::fixate_caps;
+  klass->set_caps = Callbacks::set_caps;
+  klass->propose_allocation = Callbacks::propose_allocation;
+  klass->generate_output = Callbacks::generate_output;
+}
+
+}  // namespace beltvision

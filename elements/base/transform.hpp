@@ -1,0 +1,101 @@
+// The base of every element that has frames pass through it. To add one, write a Processor and register it.
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "elements/base/caps.hpp"
+#include "elements/base/device_chooser.hpp"
+#include "elements/base/frame.hpp"
+#include "elements/base/object.hpp"
+
+namespace beltvision {
+
+// An element's own work. It lives from the stream's start to its stop, and is constructed from a reference to its
+// settings, which change only between frames. Any function may throw, which stops the stream with that message.
+// A subclass also has kInfo, a Settings that derives from DeviceSettings, and properties().
+class Processor {
+ public:
+  static constexpr Role kRole = Role::analyser;
+
+  struct Shape {
+    Size size;
+    bool square_pixels = false;
+  };
+
+  Processor() = default;
+  Processor(const Processor&) = delete;
+  Processor& operator=(const Processor&) = delete;
+  virtual ~Processor() = default;
+
+  // What a filter would like to put out. Downstream may decide otherwise.
+  [[nodiscard]] virtual Shape output_shape(Size input) const { return {input}; }
+  // Before the first frame, and after each change. This is where to allocate. The stream holds until the next call.
+  virtual void configure(const Stream& stream) = 0;
+  virtual void process(Frame& frame) = 0;
+  virtual void end_of_stream() {}
+};
+
+// Owns negotiation, the device, pools and waiting.
+class Transform : public Object {
+ public:
+  using Parent = GstBaseTransform;
+  using ParentClass = GstBaseTransformClass;
+  static GType parent_type() { return GST_TYPE_BASE_TRANSFORM; }
+  static void init_class(ParentClass* klass);
+
+  Transform(GstBaseTransform* base, Role role) : base_(base), role_(role), chooser_(GST_ELEMENT_CAST(base)) {}
+
+ protected:
+  [[nodiscard]] virtual DeviceSettings device_settings() const = 0;
+  virtual std::unique_ptr<Processor> make_processor() = 0;
+  // Returns whether the settings changed.
+  virtual bool refresh_settings() = 0;
+
+ private:
+  struct Callbacks;
+
+  void start();
+  void stop();
+  void configure(const Placement& placement, const ViewMeta* geometry);
+  Ref<GstBuffer> transform(Ref<GstBuffer> input);
+
+  GstBaseTransform* base_;
+  Role role_;
+  DeviceChooser chooser_;
+  VideoFormat input_, output_;
+  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Processor> processor_;
+  bool stale_ = true;
+  const View* upstream_view_ = nullptr;
+  std::atomic<bool> relinked_ = true;
+  bool next_is_ours_ = false;
+};
+
+template <class Work>
+class TransformOf final : public Transform {
+ public:
+  using Settings = typename Work::Settings;
+  static constexpr ElementInfo kInfo = Work::kInfo;
+  static PropertyTable<Settings> properties() { return DeviceSettings::with_properties(Work::properties()); }
+
+  explicit TransformOf(GstBaseTransform* base) : Transform(base, Work::kRole) {}
+
+  SharedSettings<Settings> shared_settings;
+
+ private:
+  [[nodiscard]] DeviceSettings device_settings() const override { return shared_settings.snapshot(); }
+  std::unique_ptr<Processor> make_processor() override {
+    refresh_settings();
+    return std::make_unique<Work>(settings_);
+  }
+  bool refresh_settings() override { return shared_settings.refresh(settings_); }
+
+  Settings settings_;
+};
+
+template <class Work>
+bool register_processor(GstPlugin* plugin) {
+  return ElementType<TransformOf<Work>>::register_in(plugin);
+}
+
+}  // namespace beltvision

@@ -1,0 +1,154 @@
+#include <gst/base/gstpushsrc.h>
+
+#include "belt/record_file.hpp"
+#include "belt/scene.hpp"
+#include "elements/base/object.hpp"
+#include "elements/elements.hpp"
+#include "elements/memory/recycler.hpp"
+#include "elements/memory/video_frames.hpp"
+#include "elements/meta/metas.hpp"
+
+namespace beltvision {
+
+template <>
+struct EnumProperty<SceneKind> {
+  static GType type() {
+    static constexpr std::array<GEnumValue, 4> kValues{{
+        {static_cast<int>(SceneKind::drifting), "Cartons on a belt that wanders and skews", "drifting"},
+        {static_cast<int>(SceneKind::centred), "Cartons on a belt that runs true", "centred"},
+        {static_cast<int>(SceneKind::empty), "A bare belt that wanders", "empty"},
+    }};
+    static const GType kType = g_enum_register_static("BeltvisionScene", kValues.data());
+    return kType;
+  }
+};
+
+namespace {
+
+class BeltTestSrc final : public Object {
+ public:
+  using Parent = GstPushSrc;
+  using ParentClass = GstPushSrcClass;
+  static GType parent_type() { return GST_TYPE_PUSH_SRC; }
+  static constexpr ElementInfo kInfo{"belttestsrc", "BeltvisionTestSrc", "Belt test source", "Source/Video",
+                                     "A rendered conveyor seen at an angle, whose drift and items are known"};
+
+  struct Settings {
+    SceneKind scene = SceneKind::drifting;
+    int seed = 1;
+    bool is_live = false;
+    std::string config_location, truth_location;
+  };
+
+  static PropertyTable<Settings> properties() {
+    return {
+        {"scene", "What happens on the belt", &Settings::scene},
+        {"seed", "Another seed gives other items and textures", &Settings::seed},
+        {"is-live", "Give frames in real time, as a camera does", &Settings::is_live},
+        {"config-location", "Write the scene's exact configuration to this file", &Settings::config_location},
+        {"truth-location", "Write the true record of each frame to this file", &Settings::truth_location},
+    };
+  }
+
+  static void init_class(ParentClass* klass) {
+    static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE(
+        "src", GST_PAD_SRC, GST_PAD_ALWAYS,
+        GST_STATIC_CAPS("video/x-raw, format={ NV12, I420, GRAY8 }, width=[ 64, 4096 ], height=[ 64, 4096 ], "
+                        "framerate=[ 1/3600, 1000/1 ], pixel-aspect-ratio=1/1, interlace-mode=progressive, colorimetry=bt709"));
+    gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &source);
+    auto* base = GST_BASE_SRC_CLASS(klass);
+    base->start = [](GstBaseSrc* src) noexcept { return guarded(src, [&] { object_of<BeltTestSrc>(src).start(); }); };
+    base->stop = [](GstBaseSrc* src) noexcept { return guarded(src, [&] { object_of<BeltTestSrc>(src).run_.reset(); }); };
+    base->set_caps = [](GstBaseSrc* src, GstCaps* caps) noexcept {
+      return guarded(src, [&] { object_of<BeltTestSrc>(src).set_caps(caps); });
+    };
+    base->fixate = fixate;
+    base->get_times = get_times;
+    klass->create = [](GstPushSrc* src, GstBuffer** out) noexcept {
+      return guarded(src, [&] { *out = object_of<BeltTestSrc>(src).next_frame().release(); }) ? GST_FLOW_OK : GST_FLOW_ERROR;
+    };
+  }
+
+  explicit BeltTestSrc(GstPushSrc* source) : base_(GST_BASE_SRC_CAST(source)) { gst_base_src_set_format(base_, GST_FORMAT_TIME); }
+
+  void property_changed(const GParamSpec* /*spec*/, const GValue* /*value*/) override {
+    gst_base_src_set_live(base_, shared_settings.snapshot().is_live ? TRUE : FALSE);
+  }
+
+  SharedSettings<Settings> shared_settings;
+
+ private:
+  struct Run {
+    Settings settings;
+    std::optional<RecordFile> truth_file;
+    VideoFormat format;
+    std::optional<FramePool> pool;
+    std::optional<Scene> scene;
+    Recycler<Record> truths;
+    int64_t frames = 0, frames_at_caps = 0;
+    GstClockTime time_at_caps = 0;
+
+    [[nodiscard]] GstClockTime time_of(int64_t frame) const {
+      return time_at_caps + gst_util_uint64_scale(frame - frames_at_caps, GST_SECOND * format.info.fps_d, format.info.fps_n);
+    }
+  };
+
+  static GstCaps* fixate(GstBaseSrc* /*source*/, GstCaps* caps) noexcept {
+    caps = gst_caps_make_writable(gst_caps_truncate(caps));
+    GstStructure* video = gst_caps_get_structure(caps, 0);
+    gst_structure_fixate_field_nearest_int(video, "width", 1280);
+    gst_structure_fixate_field_nearest_int(video, "height", 720);
+    gst_structure_fixate_field_nearest_fraction(video, "framerate", 30, 1);
+    return gst_caps_fixate(caps);
+  }
+
+  // GstBaseSrc holds a buffer back until its start time, if it has one.
+  static void get_times(GstBaseSrc* source, GstBuffer* buffer, GstClockTime* start, GstClockTime* end) noexcept {
+    *start = gst_base_src_is_live(source) ? GST_BUFFER_PTS(buffer) : GST_CLOCK_TIME_NONE;
+    *end = GST_CLOCK_TIME_NONE;
+  }
+
+  void start() {
+    run_ = std::make_unique<Run>();
+    run_->settings = shared_settings.snapshot();
+    if (!run_->settings.truth_location.empty()) run_->truth_file.emplace(run_->settings.truth_location);
+  }
+
+  void set_caps(GstCaps* caps) {
+    Run& run = *run_;
+    if (run.frames > 0) run.time_at_caps = run.time_of(run.frames);
+    run.frames_at_caps = run.frames;
+    run.format = VideoFormat(caps);
+    run.pool.emplace(run.format, nullptr);
+    run.scene.emplace(run.settings.scene, run.format.size(), run.settings.seed);
+    if (!run.settings.config_location.empty()) save_config(run.settings.config_location, {Scene::calibration(run.format.size())});
+  }
+
+  Ref<GstBuffer> next_frame() {
+    Run& run = *run_;
+    const GstClockTime time = run.time_of(run.frames);
+    const double seconds = static_cast<double>(time) / GST_SECOND;
+    Ref<GstBuffer> frame = run.pool->acquire();
+    run.scene->render(seconds, MappedFrame(frame.get(), run.format, GST_MAP_WRITE).image());
+    GST_BUFFER_PTS(frame.get()) = time;
+    GST_BUFFER_DURATION(frame.get()) = run.time_of(run.frames + 1) - time;
+    GST_BUFFER_OFFSET(frame.get()) = run.frames;
+
+    const auto truth = run.truths.acquire([] { return Record{.source = kInfo.name}; });
+    truth->frame = run.frames++;
+    truth->stream_time_ns = time;
+    run.scene->tell_truth(seconds, *truth);
+    if (run.truth_file) run.truth_file->write(*truth);
+    Meta<TruthMeta>::attach(frame.get(), {truth});
+    return frame;
+  }
+
+  GstBaseSrc* base_;
+  std::unique_ptr<Run> run_;
+};
+
+}  // namespace
+
+bool register_belttestsrc(GstPlugin* plugin) { return ElementType<BeltTestSrc>::register_in(plugin); }
+
+}  // namespace beltvision

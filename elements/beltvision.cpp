@@ -1,0 +1,69 @@
+#include "elements/base/caps.hpp"
+#include "elements/base/device_chooser.hpp"
+#include "elements/base/object.hpp"
+#include "elements/elements.hpp"
+
+namespace beltvision {
+namespace {
+
+class BeltvisionBin final : public Object {
+ public:
+  using Parent = GstBin;
+  using ParentClass = GstBinClass;
+  static GType parent_type() { return GST_TYPE_BIN; }
+  static constexpr ElementInfo kInfo{"beltvision", "BeltvisionBin", "Belt vision", "Filter/Analyzer/Video",
+                                     "The whole chain: cudawarp, cudacohog, cudahough, rboxnms, beltmonitor and beltoverlay"};
+
+  struct Settings : DeviceSettings {
+    std::string config, model, location;
+    bool overlay = false;
+  };
+
+  static PropertyTable<Settings> properties() {
+    return DeviceSettings::with_properties<Settings>({
+        {"config", "The camera's configuration file", &Settings::config},
+        {"model", "The item model (unset: the configuration's, if it names one)", &Settings::model},
+        {"location", "The file for the records: CSV if it ends in .csv, or else JSON Lines", &Settings::location},
+        {"overlay", "Draw the results on the frames", &Settings::overlay, {.live = true}},
+    });
+  }
+
+  static void init_class(ParentClass* klass) { add_pad_templates(GST_ELEMENT_CLASS(klass)); }
+
+  explicit BeltvisionBin(GstBin* bin) {
+    for (size_t i = 0; i < kChain.size(); ++i) {
+      chain_[i] = gst_element_factory_make(kChain[i], kChain[i]);
+      gst_bin_add(bin, chain_[i]);
+      if (i > 0) gst_element_link_pads_full(chain_[i - 1], "src", chain_[i], "sink", GST_PAD_LINK_CHECK_NOTHING);
+    }
+    for (const auto& [element, name] : {std::pair(chain_.front(), "sink"), std::pair(chain_.back(), "src")}) {
+      gst_element_add_pad(GST_ELEMENT(bin), gst_ghost_pad_new(name, Ref(gst_element_get_static_pad(element, name)).get()));
+    }
+    draw(FALSE);
+  }
+
+  void property_changed(const GParamSpec* spec, const GValue* value) override {
+    const std::string_view name = spec->name;
+    if (name == "overlay") return draw(g_value_get_boolean(value));
+    for (GstElement* element : chain_) {
+      if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), spec->name) == nullptr) continue;
+      g_object_set_property(G_OBJECT(element), spec->name, value);
+      if (name == "config") return;  // cudawarp passes it on
+    }
+  }
+
+  SharedSettings<Settings> shared_settings;
+
+ private:
+  static constexpr std::array kChain{"cudawarp", "cudacohog", "cudahough", "rboxnms", "beltmonitor", "beltoverlay"};
+
+  void draw(gboolean wanted) { g_object_set(chain_.back(), "draw-edges", wanted, "draw-items", wanted, "draw-text", wanted, nullptr); }
+
+  std::array<GstElement*, kChain.size()> chain_{};  // owned by the bin
+};
+
+}  // namespace
+
+bool register_beltvision(GstPlugin* plugin) { return ElementType<BeltvisionBin>::register_in(plugin); }
+
+}  // namespace beltvision

@@ -1,0 +1,70 @@
+#include "elements/memory/gst_cuda.hpp"
+
+#include <stdexcept>
+
+#include "elements/compat.hpp"
+#include "kernels/core/gpu.hpp"
+
+namespace beltvision::gst_cuda {
+namespace {
+
+static_assert(kMapOnDevice == GST_MAP_CUDA);
+
+GstCudaContext* cast(Context* context) { return reinterpret_cast<GstCudaContext*>(context); }
+GstCudaContext** cast(Context** slot) { return reinterpret_cast<GstCudaContext**>(slot); }
+
+GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
+  GstMemory* memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : nullptr;
+  // By name, because gst_is_cuda_memory() registers types on machines that may have no driver.
+  return memory != nullptr && gst_memory_is_type(memory, GST_CUDA_MEMORY_TYPE_NAME) ? GST_CUDA_MEMORY_CAST(memory) : nullptr;
+}
+
+// GStreamer's context is not the card's primary one, so every call to CUDA lies between a push and a pop.
+class PipelineContext final : public CudaContext {
+ public:
+  explicit PipelineContext(Context* context) : context_(Ref<Context>::share(context)) {}
+
+  void push() override {
+    if (!gst_cuda_context_push(cast(context_.get()))) throw std::runtime_error("The CUDA context can no longer be used.");
+  }
+  void pop() noexcept override { gst_cuda_context_pop(nullptr); }
+
+ private:
+  Ref<Context> context_;
+};
+
+}  // namespace
+
+Context* context_of(GstBuffer* buffer) {
+  GstCudaMemory* memory = cuda_memory_of(buffer);
+  return memory == nullptr ? nullptr : GST_OBJECT_CAST(memory->context);
+}
+
+int device_index(Context* context) {
+  guint index = 0;
+  g_object_get(context, "cuda-device-id", &index, nullptr);
+  return static_cast<int>(index);
+}
+
+void* busy_stream(GstBuffer* buffer) { return compat::busy_stream(cuda_memory_of(buffer)); }
+
+DevicePtr open_stream(Context* context) { return open_gpu(std::make_shared<PipelineContext>(context)); }
+
+Ref<GstBufferPool> make_pool(Context* context) {
+  gst_cuda_memory_init_once();
+  return Ref(gst_cuda_buffer_pool_new(cast(context)));
+}
+
+bool ensure_context(GstElement* element, int index, Context** slot) {
+  return gst_cuda_load_library() && gst_cuda_ensure_element_context(element, index, cast(slot));
+}
+
+void accept_context(GstElement* element, GstContext* offer, int index, Context** slot) {
+  gst_cuda_handle_set_context(element, offer, index, cast(slot));
+}
+
+bool answer_context_query(GstElement* element, GstQuery* query, Context* context) {
+  return context != nullptr && gst_cuda_handle_context_query(element, query, cast(context));
+}
+
+}  // namespace beltvision::gst_cuda

@@ -1,0 +1,29 @@
+// All that the elements use of GStreamer's CUDA library, behind names that a build without it has too.
+#pragma once
+
+#include "elements/base/ref.hpp"
+#include "kernels/core/device.hpp"
+
+namespace beltvision::gst_cuda {
+
+using Context = GstObject;  // a GstCudaContext
+
+inline constexpr const char* kCapsFeature = "memory:CUDAMemory";
+inline constexpr auto kMapOnDevice = static_cast<GstMapFlags>(GST_MAP_FLAG_LAST << 1);
+
+// Null unless the buffer is CUDA memory.
+Context* context_of(GstBuffer* buffer);
+int device_index(Context* context);
+// The stream on which a buffer of CUDA memory may still be being written, or null.
+void* busy_stream(GstBuffer* buffer);
+
+DevicePtr open_stream(Context* context);
+Ref<GstBufferPool> make_pool(Context* context);
+
+// GStreamer's protocol for sharing a context. `slot` holds a reference. An index of -1 accepts any GPU.
+// ensure_context() may call the element's set_context, which must pass the same slot to accept_context().
+bool ensure_context(GstElement* element, int index, Context** slot);
+void accept_context(GstElement* element, GstContext* offer, int index, Context** slot);
+bool answer_context_query(GstElement* element, GstQuery* query, Context* context);
+
+}  // namespace beltvision::gst_cuda

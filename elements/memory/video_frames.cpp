@@ -1,0 +1,65 @@
+#include "elements/memory/video_frames.hpp"
+
+#include "kernels/core/error.hpp"
+
+namespace beltvision {
+
+VideoFormat::VideoFormat(GstCaps* fixed_caps) : caps(Ref<GstCaps>::share(fixed_caps)) {
+  if (!gst_video_info_from_caps(&info, fixed_caps)) throw InputError("The caps do not describe raw video. Decode the stream first.");
+  check_size(size(), "The picture");
+  cuda_memory = gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), gst_cuda::kCapsFeature) != FALSE;
+}
+
+PixelFormat VideoFormat::pixel_format() const {
+  switch (GST_VIDEO_INFO_FORMAT(&info)) {
+    case GST_VIDEO_FORMAT_GRAY8: return PixelFormat::gray8;
+    case GST_VIDEO_FORMAT_NV12: return PixelFormat::nv12;
+    case GST_VIDEO_FORMAT_I420: return PixelFormat::i420;
+    default: throw InputError("{} frames cannot be read. Convert them to NV12, I420 or GRAY8.", GST_VIDEO_INFO_NAME(&info));
+  }
+}
+
+uint8_t VideoFormat::black() const {
+  const GstVideoColorRange range = info.colorimetry.range;
+  const bool full = range == GST_VIDEO_COLOR_RANGE_0_255 || (range == GST_VIDEO_COLOR_RANGE_UNKNOWN && GST_VIDEO_INFO_IS_GRAY(&info));
+  return full ? 0 : 16;
+}
+
+Point VideoFormat::chroma_site() const {
+  return {(info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0 ? 0 : 0.5,
+          (info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0 ? 0 : 0.5};
+}
+
+MappedFrame::MappedFrame(GstBuffer* buffer, const VideoFormat& format, GstMapFlags access, bool on_device)
+    : image_{format.pixel_format()} {
+  const auto flags = static_cast<GstMapFlags>(access | (on_device ? gst_cuda::kMapOnDevice : 0) |
+                                              static_cast<int>(GST_VIDEO_FRAME_MAP_FLAG_NO_REF));
+  if (!gst_video_frame_map(&frame_, &format.info, buffer, flags)) {
+    throw InputError("A buffer of {} bytes cannot be read as a {}x{} {} frame. Check the caps of its source.",
+                     gst_buffer_get_size(buffer), format.info.width, format.info.height, GST_VIDEO_INFO_NAME(&format.info));
+  }
+  for (int i = 0; i < plane_count(image_.format); ++i) {
+    const Size size = plane_size(format.size(), i);
+    image_.planes[i] = {static_cast<uint8_t*>(frame_.data[i]), size.width, size.height, frame_.info.stride[i]};
+  }
+}
+
+FramePool::FramePool(const VideoFormat& format, gst_cuda::Context* context)
+    : pool_(format.cuda_memory ? gst_cuda::make_pool(context) : Ref(gst_video_buffer_pool_new())) {
+  GstStructure* config = gst_buffer_pool_get_config(pool_.get());
+  gst_buffer_pool_config_set_params(config, format.caps.get(), format.info.size, 0, 0);
+  gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  if (!gst_buffer_pool_set_config(pool_.get(), config) || !gst_buffer_pool_set_active(pool_.get(), TRUE)) {
+    throw std::runtime_error("A pool of frames could not be set up. Memory may have run out.");
+  }
+}
+
+Ref<GstBuffer> FramePool::acquire() {
+  GstBuffer* buffer = nullptr;
+  if (gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr) != GST_FLOW_OK) {
+    throw std::runtime_error("There is no memory left for another frame.");
+  }
+  return Ref(buffer);
+}
+
+}  // namespace beltvision

@@ -1,0 +1,56 @@
+// Mapping and pooling video buffers.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "elements/memory/gst_cuda.hpp"
+#include "kernels/core/homography.hpp"
+#include "kernels/core/image.hpp"
+
+namespace beltvision {
+
+struct VideoFormat {
+  VideoFormat() = default;
+  explicit VideoFormat(GstCaps* fixed_caps);
+
+  [[nodiscard]] Size size() const { return {info.width, info.height}; }
+  [[nodiscard]] PixelFormat pixel_format() const;
+  [[nodiscard]] uint8_t black() const;
+  [[nodiscard]] Point chroma_site() const;
+
+  Ref<GstCaps> caps;
+  GstVideoInfo info{};
+  bool cuda_memory = false;
+};
+
+// Takes no reference, so the buffer stays writable. Pointers and pitches are the buffer's own, never the caps'.
+class MappedFrame {
+ public:
+  MappedFrame(GstBuffer* buffer, const VideoFormat& format, GstMapFlags access, bool on_device = false);
+  MappedFrame(const MappedFrame&) = delete;
+  MappedFrame& operator=(const MappedFrame&) = delete;
+  ~MappedFrame() { gst_video_frame_unmap(&frame_); }
+
+  [[nodiscard]] const Image& image() const { return image_; }
+
+ private:
+  GstVideoFrame frame_{};
+  Image image_;
+};
+
+// Frames of one format. Those in system memory have the default strides, which every element can read.
+class FramePool {
+ public:
+  // `context` matters only for CUDA memory.
+  FramePool(const VideoFormat& format, gst_cuda::Context* context);
+  FramePool(const FramePool&) = delete;
+  FramePool& operator=(const FramePool&) = delete;
+  ~FramePool() { gst_buffer_pool_set_active(pool_.get(), FALSE); }
+
+  Ref<GstBuffer> acquire();
+
+ private:
+  Ref<GstBufferPool> pool_;
+};
+
+}  // namespace beltvision

@@ -1,0 +1,39 @@
+gst_version = '>= 1.22'
+gstreamer = [
+  dependency('gstreamer-1.0', version: gst_version, include_type: 'system'),
+  dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system'),
+  dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
+]
+
+elements_sources = files(
+  'base/caps.cpp',
+  'base/device_chooser.cpp',
+  'base/frame.cpp',
+  'base/messages.cpp',
+  'base/origin.cpp',
+  'base/transform.cpp',
+  'beltmonitor.cpp',
+  'beltoverlay.cpp',
+  'belttestsrc.cpp',
+  'beltvision.cpp',
+  'cudacohog.cpp',
+  'cudahough.cpp',
+  'cudawarp.cpp',
+  'memory/video_frames.cpp',
+  'meta/metas.cpp',
+  'meta/record_message.cpp',
+  'rboxnms.cpp',
+)
+gst_cuda = []
+if with_cuda
+  gst_cuda = [dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 'system'), cuda_headers]
+  elements_sources += files('memory/gst_cuda.cpp')
+else
+  elements_sources += files('memory/gst_cuda_absent.cpp')
+endif
+
+elements_lib = shared_library('beltvision-elements', elements_sources,
+  dependencies: [belt_dep, gstreamer, gst_cuda],
+  kwargs: layer,
+)
+elements_dep = declare_dependency(link_with: elements_lib, dependencies: [belt_dep, gstreamer])

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "belt/record.hpp"
+#include "elements/base/ref.hpp"
+
+namespace beltvision {
+
+// A "belt-record" structure: the known values under their CSV names, and the whole record as "json".
+Owned<GstStructure> to_structure(const Record& record);
+
+}  // namespace beltvision
