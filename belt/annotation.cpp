@@ -7,14 +7,17 @@
 namespace beltvision {
 namespace {
 
-constexpr Ink kGreen{170, 85, 55, 255}, kAmber{190, 35, 165, 255}, kRed{105, 100, 225, 255}, kCyan{185, 160, 35, 255};
+constexpr Ink kGreen{170, 85, 55, 255}, kAmber{190, 35, 165, 255}, kRed{105, 100, 225, 255},
+    kCyan{185, 160, 35, 255};
 constexpr Ink kWhite{235, 128, 128, 255}, kGuide{235, 128, 128, 130}, kPanel{16, 128, 128, 190};
 
 using Text = fmt::basic_memory_buffer<char, 128>;
 
 Ink ink_of(const Record& record) {
   if (!record.alarm) return kWhite;
-  return record.alarm->level == AlarmLevel::none ? kGreen : record.alarm->level == AlarmLevel::warning ? kAmber : kRed;
+  return record.alarm->level == AlarmLevel::none      ? kGreen
+         : record.alarm->level == AlarmLevel::warning ? kAmber
+                                                      : kRed;
 }
 
 void add_edges(const Record& record, const BeltFrame& belt, double pen, std::vector<Stroke>& strokes) {
@@ -34,7 +37,8 @@ void add_edges(const Record& record, const BeltFrame& belt, double pen, std::vec
 void add_items(const Record& record, double pen, std::vector<Stroke>& strokes) {
   for (const ItemRecord& item : record.items) {
     const Quad corners = corners_of(item.box_px);
-    for (size_t i = 0; i < corners.size(); ++i) strokes.push_back(stroke_between(corners[i], corners[(i + 1) % 4], pen, kCyan));
+    for (size_t i = 0; i < corners.size(); ++i)
+      strokes.push_back(stroke_between(corners[i], corners[(i + 1) % 4], pen, kCyan));
   }
 }
 

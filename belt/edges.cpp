@@ -1,8 +1,6 @@
 #include "belt/edges.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 namespace beltvision {
 namespace {
@@ -13,17 +11,17 @@ using probe::kTaps;
 // Distances are fractions of the belt's width, and contrasts are grey levels.
 constexpr double kBand = 0.18;
 constexpr double kMaxSkewDegrees = 6, kAngleStep = 0.4;
-constexpr double kStraightness = 0.004;  // how far a stretch may lie from the line and still support it
+constexpr double kStraightness = 0.012;  // how far a stretch may lie from the line and still support it
 constexpr double kFaintContrast = 2, kClearContrast = 8;
+constexpr double kMinSideDifference = 5, kMaxSideDifference = 60;
 constexpr double kMinConfidence = 0.3;
-constexpr double kWidthSpread = 0.08, kMaxWidthError = 0.2;
+constexpr double kWidthSpread = 0.05, kMaxWidthError = 0.2;
 constexpr int kMinStretches = 3;
 
 // Where one stretch of a line steps from dark to bright, or the other way.
 struct Step {
-  Point at;  // across from the calibrated centre line, and along from halfway
-  double contrast = 0;
-  double weight = 0;  // 0 for a step that is lost in the profile's ripple, up to 1
+  Point at;           // across from the calibrated centre line, and along from halfway
+  double weight = 0;  // 0 for a step that is lost in the profile's noise, up to 1
 };
 
 struct Candidate {
@@ -31,15 +29,30 @@ struct Candidate {
   double merit = 0;
 };
 
-template <size_t N>
-double median(std::array<double, N> values, size_t count) {
-  std::nth_element(values.begin(), values.begin() + count / 2, values.begin() + count);
-  return values[count / 2];
+// The step that noise alone would show, from the median bend of the profile.
+double noise_of(const Profile& profile) {
+  std::array<int, kTaps - 4> bends{};
+  for (size_t i = 0; i < bends.size(); ++i)
+    bends[i] = std::abs(profile.luma[i] - 2 * profile.luma[i + 2] + profile.luma[i + 4]);
+  std::nth_element(bends.begin(), bends.begin() + bends.size() / 2, bends.end());
+  return 2.0 * bends[bends.size() / 2] / probe::kLumaScale;
+}
+
+// An edge parts two different surfaces. A streak or a rip has the same one on both sides.
+double side_difference(const Profile& profile) {
+  constexpr int kFirst = 2, kCount = 6;
+  int sum = 0;
+  for (int tap = kFirst; tap < kFirst + kCount; ++tap)
+    sum += profile.luma[tap] - profile.luma[kTaps - 1 - tap];
+  return kMinSideDifference + std::min(1.0 * std::abs(sum) / kCount / probe::kLumaScale, kMaxSideDifference);
 }
 
 Step find_step(const BeltFrame& belt, const Line& line, const Profile& profile) {
-  const double sign = (line.cos > 0 ? line.polarity : -line.polarity) / static_cast<double>(probe::kLumaScale);
-  const auto rise = [&](int tap, int reach) { return sign * (profile.luma[tap + reach] - profile.luma[tap - reach]); };
+  const double sign =
+      (line.cos > 0 ? line.polarity : -line.polarity) / static_cast<double>(probe::kLumaScale);
+  const auto rise = [&](int tap, int reach) {
+    return sign * (profile.luma[tap + reach] - profile.luma[tap - reach]);
+  };
   constexpr int kReach = 2;
   constexpr double kCentre = (kTaps - 1) / 2.0;
   // A neighbouring line must be much the stronger to draw the step away from this one.
@@ -49,12 +62,13 @@ Step find_step(const BeltFrame& belt, const Line& line, const Profile& profile) 
   while (best > kReach && rise(best - 1, 1) > rise(best, 1)) --best;
   while (best < kTaps - kReach - 1 && rise(best + 1, 1) > rise(best, 1)) ++best;
 
-  const double tap = best + peak_offset(static_cast<float>(rise(best - 1, 1)), static_cast<float>(rise(best, 1)),
-                                        static_cast<float>(rise(best + 1, 1)));
+  const double tap =
+      best + peak_offset(static_cast<float>(rise(best - 1, 1)), static_cast<float>(rise(best, 1)),
+                         static_cast<float>(rise(best + 1, 1)));
   const double y = profile.middle_row / 2.0;
   const double x = (line.rho - y * line.sin) / line.cos + tap - kCentre;
-  const double contrast = std::max(rise(best, kReach), rise(best, 1));
-  return {Point{x, y - belt.length_px / 2} - belt.origin, contrast,
+  const double contrast = std::max(rise(best, kReach), rise(best, 1)) - noise_of(profile);
+  return {Point{x, y - belt.length_px / 2} - belt.origin,
           clamped((contrast - kFaintContrast) / (kClearContrast - kFaintContrast), 0.0, 1.0)};
 }
 
@@ -91,28 +105,28 @@ std::optional<Candidate> judge(const BeltFrame& belt, const LineProfiles& probed
   std::array<Step, kStretches> all_steps;
   size_t count = 0;
   double rows = 0;
+  double differences = 0;
   for (const Profile& profile : probed.stretches) {
-    if (profile.rows > 0) all_steps[count++] = find_step(belt, line, profile);
+    if (profile.rows == 0) continue;
+    all_steps[count++] = find_step(belt, line, profile);
     rows += profile.rows;
+    differences += side_difference(profile);
   }
   if (count < kMinStretches) return std::nullopt;
   const std::span<const Step> steps(all_steps.data(), count);
 
   const double middle = belt.origin.y + belt.length_px / 2;
   Edge edge{(line.rho - middle * line.sin) / line.cos - belt.origin.x, -line.sin / line.cos};
-  const double reach = std::max(kStraightness * belt.width_px, 1.5) * 3;
+  const double reach = std::max(kStraightness * belt.width_px, 4.5);
   for (const double widening : {2.0, 1.0, 1.0}) refit(edge, steps, widening * reach);
-  for (const Step& step : steps) edge.confidence += step.weight * closeness(edge, step.at, reach) / static_cast<double>(count);
-  if (getenv("BV_DUMP")) {
-    printf("C %f %f %f %u %f %d", edge.offset, edge.slope, edge.confidence, line.votes, rows, line.cos > 0 ? line.polarity : -line.polarity);
-    for (auto& s : steps) printf(" %.1f", s.contrast * closeness(edge, s.at, reach));
-    puts("");
-  }
+  for (const Step& step : steps)
+    edge.confidence += step.weight * closeness(edge, step.at, reach) / static_cast<double>(count);
+  edge.seen = rows / belt.length_px;
   if (edge.confidence < kMinConfidence || std::abs(edge.slope) > std::tan(radians(2 * kMaxSkewDegrees)) ||
       std::abs(std::abs(edge.offset) / belt.width_px - 0.5) > kBand) {
     return std::nullopt;
   }
-  return Candidate{edge, line.votes / rows};
+  return Candidate{edge, line.votes / rows * differences / static_cast<double>(count)};
 }
 
 // How well two lines do as a pair. The width may be well off, since edges tear and fold.
@@ -145,10 +159,10 @@ Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles> lines) {
   std::array<Candidate, 2 * size_t{kLinesPerEdge}> room;
   size_t count = 0;
   for (const LineProfiles& line : lines) {
-    if (const auto candidate = judge(belt, line); candidate && count < room.size()) room[count++] = *candidate;
+    if (const auto candidate = judge(belt, line); candidate && count < room.size())
+      room[count++] = *candidate;
   }
   const std::span<const Candidate> candidates(room.data(), count);
-  if (getenv("BV_DUMP")) printf("F %f %f\n", belt.width_px, belt.length_px);
 
   Edges edges;
   double best = 0;
@@ -161,11 +175,18 @@ Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles> lines) {
     }
   }
   if (best > 0 || candidates.empty()) return edges;
-  const Edge& alone = std::max_element(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
-                        return a.merit < b.merit;
-                      })->edge;
+  const Edge& alone =
+      std::max_element(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
+        return a.merit < b.merit;
+      })->edge;
   (alone.offset < 0 ? edges.left : edges.right) = alone;
   return edges;
+}
+
+bool on_belt(const BeltFrame& belt, const Edges& edges, Point point) {
+  const Point at = point - belt.origin - Point{0, belt.length_px / 2};
+  const auto past = [&](const Edge& edge) { return at.x - edge.offset - edge.slope * at.y; };
+  return !(edges.left && past(*edges.left) < 0) && !(edges.right && past(*edges.right) > 0);
 }
 
 }  // namespace beltvision

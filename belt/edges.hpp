@@ -15,6 +15,7 @@ struct Edge {
   double offset = 0;  // from the calibrated centre line, halfway along
   double slope = 0;   // across, per pixel along
   double confidence = 0;
+  double seen = 1;  // the share of its length that is in view
 };
 
 struct Edges {
@@ -28,5 +29,8 @@ HoughParams edge_search(const View& view);
 
 // Takes the profiles of the lines of all bands, in any order.
 Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles> lines);
+
+// Whether a point of the rectified picture lies between the edges, as far as they are known.
+bool on_belt(const BeltFrame& belt, const Edges& edges, Point point);
 
 }  // namespace beltvision

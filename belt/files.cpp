@@ -28,14 +28,16 @@ std::string from_utf16(std::string bytes, const Path& path) {
 }  // namespace
 
 FileError FileError::reading(const Path& path, std::string_view what, int code) {
-  if (code == ENOENT) return {Kind::missing, fmt::format("The {} {} does not exist. Check the path.", what, path.string())};
-  return {Kind::unreadable, fmt::format("Cannot read the {} {}: {}. Check the path and its permissions.", what,
-                                        path.string(), std::generic_category().message(code))};
+  if (code == ENOENT)
+    return {Kind::missing, fmt::format("The {} {} does not exist. Check the path.", what, path.string())};
+  return {Kind::unreadable, fmt::format("Cannot read the {} {}: {}. Check the path and its permissions.",
+                                        what, path.string(), std::generic_category().message(code))};
 }
 
 FileError FileError::writing(const Path& path, std::string_view what, int code) {
-  return {Kind::unwritable, fmt::format("Cannot write the {} {}: {}. Choose a folder that exists, has room and may be written.",
-                                        what, path.string(), std::generic_category().message(code))};
+  return {Kind::unwritable,
+          fmt::format("Cannot write the {} {}: {}. Choose a folder that exists, has room and may be written.",
+                      what, path.string(), std::generic_category().message(code))};
 }
 
 std::string read_bytes(const Path& path, std::string_view what, size_t max_megabytes) {
@@ -47,8 +49,8 @@ std::string read_bytes(const Path& path, std::string_view what, size_t max_megab
     file.read(block.data(), block.size());
     bytes.append(block.data(), file.gcount());
     if (bytes.size() > max_megabytes << 20) {
-      throw InputError("{} is larger than {} MB, the limit for a {}. Check that it is the right file.", path.string(),
-                       max_megabytes, what);
+      throw InputError("{} is larger than {} MB, the limit for a {}. Check that it is the right file.",
+                       path.string(), max_megabytes, what);
     }
   }
   if (file.bad()) throw FileError::reading(path, what, errno);
@@ -66,11 +68,13 @@ std::string read_text(const Path& path, std::string_view what, size_t max_megaby
   return lines;
 }
 
-DraftFile::DraftFile(const Path& target, std::string_view what) : target_(target), draft_(target), what_(what) {
+DraftFile::DraftFile(const Path& target, std::string_view what)
+    : target_(target), draft_(target), what_(what) {
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(target, ignored);
   // A rename would replace a link, a pipe or a device, and not write to it.
-  if (!std::filesystem::exists(status) || std::filesystem::is_regular_file(status)) draft_ += fmt::format(".{}.part", getpid());
+  if (!std::filesystem::exists(status) || std::filesystem::is_regular_file(status))
+    draft_ += fmt::format(".{}.part", getpid());
   if (!std::ofstream(draft_, std::ios::app)) throw FileError::writing(target_, what_, errno);
 }
 
@@ -80,7 +84,8 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::publish() {
-  if (draft_ != target_ && std::rename(draft_.c_str(), target_.c_str()) != 0) throw FileError::writing(target_, what_, errno);
+  if (draft_ != target_ && std::rename(draft_.c_str(), target_.c_str()) != 0)
+    throw FileError::writing(target_, what_, errno);
 }
 
 void write_bytes(const Path& path, std::string_view what, std::string_view bytes) {
@@ -95,7 +100,8 @@ void write_bytes(const Path& path, std::string_view what, std::string_view bytes
 void refuse_same_file(const Path& output, const Path& input) {
   std::error_code ignored;
   if (std::filesystem::equivalent(output, input, ignored)) {
-    throw InputError("{} is also an input, and writing it would destroy it. Choose another name.", output.string());
+    throw InputError("{} is also an input, and writing it would destroy it. Choose another name.",
+                     output.string());
   }
 }
 

@@ -15,8 +15,8 @@ constexpr const char* kForms =
     "Write \"class x1 y1 x2 y2 x3 y3 x4 y4\" or \"class x y width height\" in fractions of the picture, "
     "or DOTA's \"x1 y1 x2 y2 x3 y3 x4 y4 name\" in pixels.";
 
-// A comma parts fields where nothing else does, or where the line has points or a comma stands beside a space.
-// Otherwise it is a decimal comma.
+// A comma parts fields where nothing else does, or where the line has points or a comma stands beside a
+// space. Otherwise it is a decimal comma.
 std::vector<std::string> fields_of(std::string line) {
   const auto has = [&](const char* part) { return line.find(part) != std::string::npos; };
   const bool decimal_commas = split(line, " \t;").size() > 1 && !has(".") && !has(", ");
@@ -50,17 +50,22 @@ Quad quad_of(std::span<const double> n) { return {{{n[0], n[1]}, {n[2], n[3]}, {
 
 Label parse_yolo(const std::vector<double>& n, Size picture, const std::vector<std::string>& names) {
   if (std::any_of(n.begin() + 1, n.end(), [](double value) { return value < -0.5 || value > 1.5; })) {
-    throw InputError("the box is not in fractions of the picture. Divide x by its width and y by its height.");
+    throw InputError(
+        "the box is not in fractions of the picture. Divide x by its width and y by its height.");
   }
   const bool oriented = n.size() == 9;
-  const double left = n[1] - n[3] / 2, right = n[1] + n[3] / 2, top = n[2] - n[4] / 2, bottom = n[2] + n[4] / 2;
-  const Quad fractions = oriented ? quad_of(std::span(n).subspan(1)) : Quad{{{left, top}, {right, top}, {right, bottom}, {left, bottom}}};
+  const double left = n[1] - n[3] / 2, right = n[1] + n[3] / 2, top = n[2] - n[4] / 2,
+               bottom = n[2] + n[4] / 2;
+  const Quad fractions = oriented ? quad_of(std::span(n).subspan(1))
+                                  : Quad{{{left, top}, {right, top}, {right, bottom}, {left, bottom}}};
   // Fractions run from edge to edge, and pixel centres are whole numbers.
-  const Homography to_pixels = Homography::translation({-0.5, -0.5}) * Homography::scaling(picture.width, picture.height);
+  const Homography to_pixels =
+      Homography::translation({-0.5, -0.5}) * Homography::scaling(picture.width, picture.height);
   return {name_of_class(n[0], names), to_pixels(fractions), oriented};
 }
 
-Label parse_line(const std::vector<std::string>& fields, Size picture, const std::vector<std::string>& names) {
+Label parse_line(const std::vector<std::string>& fields, Size picture,
+                 const std::vector<std::string>& names) {
   Label label;
   if ((fields.size() == 9 || fields.size() == 10) && !to_number(fields[8])) {
     label = {fields[8], quad_of(to_numbers(std::span(fields).first(8))), true};
@@ -88,7 +93,8 @@ std::vector<std::string> load_class_names(const Path& path) {
   std::vector<std::string> names;
   for (std::string line; std::getline(text, line);) {
     const size_t first = line.find_first_not_of(" \t");
-    if (first != std::string::npos) names.push_back(line.substr(first, line.find_last_not_of(" \t") + 1 - first));
+    if (first != std::string::npos)
+      names.push_back(line.substr(first, line.find_last_not_of(" \t") + 1 - first));
   }
   return names;
 }
@@ -100,7 +106,8 @@ std::vector<Label> load_labels(const Path& path, Size picture, const std::vector
   for (int number = 1; std::getline(text, line); ++number) {
     const std::vector<std::string> fields = fields_of(line);
     try {
-      if (!fields.empty() && !is_remark(fields[0])) labels.push_back(parse_line(fields, picture, class_names));
+      if (!fields.empty() && !is_remark(fields[0]))
+        labels.push_back(parse_line(fields, picture, class_names));
     } catch (const InputError& error) {
       throw InputError("{}: line {}: {}", path.string(), number, error.what());
     }

@@ -18,11 +18,24 @@ EdgeRecord measure_edge(const View& view, const BeltFrame& belt, const std::opti
           Segment{view.to_camera(ends[0]), view.to_camera(ends[1])}, ends};
 }
 
+// A short piece of an edge says too little about its direction.
+Measure skew_of(const Edges& edges) {
+  double slopes = 0;
+  int count = 0;
+  for (const auto& edge : {edges.left, edges.right}) {
+    if (!edge || edge->seen < 0.5) continue;
+    slopes += edge->slope;
+    ++count;
+  }
+  return count > 0 ? Measure(degrees(std::atan(slopes / count))) : std::nullopt;
+}
+
 }  // namespace
 
 BeltRecord measure_belt(const View& view, const Edges& edges) {
   const BeltFrame& belt = view.belt.value();
-  BeltRecord record{.left = measure_edge(view, belt, edges.left), .right = measure_edge(view, belt, edges.right)};
+  BeltRecord record{.left = measure_edge(view, belt, edges.left),
+                    .right = measure_edge(view, belt, edges.right)};
   if (!edges.left && !edges.right) return record;
 
   // A missing edge is taken to lie at the calibrated width from the other.
@@ -31,7 +44,7 @@ BeltRecord measure_belt(const View& view, const Edges& edges) {
   const double drift = (left.offset + right.offset) / 2;
   record.drift_mm = millimetres(belt, drift);
   record.drift_percent = percent(belt, drift);
-  if (belt.length_known) record.skew_deg = degrees(std::atan((left.slope + right.slope) / 2));
+  if (belt.length_known) record.skew_deg = skew_of(edges);
   record.state = edges.left && edges.right ? BeltState::ok : BeltState::one_edge;
   if (record.state == BeltState::ok) {
     record.width_mm = millimetres(belt, right.offset - left.offset);

@@ -17,13 +17,17 @@ constexpr size_t kChecksumBytes = 4, kMaxMegabytes = 32, kMaxHeaderBytes = 65536
 
 // What the weights mean.
 Json layout() {
-  return {{"gradient", "prewitt"}, {"bins", cohog::kBins}, {"cell", cohog::kCell}, {"window", {cohog::kWindow, cohog::kWindow}},
+  return {{"gradient", "prewitt"},
+          {"bins", cohog::kBins},
+          {"cell", cohog::kCell},
+          {"window", {cohog::kWindow, cohog::kWindow}},
           {"rotations", cohog::kRotations}};
 }
 
 std::string checksum(std::string_view bytes) {
   const auto crc = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  return {static_cast<char>(crc), static_cast<char>(crc >> 8), static_cast<char>(crc >> 16), static_cast<char>(crc >> 24)};
+  return {static_cast<char>(crc), static_cast<char>(crc >> 8), static_cast<char>(crc >> 16),
+          static_cast<char>(crc >> 24)};
 }
 
 void require(bool holds, const char* otherwise) {
@@ -48,21 +52,29 @@ Model parse(std::string_view body) {
   Model model;
   const Json& taught = header.at("taught");
   const auto side = [&](size_t i) { return static_cast<int>(number(taught.at("size").at(i), 1, kMaxSide)); };
-  model.taught = {{side(0), side(1)}, optional_width(taught.at("belt_width_px")), optional_width(taught.at("belt_width_mm")),
+  model.taught = {{side(0), side(1)},
+                  optional_width(taught.at("belt_width_px")),
+                  optional_width(taught.at("belt_width_mm")),
                   number(taught.at("scale"), Shrink::kMinScale, Shrink::kMaxScale)};
   model.threshold = number(header.at("threshold"), 0, 1);
   model.templates.min_gradient = static_cast<int>(number(header.at("min_gradient"), 0, 1000));
   for (const Json& entry : header.at("classes")) {
-    const auto single = [](const Json& value, double low) { return static_cast<float>(number(value, low, 1e4)); };
-    cohog::ClassRule rule{single(entry.at("gain"), 0), {}, single(entry.at("size").at(0), 1e-3),
-                          single(entry.at("size").at(1), 1e-3), entry.at("oriented").get<bool>()};
+    const auto single = [](const Json& value, double low) {
+      return static_cast<float>(number(value, low, 1e4));
+    };
+    cohog::ClassRule rule{single(entry.at("gain"), 0),
+                          {},
+                          single(entry.at("size").at(0), 1e-3),
+                          single(entry.at("size").at(1), 1e-3),
+                          entry.at("oriented").get<bool>()};
     for (size_t i = 0; i < rule.bias.size(); ++i) rule.bias[i] = single(entry.at("bias").at(i), -1e4);
     model.class_names.push_back(entry.at("name").get<std::string>());
     model.templates.classes.push_back(rule);
   }
   const size_t classes = model.class_names.size();
   const std::string_view weights = body.substr(header_bytes + 1);
-  require(classes >= 1 && classes <= kMaxClasses && weights.size() == classes * cohog::kRotations * cohog::kTemplateWeights,
+  require(classes >= 1 && classes <= kMaxClasses &&
+              weights.size() == classes * cohog::kRotations * cohog::kTemplateWeights,
           "its weights do not match its classes");
   model.templates.weights.assign(weights.begin(), weights.end());
   return model;
@@ -72,36 +84,44 @@ Model parse(std::string_view body) {
 
 double Model::scale_for(const View& view) const {
   if (taught.belt_width_px && !view.belt) {
-    throw InputError("The model was taught on a rectified belt, and this picture is not rectified. "
-                     "Give the configuration too, or train without one.");
+    throw InputError(
+        "The model was taught on a rectified belt, and this picture is not rectified. "
+        "Give the configuration too, or train without one.");
   }
   if (!taught.belt_width_px && view.belt) {
-    throw InputError("The model was taught on the camera's own picture, and this one is rectified. "
-                     "Train again with --config, or run without the configuration.");
+    throw InputError(
+        "The model was taught on the camera's own picture, and this one is rectified. "
+        "Train again with --config, or run without the configuration.");
   }
-  if (!view.belt) return taught.scale * (same_shape(taught.size, view.size) ? 1.0 * view.size.width / taught.size.width : 1);
+  if (!view.belt)
+    return taught.scale *
+           (same_shape(taught.size, view.size) ? 1.0 * view.size.width / taught.size.width : 1);
   // An item keeps its size in millimetres where both belts have one, and otherwise its share of the belt.
-  const double narrower = taught.belt_width_mm && view.belt->width_mm ? *taught.belt_width_mm / *view.belt->width_mm : 1;
+  const double narrower =
+      taught.belt_width_mm && view.belt->width_mm ? *taught.belt_width_mm / *view.belt->width_mm : 1;
   return taught.scale * narrower * view.belt->width_px / *taught.belt_width_px;
 }
 
 Model load_model(const Path& path) {
   const std::string file = read_bytes(path, "model", kMaxMegabytes);
   if (!file.starts_with(kMagic)) {
-    throw InputError("{} is not a beltvision model, or is damaged. Make one with \"beltvision train\".", path.string());
+    throw InputError("{} is not a beltvision model, or is damaged. Make one with \"beltvision train\".",
+                     path.string());
   }
   int version = 0;
   std::from_chars(file.data() + kMagic.size(), file.data() + file.size(), version);
   if (version > kVersion) {
-    throw InputError("The model {} has format version {}, and this beltvision reads {}. Update beltvision.", path.string(),
-                     version, kVersion);
+    throw InputError("The model {} has format version {}, and this beltvision reads {}. Update beltvision.",
+                     path.string(), version, kVersion);
   }
   try {
     const std::string_view checked(file.data(), file.size() - kChecksumBytes);
-    require(version == kVersion && file.ends_with(checksum(checked)), "it is cut short or its bytes have changed");
+    require(version == kVersion && file.ends_with(checksum(checked)),
+            "it is cut short or its bytes have changed");
     return parse(checked.substr(checked.find('\n') + 1));
   } catch (const std::exception& error) {
-    throw InputError("The model {} is damaged: {}. Copy it again, or train it again.", path.string(), error.what());
+    throw InputError("The model {} is damaged: {}. Copy it again, or train it again.", path.string(),
+                     error.what());
   }
 }
 
@@ -123,7 +143,8 @@ void save_model(const Path& path, const Model& model) {
                                  {"gain", rule.gain},
                                  {"bias", rule.bias}});
   }
-  std::string file = fmt::format("{}{}\n{}\n", kMagic, kVersion, header.dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::string file = fmt::format("{}{}\n{}\n", kMagic, kVersion,
+                                 header.dump(-1, ' ', false, Json::error_handler_t::replace));
   file.append(model.templates.weights.begin(), model.templates.weights.end());
   write_bytes(path, "model", file + checksum(file));
 }

@@ -2,7 +2,9 @@
 
 namespace beltvision {
 
-const char* name_of(BeltState state) { return std::array{"ok", "one-edge", "no-edge"}.at(static_cast<size_t>(state)); }
+const char* name_of(BeltState state) {
+  return std::array{"ok", "one-edge", "no-edge"}.at(static_cast<size_t>(state));
+}
 
 const char* name_of(AlarmLevel level) {
   return std::array{"none", "warning", "trip", "blind"}.at(static_cast<size_t>(level));

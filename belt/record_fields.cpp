@@ -106,16 +106,21 @@ class Fields {
     out_.number(name, std::round(*value * parts) / parts + 0.0);  // adding 0 turns -0 into 0
   }
 
-  void whole(std::string_view name, std::optional<int64_t> value) { value ? out_.whole(name, *value) : out_.unknown(name); }
+  void whole(std::string_view name, std::optional<int64_t> value) {
+    value ? out_.whole(name, *value) : out_.unknown(name);
+  }
 
-  void text(std::string_view name, std::string_view value) { value.empty() ? out_.unknown(name) : out_.text(name, value); }
+  void text(std::string_view name, std::string_view value) {
+    value.empty() ? out_.unknown(name) : out_.text(name, value);
+  }
 
   void time(std::string_view name, std::optional<int64_t> utc_ns) {
     if (!utc_ns) return out_.unknown(name);
     const std::time_t seconds = *utc_ns / 1'000'000'000;
     std::tm parts{};
     std::array<char, 40> buffer{};
-    char* end = buffer.data() + std::strftime(buffer.data(), buffer.size(), "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
+    char* end = buffer.data() +
+                std::strftime(buffer.data(), buffer.size(), "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
     end = fmt::format_to(end, ".{:03}Z", *utc_ns / 1'000'000 % 1000);
     out_.text(name, {buffer.data(), end});
   }

@@ -8,7 +8,9 @@
 namespace beltvision {
 
 RecordFile::RecordFile(const Path& path)
-    : path_(path), file_(std::fopen(path.c_str(), "ae"), std::fclose), csv_(lower_case(path.extension()) == ".csv") {
+    : path_(path),
+      file_(std::fopen(path.c_str(), "ae"), std::fclose),
+      csv_(lower_case(path.extension()) == ".csv") {
   if (!file_) throw FileError::writing(path_, "results file", errno);
 }
 
@@ -16,7 +18,8 @@ void RecordFile::start() {
   started_ = true;
   std::error_code error;
   // /dev/stdout may lead to a file that the shell appends to.
-  if (path_ != "/dev/stdout" && std::filesystem::is_regular_file(path_, error)) std::filesystem::resize_file(path_, 0, error);
+  if (path_ != "/dev/stdout" && std::filesystem::is_regular_file(path_, error))
+    std::filesystem::resize_file(path_, 0, error);
   if (error) throw FileError::writing(path_, "results file", error.value());
   if (csv_) {
     append_csv_header(line_);
@@ -39,8 +42,10 @@ void RecordFile::finish() {
 }
 
 void RecordFile::flush_line() {
-  if (std::fwrite(line_.data(), 1, line_.size(), file_.get()) != line_.size() || std::fflush(file_.get()) != 0) {
-    throw std::runtime_error(FileError::writing(path_, "results file", errno).what());  // a failure, and not bad input
+  if (std::fwrite(line_.data(), 1, line_.size(), file_.get()) != line_.size() ||
+      std::fflush(file_.get()) != 0) {
+    throw std::runtime_error(
+        FileError::writing(path_, "results file", errno).what());  // a failure, and not bad input
   }
 }
 

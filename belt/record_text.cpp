@@ -53,7 +53,8 @@ class JsonWriter final : public FieldWriter {
   void number(std::string_view name, double value) override { append_number(key(name), value); }
 
   void text(std::string_view name, std::string_view value) override {
-    if (std::all_of(value.begin(), value.end(), [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+    if (std::all_of(value.begin(), value.end(),
+                    [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
       key(name).append(1, '"').append(value) += '"';
     } else {
       key(name) += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

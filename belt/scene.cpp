@@ -6,7 +6,8 @@
 namespace beltvision {
 namespace {
 
-// Millimetres and seconds. At these proportions the rectified picture is 16:9, and a carton is 1/12 of its width.
+// Millimetres and seconds. At these proportions the rectified picture is 16:9, and a carton is 1/12 of its
+// width.
 constexpr double kBeltWidth = 1200, kBeltLength = 945, kSpeed = 500;
 constexpr double kDrift = 75, kDriftPeriod = 8, kSkewDegrees = 0.6, kSkewPeriod = 5;
 constexpr float kCartonLength = 140, kCartonWidth = 72;
@@ -51,12 +52,17 @@ struct Scene::Moment {
   float first_row_y;
   std::array<Carton, size_t{kRows} * kLanes> cartons;
 
-  [[nodiscard]] float centre_at(float y) const { return drift + slope * (y - static_cast<float>(kBeltLength / 2)); }
+  [[nodiscard]] float centre_at(float y) const {
+    return drift + slope * (y - static_cast<float>(kBeltLength / 2));
+  }
 };
 
 Calibration Scene::calibration(Size size) {
-  const auto corner = [&](double x, double y) { return Point{std::round(x * size.width), std::round(y * size.height)}; };
-  return {size, {corner(0.26, 0.08), corner(0.74, 0.10), corner(0.85, 0.93), corner(0.14, 0.91)}, kBeltWidth, kBeltLength};
+  // Sixty-fourths of the picture, from its edge: one configuration then fits every size of the same shape.
+  const auto corner = [&](int x, int y) {
+    return Point{x * size.width / 64.0 - 0.5, y * size.height / 64.0 - 0.5};
+  };
+  return {size, {corner(17, 5), corner(47, 6), corner(54, 60), corner(9, 59)}, kBeltWidth, kBeltLength};
 }
 
 Scene::Scene(SceneKind kind, Size size, uint32_t seed)
@@ -68,7 +74,8 @@ Scene::Scene(SceneKind kind, Size size, uint32_t seed)
   Random random(seed);
   for (float& value : grain_) value = static_cast<float>(random.within(1));
 
-  const Homography to_belt = Homography::translation({-kBeltWidth / 2, 0}) * Homography::scaling(kBeltWidth, kBeltLength) *
+  const Homography to_belt = Homography::translation({-kBeltWidth / 2, 0}) *
+                             Homography::scaling(kBeltWidth, kBeltLength) *
                              Homography::from_unit_square(calibration(size).corners).inverse();
   samples_.reserve(static_cast<size_t>(size.width) * size.height);
   for (int row = 0; row < size.height; ++row) {
@@ -79,7 +86,8 @@ Scene::Scene(SceneKind kind, Size size, uint32_t seed)
       // Concrete, with the rollers that carry the belt.
       const float concrete = 150 + 14 * grain(sample.x / 9, sample.y / 9) + 7 * grain(sample.x, sample.y);
       const float across_roller = std::remainder(sample.y - 150, 320.F) / 40;
-      const float roller = coverage(inside_rectangle(sample.x, across_roller * 40, 900, 40), sample.pixels_per_mm);
+      const float roller =
+          coverage(inside_rectangle(sample.x, across_roller * 40, 900, 40), sample.pixels_per_mm);
       sample.ground = concrete + (205 - 95 * across_roller * across_roller - concrete) * roller;
       samples_.push_back(sample);
     }
@@ -107,7 +115,8 @@ Scene::Moment Scene::moment(double seconds) const {
   const double travel = kSpeed * seconds;
   const auto rows_passed = static_cast<int64_t>(travel / kRowPitch);
   Moment now{static_cast<float>(wander * kDrift * std::sin(2 * kPi * seconds / kDriftPeriod)),
-             static_cast<float>(wander * std::tan(radians(kSkewDegrees * std::sin(2 * kPi * seconds / kSkewPeriod)))),
+             static_cast<float>(wander *
+                                std::tan(radians(kSkewDegrees * std::sin(2 * kPi * seconds / kSkewPeriod)))),
              static_cast<float>(std::fmod(travel, kGrainSide * kGrainCell)),
              static_cast<float>(travel - static_cast<double>(rows_passed + kRowsBefore) * kRowPitch)};
   for (int i = 0; i < kRows * kLanes; ++i) {
@@ -115,10 +124,12 @@ Scene::Moment Scene::moment(double seconds) const {
     const int lane = i % kLanes;
     const int64_t id = (rows_passed + kRows - 1 - row) * kLanes + lane;
     const auto within = [&](uint64_t trait, float reach) {
-      return reach * (static_cast<float>(mix(uint64_t{seed_} << 32 | mix(4 * id + trait))) / 2147483648.F - 1);
+      return reach *
+             (static_cast<float>(mix(uint64_t{seed_} << 32 | mix(4 * id + trait))) / 2147483648.F - 1);
     };
     const float y = now.first_row_y + (static_cast<float>(row) + 0.5F) * kRowPitch + within(0, kScatter);
-    const float x = now.centre_at(y) + (static_cast<float>(lane) - (kLanes - 1) / 2.F) * kLanePitch + within(1, kScatter);
+    const float x =
+        now.centre_at(y) + (static_cast<float>(lane) - (kLanes - 1) / 2.F) * kLanePitch + within(1, kScatter);
     const float angle = within(2, static_cast<float>(kPi));
     now.cartons[i] = {id, x, y, angle, std::cos(angle), std::sin(angle), 170 + within(3, 20)};
   }
@@ -156,7 +167,8 @@ void Scene::render(double seconds, const Image& image) const {
     for (int x = 0; x < size.width; ++x) {
       const size_t index = static_cast<size_t>(y) * size.width + x;
       const Colour colour = shade(now, samples_[index]);
-      const float noise = static_cast<float>(mix(noise_seed | index) >> 24) / 64 - 1.5F;  // +-2, and 0.5 to round
+      const float noise =
+          static_cast<float>(mix(noise_seed | index) >> 24) / 64 - 1.5F;  // +-2, and 0.5 to round
       image.planes[0].row(y)[x] = static_cast<uint8_t>(clamped(colour.y + noise, 16.F, 235.F));
       if (image.format == PixelFormat::gray8 || x % 2 != 0 || y % 2 != 0) continue;
       uint8_t* u = image.planes[1].row(y / 2) + (interleaved ? x : x / 2);
@@ -177,8 +189,9 @@ void Scene::tell_truth(double seconds, Record& record) const {
   record.items.clear();
   for (const Carton& carton : now.cartons) {
     if (kind_ == SceneKind::empty || carton.y < 0 || carton.y > kBeltLength) continue;
-    const Box box{static_cast<float>(belt.origin.x) + carton.x * scale, static_cast<float>(belt.origin.y) + carton.y * scale,
-                  kCartonLength * scale, kCartonWidth * scale, carton.angle};
+    const Box box{static_cast<float>(belt.origin.x) + carton.x * scale,
+                  static_cast<float>(belt.origin.y) + carton.y * scale, kCartonLength * scale,
+                  kCartonWidth * scale, carton.angle};
     record.items.push_back(measure_item(view_, {box, 1}, true));
     record.items.back().id = carton.id;
   }

@@ -26,7 +26,8 @@ inline std::optional<double> to_number(const std::string& field) {
   double value = 0;
   const char* end = field.data() + field.size();
   const auto result = std::from_chars(field.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  return result.ec == std::errc() && result.ptr == end && std::isfinite(value) ? std::optional(value)
+                                                                               : std::nullopt;
 }
 
 inline std::string lower_case(std::string text) {

@@ -1,5 +1,5 @@
-// Ridge regression from windows' counts to their soft targets. There are far fewer windows than counts, so it is
-// solved for one coefficient a window.
+// Ridge regression from windows' counts to their soft targets. There are far fewer windows than counts, so it
+// is solved for one coefficient a window.
 #include "belt/training.hpp"
 
 #include <Eigen/Cholesky>
@@ -9,16 +9,15 @@
 #include "kernels/cohog/gram.hpp"
 #include "kernels/warp/warp.hpp"
 
-inline double P(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
 namespace beltvision {
 namespace {
 
 using namespace training;
 
-const double kItemSpan = P("SPAN", 40);  // template pixels along the longest class; a window has 42
-const int kMinGradient = P("MG", 30);
-const double kRidge = P("RIDGE", 0.1);  // times the mean square of a window
-const double kThreshold = P("THR", 0.4);
+constexpr double kItemSpan = 40;  // template pixels along the longest class; a window has 42
+constexpr int kMinGradient = 30;
+constexpr double kRidge = 0.3;  // times the mean square of a window
+constexpr double kThreshold = 0.5;
 
 // The rectangle nearest to a quadrilateral, with w along its longer sides.
 Box oriented_box(const Quad& corners) {
@@ -28,10 +27,12 @@ Box oriented_box(const Quad& corners) {
   if (length(across) > length(along)) std::swap(along, across);
   const Point centre = 0.25 * (a + b + c + d);
   return {static_cast<float>(centre.x), static_cast<float>(centre.y), static_cast<float>(length(along)),
-          static_cast<float>(std::abs(cross(along, across)) / length(along)), static_cast<float>(std::atan2(along.y, along.x))};
+          static_cast<float>(std::abs(cross(along, across)) / length(along)),
+          static_cast<float>(std::atan2(along.y, along.x))};
 }
 
-// An item touches its upright box about at the middles of the sides. Those survive a change of view; corners do not.
+// An item touches its upright box about at the middles of the sides. Those survive a change of view; corners
+// do not.
 Box upright_box(const Quad& corners) {
   Point low{INFINITY, INFINITY};
   Point high{-INFINITY, -INFINITY};
@@ -49,8 +50,10 @@ void list_classes(std::span<const LabelledPicture> pictures, Model& model) {
   for (const LabelledPicture& picture : pictures) {
     for (const Label& label : picture.labels) {
       auto& names = model.class_names;
-      const auto index = static_cast<size_t>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
-      if (index == kMaxClasses) throw InputError("The labels have more than {} classes. Split them between models.", kMaxClasses);
+      const auto index =
+          static_cast<size_t>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
+      if (index == kMaxClasses)
+        throw InputError("The labels have more than {} classes. Split them between models.", kMaxClasses);
       if (index == names.size()) {
         names.push_back(label.class_name);
         model.templates.classes.push_back({.oriented = true});
@@ -68,10 +71,14 @@ Lesson make_lesson(const LabelledPicture& picture, const View& view, const Model
   Warp({view.to_camera, picture.black}).run(*cpu, picture.luma.image(), lesson.luma.image());
   const Homography to_view = view.to_camera.inverse();
   for (const Label& label : picture.labels) {
-    if (std::any_of(label.corners.begin(), label.corners.end(), [&](Point p) { return to_view.depth(p) <= 0; })) continue;
+    if (std::any_of(label.corners.begin(), label.corners.end(),
+                    [&](Point p) { return to_view.depth(p) <= 0; }))
+      continue;
     const auto& names = model.class_names;
-    const auto index = static_cast<int>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
-    const Box box = (model.templates.classes[index].oriented ? oriented_box : upright_box)(to_view(label.corners));
+    const auto index =
+        static_cast<int>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
+    const Box box =
+        (model.templates.classes[index].oriented ? oriented_box : upright_box)(to_view(label.corners));
     const bool in_view = box.x >= 0 && box.y >= 0 && box.x < static_cast<float>(view.size.width) &&
                          box.y < static_cast<float>(view.size.height);
     lesson.items.push_back({box, in_view ? 1.F : 0.F, index});
@@ -91,8 +98,10 @@ void choose_sizes(std::span<const Lesson> lessons, Model& model) {
         }
       }
       if (sides.empty()) {
-        throw InputError("No \"{}\" is labelled inside the part of the picture that is watched. Check the labels and the corners.",
-                         model.class_names[label]);
+        throw InputError(
+            "No \"{}\" is labelled inside the part of the picture that is watched. Check the labels and the "
+            "corners.",
+            model.class_names[label]);
       }
       std::sort(sides.begin(), sides.end());
       return (sides[sides.size() / 2] + sides[(sides.size() - 1) / 2]) / 2;
@@ -104,8 +113,9 @@ void choose_sizes(std::span<const Lesson> lessons, Model& model) {
   }
   model.taught.scale = longest / kItemSpan;
   if (model.taught.scale < Shrink::kMinScale || model.taught.scale > Shrink::kMaxScale) {
-    throw InputError("The items are {:.0f} pixels long, and must be from {} to {}. Move the camera, or check the labels.",
-                     longest, Shrink::kMinScale * kItemSpan, Shrink::kMaxScale * kItemSpan);
+    throw InputError(
+        "The items are {:.0f} pixels long, and must be from {} to {}. Move the camera, or check the labels.",
+        longest, Shrink::kMinScale * kItemSpan, Shrink::kMaxScale * kItemSpan);
   }
   for (cohog::ClassRule& rule : model.templates.classes) {
     rule.w /= static_cast<float>(model.taught.scale);
@@ -128,12 +138,12 @@ Solution solve(const std::vector<Window>& windows) {
     counts.push_back(window.counts.data());
   }
   Eigen::Matrix<int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> products(count, count);
-  products.setZero();
   window_products(counts, {products.data(), static_cast<size_t>(products.size())});
 
   Eigen::MatrixXd system = products.cast<double>();
   const double mean_square = system.diagonal().mean();
-  if (mean_square == 0) throw InputError("The labelled pictures are blank or too faint to learn from. Use sharper ones.");
+  if (mean_square == 0)
+    throw InputError("The labelled pictures are blank or too faint to learn from. Use sharper ones.");
   system.array() += mean_square;  // a constant count in every window, whose weight is the bias
   system.diagonal().array() += kRidge * mean_square;
   Solution solution{Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(system).solve(targets)};
@@ -148,7 +158,8 @@ void make_templates(const std::vector<Window>& windows, const Solution& solution
   Eigen::MatrixXf weights(kTemplateWeights, coefficients.cols());
   Eigen::MatrixXf cell(kCellCounts, coefficients.rows());
   for (Eigen::Index first = 0; first < kTemplateWeights; first += kCellCounts) {
-    for (Eigen::Index i = 0; i < cell.cols(); ++i) std::copy_n(&windows[i].counts[first], kCellCounts, cell.col(i).data());
+    for (Eigen::Index i = 0; i < cell.cols(); ++i)
+      std::copy_n(&windows[i].counts[first], kCellCounts, cell.col(i).data());
     weights.middleRows(first, kCellCounts).noalias() = cell * coefficients;
   }
   Eigen::Index column = 0;
@@ -156,7 +167,8 @@ void make_templates(const std::vector<Window>& windows, const Solution& solution
     rule.gain = std::max(weights.middleCols(column, kRotations).cwiseAbs().maxCoeff(), 1e-20F) / 127;
     for (float& bias : rule.bias) {
       bias = static_cast<float>(solution.bias[column]);
-      for (const float weight : weights.col(column++)) templates.weights.push_back(static_cast<int8_t>(std::lround(weight / rule.gain)));
+      for (const float weight : weights.col(column++))
+        templates.weights.push_back(static_cast<int8_t>(std::lround(weight / rule.gain)));
     }
   }
 }

@@ -1,9 +1,9 @@
 #include "belt/training_windows.hpp"
 
 #include "belt/random.hpp"
+#include "kernels/cohog/sparse.hpp"
 #include "kernels/warp/warp.hpp"
 
-inline double P(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
 namespace beltvision::training {
 namespace {
 
@@ -11,13 +11,13 @@ using namespace cohog;
 
 // Distances are in template pixels.
 constexpr int kPatch = (kWindow + 2) * kCell;  // a cell more on each side, for the neighbours
-constexpr int kOversampling = 3;               // patches are turned at this size, so that turning adds little blur
-const int kOnItem = P("NON", 1100), kNearItem = P("NNEAR", 600), kAnywhere = P("NANY", 1000);
-const double kOnItemReach = 4, kNearItemReach = 24;
-const double kPositionSpread = P("PS", 5), kAngleSpread = radians(P("AS", 15));
+constexpr int kOversampling = 3;  // patches are turned at this size, so that turning adds little blur
+constexpr int kOnItem = 1100, kNearItem = 600, kAnywhere = 1000;
+constexpr double kOnItemReach = 4, kNearItemReach = 24;
+constexpr double kPositionSpread = 5.5, kAngleSpread = radians(15);
 // An item scores this much at the wrong angle too, so that one whose angle is unclear is still found.
-const double kAnyAngleScore = P("FLOOR", 0.3);
-const double kSizeJitter = P("SJ", 0.08), kContrastJitter = 0.4;
+constexpr double kAnyAngleScore = 0.4;
+constexpr double kSizeJitter = 0.1, kContrastJitter = 0.4;
 
 struct Pose {
   Point centre;  // in the lesson's pixels
@@ -37,7 +37,8 @@ class Cutter {
   }
 
   Window cut(size_t lesson, Point centre, double turn, Random& random) {
-    const Pose pose{centre, turn, std::exp(random.within(kSizeJitter)), std::exp(random.within(kContrastJitter))};
+    const Pose pose{centre, turn, std::exp(random.within(kSizeJitter)),
+                    std::exp(random.within(kContrastJitter))};
     return {counts_at(lesson, pose), targets_at(lessons_[lesson], pose)};
   }
 
@@ -46,14 +47,17 @@ class Cutter {
     const auto to_lesson = [&](int patch_side) {
       const double step = scale_ * pose.size * kPatch / patch_side;
       const double middle = (patch_side - 1) / 2.0;
-      return Homography::translation(pose.centre) * Homography::rotation(pose.turn) * Homography::scaling(step, step) *
-             Homography::translation({-middle, -middle});
+      return Homography::translation(pose.centre) * Homography::rotation(pose.turn) *
+             Homography::scaling(step, step) * Homography::translation({-middle, -middle});
     };
-    const Homography to_reduced = Homography::translation({-0.5, -0.5}) * Homography::scaling(1 / reduction_, 1 / reduction_) *
+    const Homography to_reduced = Homography::translation({-0.5, -0.5}) *
+                                  Homography::scaling(1 / reduction_, 1 / reduction_) *
                                   Homography::translation({0.5, 0.5});
-    Warp({to_reduced * to_lesson(kPatch * kOversampling)}).run(*cpu_, reduced_[lesson].image(), large_.image());
+    Warp({to_reduced * to_lesson(kPatch * kOversampling)})
+        .run(*cpu_, reduced_[lesson].image(), large_.image());
     shrink_.run(large_.luma(), patch_.luma());
-    gradient(*cpu_, patch_.luma(), static_cast<int>(shapes_.min_gradient * pose.contrast), bins_.luma(), strength_.luma());
+    gradient(*cpu_, patch_.luma(), static_cast<int>(shapes_.min_gradient * pose.contrast), bins_.luma(),
+             strength_.luma());
     blank_outside(to_lesson(kPatch), lessons_[lesson].luma.size());
 
     std::vector<uint8_t> counts(kTemplateWeights);
@@ -70,7 +74,8 @@ class Cutter {
     for (int y = 0; y < kPatch; ++y) {
       for (int x = 0; x < kPatch; ++x) {
         const Point at = to_lesson(Point{1.0 * x, 1.0 * y});
-        if (at.x < margin || at.y < margin || at.x > size.width - 1 - margin || at.y > size.height - 1 - margin) {
+        if (at.x < margin || at.y < margin || at.x > size.width - 1 - margin ||
+            at.y > size.height - 1 - margin) {
           bins_.luma().row(y)[x] = kNoBin;
         }
       }
@@ -80,12 +85,15 @@ class Cutter {
   [[nodiscard]] std::vector<float> targets_at(const Lesson& lesson, const Pose& pose) const {
     std::vector<float> targets(shapes_.classes.size() * kRotations);
     for (const Detection& item : lesson.items) {
-      const double nearness = bell(length(Point{item.box.x, item.box.y} - pose.centre) / scale_, kPositionSpread);
+      const double nearness =
+          bell(length(Point{item.box.x, item.box.y} - pose.centre) / scale_, kPositionSpread);
       const ClassRule& shape = shapes_.classes[item.label];
-      const double period = shape.w < 1.15 * shape.h ? kPi / 2 : kPi;  // a square's long side is a matter of chance
+      const double period =
+          shape.w < 1.15 * shape.h ? kPi / 2 : kPi;  // a square's long side is a matter of chance
       for (int rotation = 0; rotation < kRotations; ++rotation) {
         const double miss = std::remainder(item.box.angle - pose.turn - rotation * kPi / kRotations, period);
-        const double agreement = shape.oriented ? kAnyAngleScore + (1 - kAnyAngleScore) * bell(miss, kAngleSpread) : 1;
+        const double agreement =
+            shape.oriented ? kAnyAngleScore + (1 - kAnyAngleScore) * bell(miss, kAngleSpread) : 1;
         float& target = targets[item.label * kRotations + rotation];
         target = std::max(target, static_cast<float>(nearness * agreement));
       }
@@ -99,7 +107,7 @@ class Cutter {
   double reduction_;
   DevicePtr cpu_ = open_cpu();
   std::vector<ImageBuffer> reduced_;
-  ImageBuffer large_{cpu_, {kPatch * kOversampling, kPatch * kOversampling}};
+  ImageBuffer large_{cpu_, {kPatch * kOversampling, kPatch* kOversampling}};
   Shrink shrink_{cpu_, large_.size(), kOversampling};
   ImageBuffer patch_{cpu_, {kPatch, kPatch}}, bins_{cpu_, patch_.size()}, strength_{cpu_, patch_.size()};
 };
@@ -122,7 +130,8 @@ std::vector<Window> cut_windows(std::span<const Lesson> lessons, double scale, c
   Random random(1);
   std::vector<Window> windows;
   for (int i = 0; i < kOnItem + kNearItem; ++i) {
-    const auto& of_class = examples[i % examples.size()];  // a rare class gets as many windows as a common one
+    const auto& of_class =
+        examples[i % examples.size()];  // a rare class gets as many windows as a common one
     const Example& example = of_class[random.below(of_class.size())];
     const double reach = (i < kOnItem ? kOnItemReach : kNearItemReach) * scale;
     const Point centre = example.centre + Point{random.within(reach), random.within(reach)};

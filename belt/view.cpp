@@ -16,9 +16,10 @@ Homography stretch(Size from, Size to) {
 
 Quad corners_in(const Calibration& calibration, Size camera) {
   if (!same_shape(calibration.image_size, camera)) {
-    throw InputError("The configuration was made for pictures of {}x{}, and this one is {}x{}, another shape. "
-                     "Calibrate again at this size.",
-                     calibration.image_size.width, calibration.image_size.height, camera.width, camera.height);
+    throw InputError(
+        "The configuration was made for pictures of {}x{}, and this one is {}x{}, another shape. "
+        "Calibrate again at this size.",
+        calibration.image_size.width, calibration.image_size.height, camera.width, camera.height);
   }
   return camera == calibration.image_size ? calibration.corners
                                           : stretch(calibration.image_size, camera)(calibration.corners);
@@ -26,7 +27,8 @@ Quad corners_in(const Calibration& calibration, Size camera) {
 
 double length_ratio(const Calibration& calibration) {
   const auto& [a, b, c, d] = calibration.corners;
-  return calibration.known_ratio().value_or((length(d - a) + length(c - b)) / (length(b - a) + length(c - d)));
+  return calibration.known_ratio().value_or((length(d - a) + length(c - b)) /
+                                            (length(b - a) + length(c - d)));
 }
 
 // Each side of the camera's picture is a straight line in the view, so it cuts each row once.
@@ -40,7 +42,8 @@ Span seen_in_row(const View& view, int y) {
     if (slope < 0) last = std::min(last, -start / slope);
     if (slope == 0 && start < 0) last = -1;
   };
-  for (const auto& [row, limit] : {std::pair(0, view.camera.width - 1), std::pair(3, view.camera.height - 1)}) {
+  for (const auto& [row, limit] :
+       {std::pair(0, view.camera.width - 1), std::pair(3, view.camera.height - 1)}) {
     const double start = m[row + 1] * y + m[row + 2];
     require(m[row], start);
     require(limit * m[6] - m[row], limit * (m[7] * y + m[8]) - start);
@@ -64,19 +67,24 @@ View with_visible_columns(View view) {
 
 }  // namespace
 
-bool same_shape(Size a, Size b) { return std::abs(1.0 * a.width * b.height / a.height / b.width - 1) < 0.005; }
+bool same_shape(Size a, Size b) {
+  return std::abs(1.0 * a.width * b.height / a.height / b.width - 1) < 0.005;
+}
 
 Size rectified_size(const Calibration& calibration, Size camera) {
   const auto [a, b, c, d] = corners_in(calibration, camera);
   const double ratio = length_ratio(calibration);
   // The belt keeps its area in pixels, but corners far outside the picture do not make it huge.
   const double area = std::min(std::abs(cross(c - a, d - b)) / 2, 2.0 * camera.width * camera.height);
-  const double width = std::min(std::max(std::sqrt(area / ratio), kMinBeltPixels), kMaxSide / std::max(kWidthWithMargins, ratio));
+  const double width = std::min(std::max(std::sqrt(area / ratio), kMinBeltPixels),
+                                kMaxSide / std::max(kWidthWithMargins, ratio));
   const auto even = [](double side) { return std::max(2 * static_cast<int>(std::lround(side / 2)), 2); };
   return {even(width * kWidthWithMargins), even(width * ratio)};
 }
 
-View View::plain(Size camera, Size size) { return with_visible_columns({camera, size, stretch(size, camera)}); }
+View View::plain(Size camera, Size size) {
+  return with_visible_columns({camera, size, stretch(size, camera)});
+}
 
 View View::rectified(const Calibration& calibration, Size camera, Size size) {
   const double ratio = length_ratio(calibration);
@@ -88,8 +96,11 @@ View View::rectified(const Calibration& calibration, Size camera, Size size) {
                        calibration.known_ratio().has_value()};
   const Homography to_unit_square = Homography::scaling(1 / belt.width_px, 1 / belt.length_px) *
                                     Homography::translation(Point{width / 2, 0} - belt.origin);
-  return with_visible_columns(
-      {camera, size, Homography::from_unit_square(corners_in(calibration, camera)) * to_unit_square, {}, belt});
+  return with_visible_columns({camera,
+                               size,
+                               Homography::from_unit_square(corners_in(calibration, camera)) * to_unit_square,
+                               {},
+                               belt});
 }
 
 View View::rectified(const Calibration& calibration, Size camera) {

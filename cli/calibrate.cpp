@@ -13,7 +13,10 @@ Quad parse_corners(const std::string& text) {
     if (const auto number = to_number(field)) n.push_back(*number);
   }
   if (fields.size() != 8 || n.size() != 8) {
-    throw InputError("--corners needs eight numbers, and got \"{}\". Give X,Y for far left, far right, near right and near left.", text);
+    throw InputError(
+        "--corners needs eight numbers, and got \"{}\". Give X,Y for far left, far right, near right and "
+        "near left.",
+        text);
   }
   return {{{n[0], n[1]}, {n[2], n[3]}, {n[4], n[5]}, {n[6], n[7]}}};
 }
@@ -29,10 +32,11 @@ Config earlier_config(const Path& path) {
 
 void check_in_view(const View& view, const BeltFrame& belt) {
   for (const Span& columns : view.visible) {
-    if (columns.begin < belt.origin.x + belt.width_px / 2 && columns.end > belt.origin.x - belt.width_px / 2) return;
+    if (columns.begin < belt.origin.x + belt.width_px / 2 && columns.end > belt.origin.x - belt.width_px / 2)
+      return;
   }
-  throw InputError("The corners mark a belt that lies outside the {}x{} picture. Give them in its pixels.", view.camera.width,
-                   view.camera.height);
+  throw InputError("The corners mark a belt that lies outside the {}x{} picture. Give them in its pixels.",
+                   view.camera.width, view.camera.height);
 }
 
 }  // namespace
@@ -41,7 +45,8 @@ void calibrate(const CalibrateOptions& options) {
   Input input(options.input);
   refuse_same_file(options.output, options.input);
   Config config = earlier_config(options.output);
-  config.belt = {{1, 1}, parse_corners(options.corners), options.width_mm, options.length_mm, options.length_ratio};
+  config.belt = {
+      {1, 1}, parse_corners(options.corners), options.width_mm, options.length_mm, options.length_ratio};
   config.belt.check();  // before a camera is kept waiting
   choose_decoders(false);
   config.belt.image_size = input.first_picture().format.size();
@@ -52,11 +57,14 @@ void calibrate(const CalibrateOptions& options) {
   save_config(options.output, config);
   fmt::print("Wrote {}: pictures of {}x{} are rectified to {}x{}", options.output.string(), view.camera.width,
              view.camera.height, view.size.width, view.size.height);
-  fmt::print("{}.\n", belt.width_mm ? fmt::format(", at {:.2f} mm a pixel", *belt.width_mm / belt.width_px) : "");
+  fmt::print("{}.\n",
+             belt.width_mm ? fmt::format(", at {:.2f} mm a pixel", *belt.width_mm / belt.width_px) : "");
   const auto& [a, b, c, d] = config.belt.corners;
-  if (cross(b - a, c - b) < 0) fmt::print("The corners run anticlockwise, so the rectified picture is a mirror image.\n");
+  if (cross(b - a, c - b) < 0)
+    fmt::print("The corners run anticlockwise, so the rectified picture is a mirror image.\n");
   if (!belt.width_mm) fmt::print("Without --width-mm there are percentages, but no millimetres.\n");
-  if (!belt.length_known) fmt::print("Without --length-mm or --length-ratio, skew and distances along the belt are unknown.\n");
+  if (!belt.length_known)
+    fmt::print("Without --length-mm or --length-ratio, skew and distances along the belt are unknown.\n");
 }
 
 }  // namespace beltvision::cli

@@ -16,8 +16,11 @@ constexpr int kTeachingFrames = 3, kFrames = 240, kPictureFrame = 45;
 
 void save_png(GstBuffer* frame, GstPad* pad, const Path& path) {
   const Ref sample(gst_sample_new(frame, Ref(gst_pad_get_current_caps(pad)).get(), nullptr, nullptr));
-  const Ref png(gst_video_convert_sample(sample.get(), Ref(gst_caps_new_empty_simple("image/png")).get(), GST_CLOCK_TIME_NONE, nullptr));
-  if (!png) throw std::runtime_error("A picture could not be encoded as PNG. \"beltvision doctor\" shows what to install.");
+  const Ref png(gst_video_convert_sample(sample.get(), Ref(gst_caps_new_empty_simple("image/png")).get(),
+                                         GST_CLOCK_TIME_NONE, nullptr));
+  if (!png)
+    throw std::runtime_error(
+        "A picture could not be encoded as PNG. \"beltvision doctor\" shows what to install.");
   GstBuffer* encoded = gst_sample_get_buffer(png.get());
   std::string bytes(gst_buffer_get_size(encoded), '\0');
   gst_buffer_extract(encoded, 0, bytes.data(), bytes.size());
@@ -25,8 +28,10 @@ void save_png(GstBuffer* frame, GstPad* pad, const Path& path) {
 }
 
 std::string camera_description(int seed, int frames, int frames_per_second) {
-  return fmt::format("belttestsrc name=camera seed={} num-buffers={} ! video/x-raw,format=I420,width={},height={},framerate={}/1", seed,
-                     frames, kCamera.width, kCamera.height, frames_per_second);
+  return fmt::format(
+      "belttestsrc name=camera seed={} num-buffers={} ! "
+      "video/x-raw,format=I420,width={},height={},framerate={}/1",
+      seed, frames, kCamera.width, kCamera.height, frames_per_second);
 }
 
 void write_lessons(const Path& folder, const Path& config) {
@@ -39,7 +44,8 @@ void write_lessons(const Path& folder, const Path& config) {
     std::string labels;
     for (const ItemRecord& item : truth.items) {
       labels += '0';
-      for (const Point& p : item.image) labels += fmt::format(" {:.5f} {:.5f}", (p.x + 0.5) / kCamera.width, (p.y + 0.5) / kCamera.height);
+      for (const Point& p : item.image)
+        labels += fmt::format(" {:.5f} {:.5f}", (p.x + 0.5) / kCamera.width, (p.y + 0.5) / kCamera.height);
       labels += '\n';
     }
     save_png(frame, pad, folder / fmt::format("{}.png", truth.frame));
@@ -52,8 +58,10 @@ std::vector<Record> record_video(const Path& video, const Path& truth_file) {
   std::vector<Record> truths;
   Pipeline pipeline(camera_description(2, kFrames, 30) + " ! " + video_file_description(video));
   pipeline.set("camera", "truth-location", truth_file);
-  pipeline.set("video", "location", video);
-  pipeline.watch("camera", [&](GstBuffer* frame, GstPad* /*pad*/) { truths.push_back(*Meta<TruthMeta>::find(frame)->record); });
+  connect_video_file(pipeline, video);
+  pipeline.watch("camera", [&](GstBuffer* frame, GstPad* /*pad*/) {
+    truths.push_back(*Meta<TruthMeta>::find(frame)->record);
+  });
   pipeline.play();
   return truths;
 }
@@ -76,14 +84,16 @@ class Errors {
       position_.add(length(centre_of(*match) - centre_of(item)));
       angle_.add(std::remainder(*match->angle_deg - *item.angle_deg, 180));
     }
-    for (const ItemRecord& item : found.items) false_items_ += wholly_in_view(item) && match_of(item, truth) == nullptr ? 1 : 0;
+    for (const ItemRecord& item : found.items)
+      false_items_ += wholly_in_view(item) && match_of(item, truth) == nullptr ? 1 : 0;
   }
 
   void print() const {
-    fmt::print("drift     {:.2f} mm RMS, {:.2f} mm at worst, with both edges in {} of {} frames\n", drift_.rms(), drift_.worst, drift_.count, frames_);
+    fmt::print("drift     {:.2f} mm RMS, {:.2f} mm at worst, with both edges in {} of {} frames\n",
+               drift_.rms(), drift_.worst, drift_.count, frames_);
     fmt::print("skew      {:.3f} degrees RMS\n", skew_.rms());
-    fmt::print("items     {} of {} found at IoU 0.5, {} false; {:.1f} mm and {:.1f} degrees RMS\n", position_.count, items_, false_items_,
-               position_.rms(), angle_.rms());
+    fmt::print("items     {} of {} found at IoU 0.5, {} false; {:.1f} mm and {:.1f} degrees RMS\n",
+               position_.count, items_, false_items_, position_.rms(), angle_.rms());
   }
 
  private:
@@ -102,7 +112,8 @@ class Errors {
   static Point centre_of(const ItemRecord& item) { return {item.box_mm.value()[0], item.box_mm.value()[1]}; }
 
   static const ItemRecord* match_of(const ItemRecord& item, const Record& other) {
-    const auto match = std::find_if(other.items.begin(), other.items.end(), [&](const ItemRecord& o) { return iou(item.box_px, o.box_px) > 0.5; });
+    const auto match = std::find_if(other.items.begin(), other.items.end(),
+                                    [&](const ItemRecord& o) { return iou(item.box_px, o.box_px) > 0.5; });
     return match == other.items.end() ? nullptr : &*match;
   }
 
@@ -119,7 +130,8 @@ class Errors {
 }  // namespace
 
 void demo(const Path& folder) {
-  const RunOptions job{folder / "belt.mp4", folder / "line.toml", folder / "items.model", folder / "results.jsonl", folder / "annotated.mp4"};
+  const RunOptions job{folder / "belt.mp4", folder / "line.toml", folder / "items.model",
+                       folder / "results.jsonl", folder / "annotated.mp4"};
   fmt::print("Teaching a model from {} labelled frames.\n", kTeachingFrames);
   write_lessons(folder / "teach", job.config);
   train({folder / "teach", job.config, job.model});
@@ -127,8 +139,8 @@ void demo(const Path& folder) {
   fmt::print("\nRecording {} frames of a drifting belt, with other cartons, as H.264.\n", kFrames);
   const std::vector<Record> truths = record_video(job.input, folder / "truth.jsonl");
 
-  fmt::print("\nbeltvision run {} --config {} --model {} -o {} --video {}\n", job.input, job.config.string(), job.model.string(),
-             job.output.string(), job.video.string());
+  fmt::print("\nbeltvision run {} --config {} --model {} -o {} --video {}\n", job.input, job.config.string(),
+             job.model.string(), job.output.string(), job.video.string());
   Errors errors(load_config(job.config).belt.length_mm.value());
   run(job, [&](GstBuffer* frame, GstPad* pad) {
     const Record& found = *Meta<RecordMeta>::find(frame)->record;

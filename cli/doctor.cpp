@@ -12,7 +12,8 @@ void report(std::string_view topic, const std::string& finding) { fmt::print("{:
 
 bool installed(const char* element) { return static_cast<bool>(Ref(gst_element_factory_find(element))); }
 
-void report_elements(std::string_view topic, const std::vector<const char*>& choices, std::string_view package) {
+void report_elements(std::string_view topic, const std::vector<const char*>& choices,
+                     std::string_view package) {
   std::string found;
   for (const char* name : choices) {
     if (installed(name)) found += fmt::format("{}{}", found.empty() ? "" : ", ", name);
@@ -34,12 +35,17 @@ GpuStatus try_gpu() {
 }  // namespace
 
 void doctor() {
-  report("beltvision", BELTVISION_VERSION + std::string(BELTVISION_WITH_CUDA ? ", built with CUDA " BELTVISION_CUDA_VERSION : ", built without CUDA"));
+  report("beltvision",
+         BELTVISION_VERSION + std::string(BELTVISION_WITH_CUDA ? ", built with CUDA " BELTVISION_CUDA_VERSION
+                                                               : ", built without CUDA"));
   report("GStreamer", take_text(gst_version_string()).substr(std::string_view("GStreamer ").size()));
   const Ref plugin(gst_registry_find_plugin(gst_registry_get(), "beltvision"));
-  report("plugin", plugin ? gst_plugin_get_filename(plugin.get())
-                          : "not found: this command works, but gst-launch-1.0 needs it installed or on GST_PLUGIN_PATH");
-  report_elements("containers", {"qtdemux", "matroskademux", "avidemux", "tsdemux"}, "gstreamer1.0-plugins-good");
+  report("plugin",
+         plugin
+             ? gst_plugin_get_filename(plugin.get())
+             : "not found: this command works, but gst-launch-1.0 needs it installed or on GST_PLUGIN_PATH");
+  report_elements("containers", {"qtdemux", "matroskademux", "avidemux", "tsdemux"},
+                  "gstreamer1.0-plugins-good");
   report_elements("stills", {"jpegdec", "pngdec"}, "gstreamer1.0-plugins-good");
   report_elements("H.264 decoding", {"nvh264dec", "avdec_h264", "openh264dec"}, "gstreamer1.0-libav");
   report_elements("H.265 decoding", {"nvh265dec", "avdec_h265", "libde265dec"}, "gstreamer1.0-libav");
@@ -48,7 +54,9 @@ void doctor() {
   const GpuStatus gpu = try_gpu();
   report("GPU", gpu.usable ? "will be used: " + gpu.detail : "will not be used: " + gpu.detail);
   if (gpu.usable && !installed("nvh264dec")) {
-    report("", "Video will be decoded on the CPU and uploaded. For NVDEC, install gstreamer1.0-plugins-bad and the");
+    report(
+        "",
+        "Video will be decoded on the CPU and uploaded. For NVDEC, install gstreamer1.0-plugins-bad and the");
     report("", "driver's libnvcuvid, then delete ~/.cache/gstreamer-1.0.");
   }
   report("back end", gpu.usable ? "cuda" : open_cpu()->name() + ", with the same results");

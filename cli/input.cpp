@@ -17,7 +17,9 @@ namespace fs = std::filesystem;
 
 constexpr int kStillsPerSecond = 2;  // in an annotated video
 
-std::string uri_of(const Path& path) { return take_text(g_filename_to_uri(fs::absolute(path).c_str(), nullptr, nullptr)); }
+std::string uri_of(const Path& path) {
+  return take_text(g_filename_to_uri(fs::absolute(path).c_str(), nullptr, nullptr));
+}
 
 std::vector<Path> stills_in(const Path& folder) {
   std::vector<Path> stills;
@@ -29,7 +31,8 @@ std::vector<Path> stills_in(const Path& folder) {
 }
 
 void set_rank(const char* name, guint rank) {
-  if (const Ref feature{gst_registry_lookup_feature(gst_registry_get(), name)}) gst_plugin_feature_set_rank(feature.get(), rank);
+  if (const Ref feature{gst_registry_lookup_feature(gst_registry_get(), name)})
+    gst_plugin_feature_set_rank(feature.get(), rank);
 }
 
 std::string without_full_stop(std::string text) {
@@ -47,7 +50,8 @@ bool is_still(const Path& path) {
 
 void choose_decoders(bool use_gpu) {
   constexpr guint kFirst = GST_RANK_PRIMARY + 10;
-  for (const char* name : {"nvh264dec", "nvh265dec", "nvvp9dec", "nvav1dec"}) set_rank(name, use_gpu ? kFirst : 0);
+  for (const char* name : {"nvh264dec", "nvh265dec", "nvvp9dec", "nvav1dec"})
+    set_rank(name, use_gpu ? kFirst : 0);
   set_rank("jpegdec", kFirst);
 }
 
@@ -62,8 +66,11 @@ Input::Input(const std::string& name) : name_(name) {
   if (access(name.c_str(), R_OK) != 0) throw FileError::reading(name, "input", errno);
   if (fs::is_directory(status)) {
     stills_ = stills_in(name);
-    if (stills_.empty() && fs::is_directory(Path(name) / "images")) stills_ = stills_in(Path(name) / "images");
-    if (stills_.empty()) throw InputError("The folder {} holds no pictures. Give one with JPEG or PNG files, or a video file.", name);
+    if (stills_.empty() && fs::is_directory(Path(name) / "images"))
+      stills_ = stills_in(Path(name) / "images");
+    if (stills_.empty())
+      throw InputError("The folder {} holds no pictures. Give one with JPEG or PNG files, or a video file.",
+                       name);
   } else if (fs::is_character_file(status)) {
     uri_ = "v4l2://" + fs::absolute(name).string();
   } else if (is_still(name)) {
@@ -134,17 +141,25 @@ void Input::play(Pipeline& pipeline, const std::function<bool()>& tick) {
 void Input::explain(const BusError& error) const {
   const std::string reason = without_full_stop(error.what());
   if (error.path.find("GstURIDecodeBin:input") == std::string::npos) {
-    if (error.domain == GST_RESOURCE_ERROR && error.code != GST_RESOURCE_ERROR_WRITE && error.code != GST_RESOURCE_ERROR_NO_SPACE_LEFT) {
+    if (error.domain == GST_RESOURCE_ERROR && error.code != GST_RESOURCE_ERROR_WRITE &&
+        error.code != GST_RESOURCE_ERROR_NO_SPACE_LEFT) {
       throw InputError("{}", error.what());
     }
     throw error;
   }
-  if (gave_frames_) throw std::runtime_error(fmt::format("Reading {} failed partway: {}. The results so far are kept.", name_, reason));
-  if (error.domain == GST_RESOURCE_ERROR) throw InputError("{} cannot be opened: {}. Check the name, and that it can be reached.", name_, reason);
+  if (gave_frames_)
+    throw std::runtime_error(
+        fmt::format("Reading {} failed partway: {}. The results so far are kept.", name_, reason));
+  if (error.domain == GST_RESOURCE_ERROR)
+    throw InputError("{} cannot be opened: {}. Check the name, and that it can be reached.", name_, reason);
   if (error.domain == GST_CORE_ERROR && error.code == GST_CORE_ERROR_MISSING_PLUGIN) {
-    throw InputError("{} is not a video or a picture, or its decoder is missing. Check the file; \"beltvision doctor\" lists the decoders.", name_);
+    throw InputError(
+        "{} is not a video or a picture, or its decoder is missing. Check the file; \"beltvision doctor\" "
+        "lists the decoders.",
+        name_);
   }
-  throw InputError("{} is not a video or a picture, or is damaged (GStreamer says: {}). Check the file.", name_, reason);
+  throw InputError("{} is not a video or a picture, or is damaged (GStreamer says: {}). Check the file.",
+                   name_, reason);
 }
 
 std::optional<double> Input::progress(const Pipeline& pipeline) const {

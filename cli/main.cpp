@@ -14,18 +14,26 @@ constexpr const char* kInputHelp = "A video file, a URI, a camera device, a stil
 
 // CLI11 would read a path through a stream, which ends it at the first space.
 CLI::Option* add_path(CLI::App* command, const char* name, Path& path, const char* help) {
-  return command->add_option_function<std::string>(name, [&path](const std::string& text) { path = text; }, help)->type_name("PATH");
+  return command
+      ->add_option_function<std::string>(
+          name, [&path](const std::string& text) { path = text; }, help)
+      ->type_name("PATH");
 }
 
 template <class Options>
-CLI::App* add_command(CLI::App& app, const char* name, const char* help, const Options& options, void (*command)(const Options&)) {
+CLI::App* add_command(CLI::App& app, const char* name, const char* help, const Options& options,
+                      void (*command)(const Options&)) {
   return app.add_subcommand(name, help)->callback([&options, command] { command(options); });
 }
 
 void declare(CLI::App& app, CalibrateOptions& options) {
-  CLI::App* command = add_command(app, "calibrate", "Write a camera's configuration from four points on the belt's edges", options, calibrate);
+  CLI::App* command =
+      add_command(app, "calibrate", "Write a camera's configuration from four points on the belt's edges",
+                  options, calibrate);
   command->add_option("INPUT", options.input, kInputHelp)->required();
-  command->add_option("--corners", options.corners, "In camera pixels: far left, far right, near right, near left")
+  command
+      ->add_option("--corners", options.corners,
+                   "In camera pixels: far left, far right, near right, near left")
       ->type_name("X,Y,X,Y,X,Y,X,Y")
       ->required();
   command->add_option("--width-mm", options.width_mm, "The belt's width");
@@ -35,21 +43,25 @@ void declare(CLI::App& app, CalibrateOptions& options) {
 }
 
 void declare(CLI::App& app, TrainOptions& options) {
-  CLI::App* command = add_command(app, "train", "Teach an item model from a few labelled pictures", options, train);
-  add_path(command, "DIR", options.folder, "images/ and labels/, or pictures with labels beside them")->required();
+  CLI::App* command =
+      add_command(app, "train", "Teach an item model from a few labelled pictures", options, train);
+  add_path(command, "DIR", options.folder, "images/ and labels/, or pictures with labels beside them")
+      ->required();
   add_path(command, "--config", options.config, "Teach on the rectified belt of this configuration");
   add_path(command, "-o,--output", options.output, "The model to write")->required();
 }
 
 void declare(CLI::App& app, RunOptions& options) {
-  CLI::App* command = add_command<RunOptions>(app, "run", "Measure the belt and find its items", options, [](const RunOptions& o) { run(o); });
+  CLI::App* command = add_command<RunOptions>(app, "run", "Measure the belt and find its items", options,
+                                              [](const RunOptions& o) { run(o); });
   command->add_option("INPUT", options.input, kInputHelp)->required();
   add_path(command, "--config", options.config, "The camera's configuration");
   add_path(command, "--model", options.model, "The item model, if not the configuration's");
   command->add_option("--backend", options.backend, "Where to work; the results are the same")
       ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case))
       ->capture_default_str();
-  add_path(command, "-o,--output", options.output, "Write a record a frame: JSON Lines, CSV for a .csv file, or - for standard output");
+  add_path(command, "-o,--output", options.output,
+           "Write a record a frame: JSON Lines, CSV for a .csv file, or - for standard output");
   add_path(command, "--video", options.video, "Write an annotated video, .mp4 or .mkv");
 }
 
@@ -76,12 +88,13 @@ ExitCode parse_and_run(int argc, char** argv) {
   declare(app, train_options);
   declare(app, run_options);
   app.add_subcommand("doctor", "Say what is installed, and whether the GPU will be used")->callback(doctor);
-  add_path(add_command(app, "demo", "Teach, watch and measure a rendered belt", demo_folder, demo), "DIR", demo_folder,
-           "Where to put its files (default: demo)");
+  add_path(add_command(app, "demo", "Teach, watch and measure a rendered belt", demo_folder, demo), "DIR",
+           demo_folder, "Where to put its files (default: demo)");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0) return fail(kBadInput, fmt::format("{}. See --help.", error.what()).c_str());
+    if (error.get_exit_code() != 0)
+      return fail(kBadInput, fmt::format("{}. See --help.", error.what()).c_str());
     app.exit(error);
   }
   return kDone;

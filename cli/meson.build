@@ -1,16 +1,19 @@
 gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
 
+pipeline_lib = static_library('beltvision-pipeline', 'pipeline.cpp', dependencies: elements_dep)
+pipeline_dep = declare_dependency(link_with: pipeline_lib, dependencies: elements_dep)
+
 command = executable('beltvision',
   'calibrate.cpp',
   'demo.cpp',
   'doctor.cpp',
   'input.cpp',
   'main.cpp',
-  'pipeline.cpp',
   'run.cpp',
   'summary.cpp',
   'train.cpp',
-  dependencies: [elements_dep, gst_app, dependency('CLI11', include_type: 'system')],
+  'video_file.cpp',
+  dependencies: [pipeline_dep, gst_app, dependency('CLI11', include_type: 'system')],
   install: true,
   install_rpath: private_libdir,
 )

@@ -9,13 +9,17 @@ namespace beltvision::cli {
 
 Pipeline::Pipeline(const std::string& description) {
   GError* raw_error = nullptr;
-  pipeline_ = Ref<GstElement>::share(gst_parse_launch_full(description.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &raw_error));
+  pipeline_ = Ref<GstElement>::share(
+      gst_parse_launch_full(description.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &raw_error));
   if (const Owned<GError> error{raw_error}) {
-    throw std::runtime_error(fmt::format("GStreamer says: {}. \"beltvision doctor\" shows what to install.", error->message));
+    throw std::runtime_error(
+        fmt::format("GStreamer says: {}. \"beltvision doctor\" shows what to install.", error->message));
   }
 }
 
-Ref<GstElement> Pipeline::element(const char* name) const { return Ref(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name)); }
+Ref<GstElement> Pipeline::element(const char* name) const {
+  return Ref(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name));
+}
 
 void Pipeline::set(const char* name, const char* property, const std::string& value) const {
   if (value.empty()) return;
@@ -29,28 +33,32 @@ void Pipeline::set(const char* name, const char* property, const std::string& va
 
 void Pipeline::watch(const char* name, FrameWatcher watcher) {
   const auto probe = [](GstPad* pad, GstPadProbeInfo* info, gpointer data) noexcept {
-    guarded(GST_PAD_PARENT(pad), [&] { (*static_cast<FrameWatcher*>(data))(GST_PAD_PROBE_INFO_BUFFER(info), pad); });
+    guarded(GST_PAD_PARENT(pad),
+            [&] { (*static_cast<FrameWatcher*>(data))(GST_PAD_PROBE_INFO_BUFFER(info), pad); });
     return GST_PAD_PROBE_OK;
   };
-  gst_pad_add_probe(Ref(gst_element_get_static_pad(element(name).get(), "src")).get(), GST_PAD_PROBE_TYPE_BUFFER, probe,
-                    &watchers_.emplace_back(std::move(watcher)), nullptr);
+  gst_pad_add_probe(Ref(gst_element_get_static_pad(element(name).get(), "src")).get(),
+                    GST_PAD_PROBE_TYPE_BUFFER, probe, &watchers_.emplace_back(std::move(watcher)), nullptr);
 }
 
 void Pipeline::play(const std::function<bool()>& tick) {
   const Ref bus(gst_element_get_bus(pipeline_.get()));
   const bool refused = gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE;
-  constexpr auto kWanted = static_cast<GstMessageType>(GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION);
+  constexpr auto kWanted = static_cast<GstMessageType>(GST_MESSAGE_ERROR | GST_MESSAGE_WARNING |
+                                                       GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION);
   std::set<std::string> warnings;
   for (bool more = true; more;) {
     const Ref message(gst_bus_timed_pop_filtered(bus.get(), 100 * GST_MSECOND, kWanted));
     if (!message) {
-      if (refused) throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
+      if (refused)
+        throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
       more = !tick || tick();
       continue;
     }
     if (message->type == GST_MESSAGE_EOS || message->type == GST_MESSAGE_APPLICATION) break;
     GError* raw_error = nullptr;
-    (message->type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message.get(), &raw_error, nullptr);
+    (message->type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(
+        message.get(), &raw_error, nullptr);
     const Owned<GError> error(raw_error);
     if (message->type == GST_MESSAGE_ERROR) {
       const std::string path = take_text(gst_object_get_path_string(message->src));
@@ -58,7 +66,8 @@ void Pipeline::play(const std::function<bool()>& tick) {
       throw BusError(*error, path);
     }
     // A missing decoder matters only if no video is left, and then an error follows.
-    if (!g_error_matches(error.get(), GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) && warnings.insert(error->message).second) {
+    if (!g_error_matches(error.get(), GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) &&
+        warnings.insert(error->message).second) {
       fmt::print(stderr, "beltvision: warning: {}\n", error->message);
     }
   }
@@ -68,7 +77,8 @@ void Pipeline::play(const std::function<bool()>& tick) {
 void Pipeline::request_end() const { gst_element_send_event(pipeline_.get(), gst_event_new_eos()); }
 
 void Pipeline::interrupt() const {
-  gst_element_post_message(pipeline_.get(), gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
+  gst_element_post_message(pipeline_.get(),
+                           gst_message_new_application(nullptr, gst_structure_new_empty("interrupt")));
 }
 
 void Pipeline::stop() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }

@@ -12,7 +12,10 @@ namespace beltvision::cli {
 // An error that an element put on the bus.
 struct BusError : std::runtime_error {
   BusError(const GError& error, std::string element_path)
-      : std::runtime_error(error.message), domain(error.domain), code(error.code), path(std::move(element_path)) {}
+      : std::runtime_error(error.message),
+        domain(error.domain),
+        code(error.code),
+        path(std::move(element_path)) {}
 
   GQuark domain;
   int code;
@@ -29,6 +32,7 @@ class Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() { stop(); }
 
+  [[nodiscard]] GstElement* get() const { return pipeline_.get(); }
   [[nodiscard]] Ref<GstElement> element(const char* name) const;
   // Empty text leaves the property as it is.
   void set(const char* name, const char* property, const std::string& value) const;

@@ -35,7 +35,8 @@ class Interrupts {
   }
 
   int count_ = 0;
-  std::array<guint, 2> sources_{g_unix_signal_add(SIGINT, on_signal, this), g_unix_signal_add(SIGTERM, on_signal, this)};
+  std::array<guint, 2> sources_{g_unix_signal_add(SIGINT, on_signal, this),
+                                g_unix_signal_add(SIGTERM, on_signal, this)};
 };
 
 // One line that is rewritten on a terminal, and a line every two seconds elsewhere.
@@ -50,8 +51,8 @@ class ProgressLine {
 
   void tick(int64_t frames, std::optional<double> share) {
     if (!terminal_ && ++ticks_ % 20 != 0) return;
-    fmt::print(stderr, "{}{} frames{}{}", terminal_ ? "\r" : "", frames, share ? fmt::format(", {:.0f}%", 100 * *share) : "",
-               terminal_ ? "\x1b[K" : "\n");
+    fmt::print(stderr, "{}{} frames{}{}", terminal_ ? "\r" : "", frames,
+               share ? fmt::format(", {:.0f}%", 100 * *share) : "", terminal_ ? "\x1b[K" : "\n");
   }
 
  private:
@@ -67,14 +68,8 @@ void refuse_to_overwrite(const RunOptions& options, const Input& input) {
     refuse_same_file(options.output, path);
     refuse_same_file(options.video, path);
   }
-  if (!options.video.empty() && options.video == options.output) throw InputError("The results and the video need a file each.");
-}
-
-// A video has one size, and stills may have many.
-void keep_first_size(Pipeline& pipeline) {
-  pipeline.watch("size", [kept = false](GstBuffer* /*frame*/, GstPad* pad) mutable {
-    if (!std::exchange(kept, true)) g_object_set(GST_PAD_PARENT(pad), "caps", Ref(gst_pad_get_current_caps(pad)).get(), nullptr);
-  });
+  if (!options.video.empty() && options.video == options.output)
+    throw InputError("The results and the video need a file each.");
 }
 
 }  // namespace
@@ -82,7 +77,9 @@ void keep_first_size(Pipeline& pipeline) {
 void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*)>& observer) {
   Input input(options.input);
   if (options.config.empty() && options.model.empty()) {
-    throw InputError("There is nothing to look for. Give --config from \"beltvision calibrate\", --model from \"beltvision train\", or both.");
+    throw InputError(
+        "There is nothing to look for. Give --config from \"beltvision calibrate\", --model from "
+        "\"beltvision train\", or both.");
   }
   refuse_to_overwrite(options, input);
   choose_decoders(options.backend != "cpu");
@@ -91,8 +88,9 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
   std::string back_end;
   std::atomic<int64_t> frames = 0;
   const bool with_video = !options.video.empty();
-  Pipeline pipeline(fmt::format("{} ! queue max-size-buffers=4 max-size-bytes=0 ! beltvision name=belt overlay={} ! {}",
-                                input.description(), with_video, with_video ? video_file_description(options.video) : "fakesink"));
+  Pipeline pipeline(fmt::format(
+      "{} ! queue max-size-buffers=4 max-size-bytes=0 ! beltvision name=belt overlay={} ! {}",
+      input.description(), with_video, with_video ? video_file_description(options.video) : "fakesink"));
   input.connect(pipeline);
   pipeline.set("belt", "config", options.config);
   pipeline.set("belt", "model", options.model);
@@ -100,10 +98,7 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
   pipeline.set("belt", "location", options.output == "-" ? "/dev/stdout" : options.output);
   pipeline.set("beltmonitor", "post-messages", "false");
   std::optional<DraftFile> video;
-  if (with_video) {
-    pipeline.set("video", "location", video.emplace(options.video, "video").path());
-    keep_first_size(pipeline);
-  }
+  if (with_video) connect_video_file(pipeline, video.emplace(options.video, "video").path());
   pipeline.watch("belt", [&](GstBuffer* frame, GstPad* pad) {
     if (frames++ == 0) back_end = Meta<ChainMeta>::find(frame)->placement.device->name();
     summary.add(*Meta<RecordMeta>::find(frame)->record);

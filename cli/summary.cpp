@@ -9,7 +9,8 @@ template <class Enum, size_t N>
 std::string tally(const std::array<int64_t, N>& frames) {
   std::string text;
   for (size_t i = 0; i < N; ++i) {
-    if (frames[i] > 0) text += fmt::format("{}{} in {}", text.empty() ? "" : ", ", name_of(static_cast<Enum>(i)), frames[i]);
+    if (frames[i] > 0)
+      text += fmt::format("{}{} in {}", text.empty() ? "" : ", ", name_of(static_cast<Enum>(i)), frames[i]);
   }
   return text;
 }
@@ -39,21 +40,23 @@ std::string Summary::belt_lines() const {
   if (!calibrated_) return "drift     not measured: no configuration\n";
   std::string text = fmt::format("edges     {}\n", tally<BeltState>(states_));
   const Spread& drift = drift_mm_.count > 0 ? drift_mm_ : drift_percent_;
-  text += drift.count == 0 ? "drift     unknown: no edge was found\n"
-                           : fmt::format("drift     {0:+.1f} to {1:+.1f}{3}, mean {2:+.1f}{3}\n", drift.least, drift.most,
-                                         drift.mean(), drift_mm_.count > 0 ? " mm" : "% of the width");
+  text += drift.count == 0
+              ? "drift     unknown: no edge was found\n"
+              : fmt::format("drift     {0:+.1f} to {1:+.1f}{3}, mean {2:+.1f}{3}\n", drift.least, drift.most,
+                            drift.mean(), drift_mm_.count > 0 ? " mm" : "% of the width");
   return text + fmt::format("alarm     {}\n", tally<AlarmLevel>(alarms_));
 }
 
 std::string Summary::text(const std::string& back_end) const {
   std::string text = fmt::format("frames    {}\n", frames_);
   const double seconds = std::chrono::duration<double>(last_ - first_).count();
-  text += frames_ > 1 ? fmt::format("speed     {:.1f} fps, decoding included\n", static_cast<double>(frames_ - 1) / seconds)
+  text += frames_ > 1 ? fmt::format("speed     {:.1f} fps, decoding included\n",
+                                    static_cast<double>(frames_ - 1) / seconds)
                       : "speed     unknown for one frame\n";
   text += fmt::format("back end  {}\n{}", back_end, belt_lines());
   return text + (items_.count == 0 ? "items     not sought: no model\n"
-                                   : fmt::format("items     {:.1f} in view on average, from {} to {}\n", items_.mean(),
-                                                 items_.least, items_.most));
+                                   : fmt::format("items     {:.1f} in view on average, from {} to {}\n",
+                                                 items_.mean(), items_.least, items_.most));
 }
 
 }  // namespace beltvision::cli

@@ -13,22 +13,29 @@ namespace {
 
 class BeltMonitor final : public Processor {
  public:
-  static constexpr ElementInfo kInfo{"beltmonitor", "BeltvisionMonitor", "Belt monitor", "Filter/Analyzer/Video",
-                                     "Chooses the belt's two edges, and reports drift, skew, width and items"};
+  static constexpr ElementInfo kInfo{
+      "beltmonitor", "BeltvisionMonitor", "Belt monitor", "Filter/Analyzer/Video",
+      "Chooses the belt's two edges, and reports drift, skew, width and items"};
 
   struct Settings : DeviceSettings, MessageSettings<true> {
     std::string config, location, camera;
-    Overridable<double> warning_percent{AlarmLimits{}.warning_percent}, trip_percent{AlarmLimits{}.trip_percent};
+    Overridable<double> warning_percent{AlarmLimits{}.warning_percent},
+        trip_percent{AlarmLimits{}.trip_percent};
   };
 
   static PropertyTable<Settings> properties() {
     return Settings::MessageSettings::with_properties<Settings>({
         {"config", "A configuration file for the alarm levels (unset: cudawarp's)", &Settings::config},
-        {"location", "The file for the records: CSV if it ends in .csv, or else JSON Lines", &Settings::location},
+        {"location", "The file for the records: CSV if it ends in .csv, or else JSON Lines",
+         &Settings::location},
         {"camera", "The camera's name in the records", &Settings::camera, {.live = true}},
-        {"warning-percent", "The drift that raises a warning, in percent of the belt's width", &Settings::warning_percent,
+        {"warning-percent",
+         "The drift that raises a warning, in percent of the belt's width",
+         &Settings::warning_percent,
          {.max = 100, .live = true}},
-        {"trip-percent", "The drift that raises a trip, in percent of the belt's width", &Settings::trip_percent,
+        {"trip-percent",
+         "The drift that raises a trip, in percent of the belt's width",
+         &Settings::trip_percent,
          {.max = 100, .live = true}},
     });
   }
@@ -40,12 +47,15 @@ class BeltMonitor final : public Processor {
 
   void configure(const Stream& stream) override {
     if (own_config_ && !stream.view().belt) {
-      throw InputError("beltmonitor has a configuration, but its frames are not rectified. Put cudawarp config=... before it.");
+      throw InputError(
+          "beltmonitor has a configuration, but its frames are not rectified. Put cudawarp config=... before "
+          "it.");
     }
     stream_ = &stream;
     origin_.emplace(stream.element);
     const Config config = own_config_.value_or(stream.geometry.config ? *stream.geometry.config : Config{});
-    limits_ = {settings_.warning_percent.unless(config.warning_percent), settings_.trip_percent.unless(config.trip_percent)};
+    limits_ = {settings_.warning_percent.unless(config.warning_percent),
+               settings_.trip_percent.unless(config.trip_percent)};
     limits_.check();
     visible_ = Array<Span>(stream.device(), stream.view().visible);
     profiles_ = Array<LineProfiles>(stream.device(), kProbedLines);
@@ -64,18 +74,21 @@ class BeltMonitor final : public Processor {
 
     const auto record = records_.acquire([] { return Record{}; });
     describe_frame(frame, *record);
-    describe_belt(frame, *record);
+    const Edges edges = view.belt ? choose_edges(*view.belt, {host_profiles_.data(), kProbedLines}) : Edges{};
+    describe_belt(frame, edges, *record);
     record->classes = boxes != nullptr ? boxes->classes.names : nullptr;
     record->items.clear();
     if (boxes != nullptr) {
       for (const Detection& box : reader_.finish(*stream_->device())) {
+        if (view.belt && !on_belt(*view.belt, edges, {box.box.x, box.box.y})) continue;
         record->items.push_back(measure_item(view, box, (boxes->classes.oriented >> box.label & 1U) != 0));
       }
     }
 
     frame.attach(RecordMeta{record});
     if (file_) file_->write(*record);
-    if (settings_.post_messages && (timer_.due(frame.stream_time(), settings_.message_interval) || record->alarm_changed)) {
+    if (settings_.post_messages &&
+        (timer_.due(frame.stream_time(), settings_.message_interval) || record->alarm_changed)) {
       post_result(stream_->element, to_structure(*record));
     }
   }
@@ -92,7 +105,8 @@ class BeltMonitor final : public Processor {
     if (found == nullptr) throw InputError("beltmonitor got frames without lines. Put cudahough before it.");
     const Array<Line>& lines = staged_lines_.on(stream_->device(), *found->lines);
     probe_lines(frame.queue(), {frame.luma(), visible_.data(), lines.data(), found->bands,
-                                static_cast<int>(lines.size()) / found->bands, kProbedLines / found->bands, profiles_.data()});
+                                static_cast<int>(lines.size()) / found->bands, kProbedLines / found->bands,
+                                profiles_.data()});
     frame.queue().copy(host_profiles_.data(), profiles_.data(), profiles_.bytes());
   }
 
@@ -106,9 +120,9 @@ class BeltMonitor final : public Processor {
     record.utc_ns = origin_->utc_of(frame.buffer());
   }
 
-  void describe_belt(const Frame& frame, Record& record) {
+  void describe_belt(const Frame& frame, const Edges& edges, Record& record) {
     const View& view = stream_->view();
-    record.belt = view.belt ? measure_belt(view, choose_edges(*view.belt, {host_profiles_.data(), kProbedLines})) : BeltRecord{};
+    record.belt = view.belt ? measure_belt(view, edges) : BeltRecord{};
     record.alarm = view.belt ? std::optional(alarm_for(record.belt, limits_)) : std::nullopt;
     if (frame.find<StillMeta>() != nullptr) last_alarm_ = {};
     record.alarm_changed = record.alarm.value_or(Alarm{}) != last_alarm_;

@@ -8,14 +8,17 @@ namespace {
 
 class BeltOverlay final : public Processor {
  public:
-  static constexpr ElementInfo kInfo{"beltoverlay", "BeltvisionOverlay", "Belt overlay", "Filter/Editor/Video",
-                                     "Draws beltmonitor's results on the frame"};
+  static constexpr ElementInfo kInfo{"beltoverlay", "BeltvisionOverlay", "Belt overlay",
+                                     "Filter/Editor/Video", "Draws beltmonitor's results on the frame"};
 
   struct Settings : DeviceSettings, AnnotationParts {};
 
   static PropertyTable<Settings> properties() {
     return {
-        {"draw-edges", "Draw the edges, and where they were at calibration", &Settings::edges, {.live = true}},
+        {"draw-edges",
+         "Draw the edges, and where they were at calibration",
+         &Settings::edges,
+         {.live = true}},
         {"draw-items", "Draw a box around each item", &Settings::items, {.live = true}},
         {"draw-text", "Write the state, the drift and the number of items", &Settings::text, {.live = true}},
     };
@@ -30,7 +33,8 @@ class BeltOverlay final : public Processor {
 
   void process(Frame& frame) override {
     const auto* meta = frame.find<RecordMeta>();
-    if (meta == nullptr) throw InputError("beltoverlay got frames without results. Put beltmonitor before it.");
+    if (meta == nullptr)
+      throw InputError("beltoverlay got frames without results. Put beltmonitor before it.");
     annotate(*meta->record, stream_->view(), settings_, strokes_);
     if (strokes_.empty()) return;
     const Frame::Canvas canvas = frame.canvas();

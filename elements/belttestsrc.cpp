@@ -54,22 +54,31 @@ class BeltTestSrc final : public Object {
     static GstStaticPadTemplate source = GST_STATIC_PAD_TEMPLATE(
         "src", GST_PAD_SRC, GST_PAD_ALWAYS,
         GST_STATIC_CAPS("video/x-raw, format={ NV12, I420, GRAY8 }, width=[ 64, 4096 ], height=[ 64, 4096 ], "
-                        "framerate=[ 1/3600, 1000/1 ], pixel-aspect-ratio=1/1, interlace-mode=progressive, colorimetry=bt709"));
+                        "framerate=[ 1/3600, 1000/1 ], pixel-aspect-ratio=1/1, interlace-mode=progressive, "
+                        "colorimetry=bt709"));
     gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &source);
     auto* base = GST_BASE_SRC_CLASS(klass);
-    base->start = [](GstBaseSrc* src) noexcept { return guarded(src, [&] { object_of<BeltTestSrc>(src).start(); }); };
-    base->stop = [](GstBaseSrc* src) noexcept { return guarded(src, [&] { object_of<BeltTestSrc>(src).run_.reset(); }); };
+    base->start = [](GstBaseSrc* src) noexcept {
+      return guarded(src, [&] { object_of<BeltTestSrc>(src).start(); });
+    };
+    base->stop = [](GstBaseSrc* src) noexcept {
+      return guarded(src, [&] { object_of<BeltTestSrc>(src).run_.reset(); });
+    };
     base->set_caps = [](GstBaseSrc* src, GstCaps* caps) noexcept {
       return guarded(src, [&] { object_of<BeltTestSrc>(src).set_caps(caps); });
     };
     base->fixate = fixate;
     base->get_times = get_times;
     klass->create = [](GstPushSrc* src, GstBuffer** out) noexcept {
-      return guarded(src, [&] { *out = object_of<BeltTestSrc>(src).next_frame().release(); }) ? GST_FLOW_OK : GST_FLOW_ERROR;
+      return guarded(src, [&] { *out = object_of<BeltTestSrc>(src).next_frame().release(); })
+                 ? GST_FLOW_OK
+                 : GST_FLOW_ERROR;
     };
   }
 
-  explicit BeltTestSrc(GstPushSrc* source) : base_(GST_BASE_SRC_CAST(source)) { gst_base_src_set_format(base_, GST_FORMAT_TIME); }
+  explicit BeltTestSrc(GstPushSrc* source) : base_(GST_BASE_SRC_CAST(source)) {
+    gst_base_src_set_format(base_, GST_FORMAT_TIME);
+  }
 
   void property_changed(const GParamSpec* /*spec*/, const GValue* /*value*/) override {
     gst_base_src_set_live(base_, shared_settings.snapshot().is_live ? TRUE : FALSE);
@@ -89,7 +98,8 @@ class BeltTestSrc final : public Object {
     GstClockTime time_at_caps = 0;
 
     [[nodiscard]] GstClockTime time_of(int64_t frame) const {
-      return time_at_caps + gst_util_uint64_scale(frame - frames_at_caps, GST_SECOND * format.info.fps_d, format.info.fps_n);
+      return time_at_caps +
+             gst_util_uint64_scale(frame - frames_at_caps, GST_SECOND * format.info.fps_d, format.info.fps_n);
     }
   };
 
@@ -103,7 +113,8 @@ class BeltTestSrc final : public Object {
   }
 
   // GstBaseSrc holds a buffer back until its start time, if it has one.
-  static void get_times(GstBaseSrc* source, GstBuffer* buffer, GstClockTime* start, GstClockTime* end) noexcept {
+  static void get_times(GstBaseSrc* source, GstBuffer* buffer, GstClockTime* start,
+                        GstClockTime* end) noexcept {
     *start = gst_base_src_is_live(source) ? GST_BUFFER_PTS(buffer) : GST_CLOCK_TIME_NONE;
     *end = GST_CLOCK_TIME_NONE;
   }
@@ -121,7 +132,8 @@ class BeltTestSrc final : public Object {
     run.format = VideoFormat(caps);
     run.pool.emplace(run.format, nullptr);
     run.scene.emplace(run.settings.scene, run.format.size(), run.settings.seed);
-    if (!run.settings.config_location.empty()) save_config(run.settings.config_location, {Scene::calibration(run.format.size())});
+    if (!run.settings.config_location.empty())
+      save_config(run.settings.config_location, {Scene::calibration(run.format.size())});
   }
 
   Ref<GstBuffer> next_frame() {

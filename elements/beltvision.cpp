@@ -11,8 +11,9 @@ class BeltvisionBin final : public Object {
   using Parent = GstBin;
   using ParentClass = GstBinClass;
   static GType parent_type() { return GST_TYPE_BIN; }
-  static constexpr ElementInfo kInfo{"beltvision", "BeltvisionBin", "Belt vision", "Filter/Analyzer/Video",
-                                     "The whole chain: cudawarp, cudacohog, cudahough, rboxnms, beltmonitor and beltoverlay"};
+  static constexpr ElementInfo kInfo{
+      "beltvision", "BeltvisionBin", "Belt vision", "Filter/Analyzer/Video",
+      "The whole chain: cudawarp, cudacohog, cudahough, rboxnms, beltmonitor and beltoverlay"};
 
   struct Settings : DeviceSettings {
     std::string config, model, location;
@@ -23,7 +24,8 @@ class BeltvisionBin final : public Object {
     return DeviceSettings::with_properties<Settings>({
         {"config", "The camera's configuration file", &Settings::config},
         {"model", "The item model (unset: the configuration's, if it names one)", &Settings::model},
-        {"location", "The file for the records: CSV if it ends in .csv, or else JSON Lines", &Settings::location},
+        {"location", "The file for the records: CSV if it ends in .csv, or else JSON Lines",
+         &Settings::location},
         {"overlay", "Draw the results on the frames", &Settings::overlay, {.live = true}},
     });
   }
@@ -34,10 +36,12 @@ class BeltvisionBin final : public Object {
     for (size_t i = 0; i < kChain.size(); ++i) {
       chain_[i] = gst_element_factory_make(kChain[i], kChain[i]);
       gst_bin_add(bin, chain_[i]);
-      if (i > 0) gst_element_link_pads_full(chain_[i - 1], "src", chain_[i], "sink", GST_PAD_LINK_CHECK_NOTHING);
+      if (i > 0)
+        gst_element_link_pads_full(chain_[i - 1], "src", chain_[i], "sink", GST_PAD_LINK_CHECK_NOTHING);
     }
     for (const auto& [element, name] : {std::pair(chain_.front(), "sink"), std::pair(chain_.back(), "src")}) {
-      gst_element_add_pad(GST_ELEMENT(bin), gst_ghost_pad_new(name, Ref(gst_element_get_static_pad(element, name)).get()));
+      gst_element_add_pad(GST_ELEMENT(bin),
+                          gst_ghost_pad_new(name, Ref(gst_element_get_static_pad(element, name)).get()));
     }
     draw(FALSE);
   }
@@ -55,9 +59,12 @@ class BeltvisionBin final : public Object {
   SharedSettings<Settings> shared_settings;
 
  private:
-  static constexpr std::array kChain{"cudawarp", "cudacohog", "cudahough", "rboxnms", "beltmonitor", "beltoverlay"};
+  static constexpr std::array kChain{"cudawarp", "cudacohog",   "cudahough",
+                                     "rboxnms",  "beltmonitor", "beltoverlay"};
 
-  void draw(gboolean wanted) { g_object_set(chain_.back(), "draw-edges", wanted, "draw-items", wanted, "draw-text", wanted, nullptr); }
+  void draw(gboolean wanted) {
+    g_object_set(chain_.back(), "draw-edges", wanted, "draw-items", wanted, "draw-text", wanted, nullptr);
+  }
 
   std::array<GstElement*, kChain.size()> chain_{};  // owned by the bin
 };

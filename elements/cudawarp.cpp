@@ -18,8 +18,12 @@ class CudaWarp final : public Processor {
 
   static PropertyTable<Settings> properties() {
     return {
-        {"config", "The camera's configuration file, which also serves the elements downstream", &Settings::config},
-        {"width", "The output's width (0: about the camera's resolution)", &Settings::width, {.max = kMaxSide}},
+        {"config", "The camera's configuration file, which also serves the elements downstream",
+         &Settings::config},
+        {"width",
+         "The output's width (0: about the camera's resolution)",
+         &Settings::width,
+         {.max = kMaxSide}},
         {"height", "The output's height (0: in proportion)", &Settings::height, {.max = kMaxSide}},
     };
   }
@@ -42,7 +46,8 @@ class CudaWarp final : public Processor {
   void configure(const Stream& stream) override {
     const Size camera = stream.input.size();
     const Size size = stream.output.size();
-    view_ = std::make_shared<View>(config_ ? View::rectified(config_->belt, camera, size) : View::plain(camera, size));
+    view_ = std::make_shared<View>(config_ ? View::rectified(config_->belt, camera, size)
+                                           : View::plain(camera, size));
     warp_.emplace(WarpParams{view_->to_camera, stream.input.black(), stream.input.chroma_site()});
   }
 

@@ -8,8 +8,9 @@ namespace {
 
 class RboxNms final : public Processor {
  public:
-  static constexpr ElementInfo kInfo{"rboxnms", "BeltvisionNms", "Rotated box NMS", "Filter/Analyzer/Video",
-                                     "Removes duplicate rotated boxes by exact greedy non-maximum suppression"};
+  static constexpr ElementInfo kInfo{
+      "rboxnms", "BeltvisionNms", "Rotated box NMS", "Filter/Analyzer/Video",
+      "Removes duplicate rotated boxes by exact greedy non-maximum suppression"};
 
   struct Settings : DeviceSettings, MessageSettings<false> {
     double iou_threshold = 0.3;
@@ -20,9 +21,18 @@ class RboxNms final : public Processor {
 
   static PropertyTable<Settings> properties() {
     return Settings::MessageSettings::with_properties<Settings>({
-        {"iou-threshold", "A box goes if its IoU with a better one is above this", &Settings::iou_threshold, {.max = 1, .live = true}},
-        {"score-threshold", "Boxes with a lower score go first", &Settings::score_threshold, {.max = 1, .live = true}},
-        {"class-agnostic", "Boxes of different classes remove each other too", &Settings::class_agnostic, {.live = true}},
+        {"iou-threshold",
+         "A box goes if its IoU with a better one is above this",
+         &Settings::iou_threshold,
+         {.max = 1, .live = true}},
+        {"score-threshold",
+         "Boxes with a lower score go first",
+         &Settings::score_threshold,
+         {.max = 1, .live = true}},
+        {"class-agnostic",
+         "Boxes of different classes remove each other too",
+         &Settings::class_agnostic,
+         {.live = true}},
         {"max-boxes", "How many of the best boxes to keep (0: all)", &Settings::max_boxes, {.live = true}},
     });
   }
@@ -51,7 +61,8 @@ class RboxNms final : public Processor {
     const auto kept = kept_.acquire([&] { return DetectionList(device, room); });
     frame.queue();
     nms_->run(candidates,
-              {static_cast<float>(settings_.iou_threshold), static_cast<float>(settings_.score_threshold), settings_.class_agnostic},
+              {static_cast<float>(settings_.iou_threshold), static_cast<float>(settings_.score_threshold),
+               settings_.class_agnostic},
               *kept);
     frame.attach(BoxesMeta{kept, found->classes});
     if (settings_.post_messages && timer_.due(frame.stream_time(), settings_.message_interval)) {
@@ -65,9 +76,10 @@ class RboxNms final : public Processor {
     frame.wait();
     StructureArray list;
     for (const auto& [box, score, label, index] : reader_.finish(*stream_->device())) {
-      list.append(gst_structure_new("box", "class", G_TYPE_STRING, names.at(label).c_str(), "score", G_TYPE_DOUBLE, score, "cx",
-                                    G_TYPE_DOUBLE, box.x, "cy", G_TYPE_DOUBLE, box.y, "w", G_TYPE_DOUBLE, box.w, "h",
-                                    G_TYPE_DOUBLE, box.h, "angle", G_TYPE_DOUBLE, box.angle, nullptr));
+      list.append(gst_structure_new("box", "class", G_TYPE_STRING, names.at(label).c_str(), "score",
+                                    G_TYPE_DOUBLE, score, "cx", G_TYPE_DOUBLE, box.x, "cy", G_TYPE_DOUBLE,
+                                    box.y, "w", G_TYPE_DOUBLE, box.w, "h", G_TYPE_DOUBLE, box.h, "angle",
+                                    G_TYPE_DOUBLE, box.angle, nullptr));
     }
     post_result(stream_->element, list.as_message("rotated-boxes", "boxes", frame.stream_time()));
   }

@@ -23,6 +23,7 @@ kernels_sources = files(
   'cohog/gram.cpp',
   'cohog/scanner.cpp',
   'cohog/scores_cpu.cpp',
+  'cohog/sparse.cpp',
   'core/cpu_device.cpp',
   'core/homography.cpp',
   'core/image.cpp',

@@ -1,0 +1,57 @@
+gtest = dependency('gtest', main: true, required: get_option('tests'), include_type: 'system')
+if not gtest.found()
+  subdir_done()
+endif
+
+test_env = environment({'BELTVISION_SOURCE': meson.project_source_root()})
+suites = {
+  'kernels': executable('test-kernels', 'kernels/cohog.cpp', 'kernels/draw.cpp', 'kernels/hough.cpp', 'kernels/probe.cpp',
+                        'kernels/rbox.cpp', 'kernels/warp.cpp',
+                        dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
+}
+
+if not get_option('kernels_only')
+  test_env.prepend('PATH', meson.project_build_root() / 'cli')
+  test_env.prepend('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
+  scenes = declare_dependency(
+    link_with: static_library('test-scenes', 'support/scenes.cpp', dependencies: belt_dep), dependencies: belt_dep)
+  line = declare_dependency(
+    link_with: static_library('test-line', 'support/device_line.cpp', dependencies: pipeline_dep),
+    dependencies: [pipeline_dep, scenes])
+
+  suites += {
+    'belt': executable('test-belt', 'belt/config.cpp', 'belt/edges.cpp', 'belt/labels.cpp', 'belt/model.cpp',
+                       'belt/records.cpp', dependencies: [scenes, gtest, json]),
+    'elements': executable('test-elements', 'elements/chain.cpp', 'elements/errors.cpp', 'elements/gpu.cpp',
+                           'elements/main.cpp', dependencies: [line, gtest]),
+    'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp',
+                            dependencies: [belt_dep, gtest, json]),
+  }
+
+  if with_cuda
+    cupti = cpp.find_library('cupti', dirs: cuda_libdirs + [cuda_root / 'extras/CUPTI/lib64'], required: false)
+    if cupti.found()
+      suites += {'transfers': executable('test-transfers', 'elements/transfers.cpp', 'elements/main.cpp',
+                                         cpp_args: ['-isystem', cuda_root / 'extras/CUPTI/include'],
+                                         dependencies: [line, gtest, cupti, cuda_headers])}
+    endif
+    if gstreamer[0].version().version_compare('< 1.23')
+      simulated_gpu = shared_library('cuda', 'simulated_gpu/driver.cpp', 'simulated_gpu/operations.cpp', soversion: 1,
+                                     dependencies: [kernels_dep, cuda_headers])
+      test('simulated-gpu', suites['elements'], args: '--gtest_filter=Gpu.*', depends: simulated_gpu, timeout: 300,
+           env: {'LD_PRELOAD': simulated_gpu.full_path(), 'BELTVISION_REQUIRE_GPU': '1'})
+    endif
+  endif
+
+  # Only the parts that are used: all of OpenCV would not fit the bundle.
+  opencv = dependency('opencv4', required: false, include_type: 'system').partial_dependency(compile_args: true, includes: true)
+  hog = cpp.find_library('opencv_objdetect', static: true, required: false)
+  if opencv.found() and hog.found()
+    executable('beltvision-bench', 'bench/reference_line.cpp',
+               dependencies: [line, opencv, hog, cpp.find_library('opencv_imgproc'), cpp.find_library('opencv_core')])
+  endif
+endif
+
+foreach name, program : suites
+  test(name, program, env: test_env, timeout: 600, depends: get_option('kernels_only') ? [] : [command, plugin])
+endforeach

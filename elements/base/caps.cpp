@@ -10,7 +10,8 @@ bool is_cuda(GstCaps* caps, guint index) {
 }
 
 bool allows_format(const GstStructure* structure, const char* format) {
-  const Owned<GstStructure> wanted(gst_structure_new("video/x-raw", "format", G_TYPE_STRING, format, nullptr));
+  const Owned<GstStructure> wanted(
+      gst_structure_new("video/x-raw", "format", G_TYPE_STRING, format, nullptr));
   return gst_structure_can_intersect(structure, wanted.get()) != FALSE;
 }
 
@@ -49,8 +50,10 @@ Ref<GstCaps> template_caps() {
 
 void add_pad_templates(GstElementClass* element_class) {
   const Ref<GstCaps> caps = template_caps();
-  gst_element_class_add_pad_template(element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
-  gst_element_class_add_pad_template(element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(element_class,
+                                     gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
+  gst_element_class_add_pad_template(element_class,
+                                     gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
   GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
 }
 
@@ -62,19 +65,23 @@ Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, 
   const bool uploads = role == Role::filter && use_gpu;
   for (guint i = 0; i < gst_caps_get_size(known.get()); ++i) {
     const Owned<GstStructure> video(gst_structure_copy(gst_caps_get_structure(known.get(), i)));
-    if (role == Role::filter) gst_structure_remove_fields(video.get(), "width", "height", "pixel-aspect-ratio", nullptr);
+    if (role == Role::filter)
+      gst_structure_remove_fields(video.get(), "width", "height", "pixel-aspect-ratio", nullptr);
     const bool cuda = is_cuda(known.get(), i);
     if (direction == GST_PAD_SINK) {
       if (role == Role::filter ? uploads : cuda) append(on_device.get(), video.get(), true);
-      if (uploads && allows_format(video.get(), "GRAY8")) append(on_device.get(), with_format(video.get(), "NV12").get(), true);
+      if (uploads && allows_format(video.get(), "GRAY8"))
+        append(on_device.get(), with_format(video.get(), "NV12").get(), true);
       append(on_host.get(), video.get(), false);
     } else if (!cuda || role == Role::analyser || uploads) {
       append(on_device.get(), video.get(), true);
       if (!cuda || uploads) append(on_host.get(), video.get(), false);
-      if (cuda && uploads && allows_format(video.get(), "NV12")) append(on_host.get(), with_format(video.get(), "GRAY8").get(), false);
+      if (cuda && uploads && allows_format(video.get(), "NV12"))
+        append(on_host.get(), with_format(video.get(), "GRAY8").get(), false);
     }
   }
-  const Ref both(gst_caps_merge(gst_caps_ref((use_gpu ? on_device : on_host).get()), gst_caps_ref((use_gpu ? on_host : on_device).get())));
+  const Ref both(gst_caps_merge(gst_caps_ref((use_gpu ? on_device : on_host).get()),
+                                gst_caps_ref((use_gpu ? on_host : on_device).get())));
   return Ref(gst_caps_intersect_full(both.get(), templates.get(), GST_CAPS_INTERSECT_FIRST));
 }
 
@@ -97,7 +104,8 @@ Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size
     prefer(video, "colorimetry", take_text(gst_video_colorimetry_to_string(&input.info.colorimetry)));
     prefer(video, "chroma-site", take_text(gst_video_chroma_site_to_string(input.info.chroma_site)));
   } else if (is_cuda(allowed, best)) {
-    prefer(video, "colorimetry", input.black() == 0 ? "1:4:0:0" : "2:4:0:0");  // full or limited range, BT.601
+    prefer(video, "colorimetry",
+           input.black() == 0 ? "1:4:0:0" : "2:4:0:0");  // full or limited range, BT.601
   }
   return Ref(gst_caps_fixate(chosen.release()));
 }

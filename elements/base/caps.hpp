@@ -1,4 +1,5 @@
-// Negotiation. Every element takes CUDA memory whatever follows it, and keeps frames there if the next one lets it.
+// Negotiation. Every element takes CUDA memory whatever follows it, and keeps frames there if the next one
+// lets it.
 #pragma once
 
 #include "elements/memory/video_frames.hpp"

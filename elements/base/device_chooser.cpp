@@ -33,7 +33,10 @@ void DeviceChooser::start(const DeviceSettings& settings) {
     const std::string obstacle = gpu.usable ? find_context() : gpu.detail;
     if (obstacle.empty()) return;
     if (settings.backend == BackendChoice::cuda) {
-      throw InputError("The CUDA back end was asked for, but {}. Choose the back end \"auto\" or \"cpu\" to run without it.", obstacle);
+      throw InputError(
+          "The CUDA back end was asked for, but {}. Choose the back end \"auto\" or \"cpu\" to run without "
+          "it.",
+          obstacle);
     }
     if (gpu.present) post_warning(element_, "Running on the CPU, because " + obstacle + ".");
   }
@@ -76,7 +79,8 @@ const Placement& DeviceChooser::choose(GstBuffer* frame, bool may_follow_to_cpu)
     }
   }
   gst_cuda::Context* context = memory != nullptr && allows(memory) ? memory : started_with_.get();
-  if (own_.context.get() != context) own_ = {gst_cuda::open_stream(context), Ref<gst_cuda::Context>::share(context)};
+  if (own_.context.get() != context)
+    own_ = {gst_cuda::open_stream(context), Ref<gst_cuda::Context>::share(context)};
   return own_;
 }
 

@@ -19,9 +19,12 @@ struct DeviceSettings {
 
   template <class Settings>
   static PropertyTable<Settings> with_properties(PropertyTable<Settings> table) {
-    table.push_back({"backend", "Where the work is done; the results are the same", &DeviceSettings::backend});
-    table.push_back({"cuda-device-id", "The GPU to use (-1: the one that the frames are on, or the first)",
-                     &DeviceSettings::cuda_device_id, {.min = -1}});
+    table.push_back(
+        {"backend", "Where the work is done; the results are the same", &DeviceSettings::backend});
+    table.push_back({"cuda-device-id",
+                     "The GPU to use (-1: the one that the frames are on, or the first)",
+                     &DeviceSettings::cuda_device_id,
+                     {.min = -1}});
     return table;
   }
 };
@@ -42,7 +45,8 @@ class DeviceChooser {
   void offer_context(GstContext* context, int device_id);
   bool answer_query(GstQuery* query);
 
-  // Joins the chain that the frame comes from, or else the context of its memory, as far as the settings allow.
+  // Joins the chain that the frame comes from, or else the context of its memory, as far as the settings
+  // allow.
   const Placement& choose(GstBuffer* frame, bool may_follow_to_cpu);
 
  private:

@@ -19,13 +19,18 @@ Ref<GstBuffer> Stream::acquire_output() {
 }
 
 Frame::Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time)
-    : stream_(stream), input_(input), output_(output), stream_time_(stream_time), chain_(Meta<ChainMeta>::find(input)) {
+    : stream_(stream),
+      input_(input),
+      output_(output),
+      stream_time_(stream_time),
+      chain_(Meta<ChainMeta>::find(input)) {
   const bool same_queue = chain_ != nullptr && chain_->placement.device == stream.device();
   if (chain_ != nullptr && !same_queue) {
     ChainMeta upstream = *chain_;  // a filter's input may be shared, and is not ours to change
     settle(upstream);
   }
-  if (input != output || !same_queue) chain_ = &Meta<ChainMeta>::attach(output, {stream.placement, stream.output.size()});
+  if (input != output || !same_queue)
+    chain_ = &Meta<ChainMeta>::attach(output, {stream.placement, stream.output.size()});
 }
 
 Device& Frame::queue() {
@@ -53,7 +58,8 @@ const Image& Frame::map_input(GstMapFlags access) {
 
 bool Frame::usable_in_place(const Image& image) const {
   return !stream_.placement.context ||
-         (on_device(input_) && std::all_of(image.planes.begin(), image.planes.end(), [](Plane p) { return p.aligned(); }));
+         (on_device(input_) &&
+          std::all_of(image.planes.begin(), image.planes.end(), [](Plane p) { return p.aligned(); }));
 }
 
 ConstPlane Frame::luma() {
@@ -71,15 +77,18 @@ ConstImage Frame::pixels() {
   Device& device = queue();
   const Image& mapped = map_input(GST_MAP_READ);
   if (usable_in_place(mapped)) return mapped;
-  if (!stream_.input_copy.device()) stream_.input_copy = ImageBuffer(stream_.device(), mapped.size(), mapped.format);
+  if (!stream_.input_copy.device())
+    stream_.input_copy = ImageBuffer(stream_.device(), mapped.size(), mapped.format);
   copy_image(device, stream_.input_copy.image(), mapped);
   return stream_.input_copy.image();
 }
 
 Image Frame::output() {
-  const Image& mapped = output_map_.emplace(output_, stream_.output, GST_MAP_WRITE, on_device(output_)).image();
+  const Image& mapped =
+      output_map_.emplace(output_, stream_.output, GST_MAP_WRITE, on_device(output_)).image();
   if (!stream_.placement.context || on_device(output_)) return mapped;
-  if (!stream_.output_copy.device()) stream_.output_copy = ImageBuffer(stream_.device(), mapped.size(), mapped.format);
+  if (!stream_.output_copy.device())
+    stream_.output_copy = ImageBuffer(stream_.device(), mapped.size(), mapped.format);
   return stream_.output_copy.image();
 }
 

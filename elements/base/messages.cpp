@@ -16,7 +16,8 @@ GstResourceError code_of(const InputError& error) {
 }
 
 void post(GstElement* element, GstMessageType type, GQuark domain, int code, const char* text) {
-  const Owned<GError> error(g_error_new_literal(domain, code, Owned<char>(g_utf8_make_valid(text, -1)).get()));
+  const Owned<GError> error(
+      g_error_new_literal(domain, code, Owned<char>(g_utf8_make_valid(text, -1)).get()));
   const auto make = type == GST_MESSAGE_ERROR ? gst_message_new_error : gst_message_new_warning;
   gst_element_post_message(element, make(GST_OBJECT(element), error.get(), nullptr));
 }
@@ -46,7 +47,8 @@ void StructureArray::append(GstStructure* structure) {
   gst_value_array_append_and_take_value(&array_, &value);
 }
 
-Owned<GstStructure> StructureArray::as_message(const char* name, const char* field, GstClockTime stream_time) const {
+Owned<GstStructure> StructureArray::as_message(const char* name, const char* field,
+                                               GstClockTime stream_time) const {
   Owned<GstStructure> message(gst_structure_new(name, "stream-time", G_TYPE_UINT64, stream_time, nullptr));
   gst_structure_set_value(message.get(), field, &array_);
   return message;

@@ -36,7 +36,8 @@ class StructureArray {
 
   // Takes over the structure.
   void append(GstStructure* structure);
-  [[nodiscard]] Owned<GstStructure> as_message(const char* name, const char* field, GstClockTime stream_time) const;
+  [[nodiscard]] Owned<GstStructure> as_message(const char* name, const char* field,
+                                               GstClockTime stream_time) const;
 
  private:
   GValue array_ = G_VALUE_INIT;
@@ -49,9 +50,12 @@ struct MessageSettings {
 
   template <class Settings>
   static PropertyTable<Settings> with_properties(PropertyTable<Settings> table) {
-    table.push_back({"post-messages", "Post the results on the bus", &MessageSettings::post_messages, {.live = true}});
-    table.push_back({"message-interval", "Stream time between messages, in nanoseconds (0: every frame)",
-                     &MessageSettings::message_interval, {.live = true}});
+    table.push_back(
+        {"post-messages", "Post the results on the bus", &MessageSettings::post_messages, {.live = true}});
+    table.push_back({"message-interval",
+                     "Stream time between messages, in nanoseconds (0: every frame)",
+                     &MessageSettings::message_interval,
+                     {.live = true}});
     return table;
   }
 };

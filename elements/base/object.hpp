@@ -46,8 +46,8 @@ class ElementType {
  public:
   static bool register_in(GstPlugin* plugin) {
     static const GType kType =
-        g_type_register_static_simple(T::parent_type(), T::kInfo.type_name, sizeof(typename T::ParentClass), init_class,
-                                      sizeof(Self), init_instance, static_cast<GTypeFlags>(0));
+        g_type_register_static_simple(T::parent_type(), T::kInfo.type_name, sizeof(typename T::ParentClass),
+                                      init_class, sizeof(Self), init_instance, static_cast<GTypeFlags>(0));
     return gst_element_register(plugin, T::kInfo.name, GST_RANK_NONE, kType) != FALSE;
   }
 
@@ -64,7 +64,8 @@ class ElementType {
     object_class->set_property = set_property;
     object_class->get_property = get_property;
     object_class->finalize = finalize;
-    for (guint i = 0; i < table().size(); ++i) g_object_class_install_property(object_class, i + 1, table()[i].make_spec());
+    for (guint i = 0; i < table().size(); ++i)
+      g_object_class_install_property(object_class, i + 1, table()[i].make_spec());
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), T::kInfo.title, T::kInfo.category,
                                           T::kInfo.description, "The beltvision authors");
     T::init_class(static_cast<typename T::ParentClass*>(klass));
@@ -89,7 +90,8 @@ class ElementType {
   }
 
   static void get_property(GObject* instance, guint id, GValue* value, GParamSpec* /*spec*/) noexcept {
-    guarded(instance, [&] { table().at(id - 1).get(object_of<T>(instance).shared_settings.snapshot(), value); });
+    guarded(instance,
+            [&] { table().at(id - 1).get(object_of<T>(instance).shared_settings.snapshot(), value); });
   }
 };
 

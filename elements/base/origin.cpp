@@ -5,7 +5,8 @@
 namespace beltvision {
 
 std::string public_name(const std::string& address) {
-  if (const std::string path = take_text(g_filename_from_uri(address.c_str(), nullptr, nullptr)); !path.empty()) {
+  if (const std::string path = take_text(g_filename_from_uri(address.c_str(), nullptr, nullptr));
+      !path.empty()) {
     return take_text(g_path_get_basename(path.c_str()));
   }
   const Ref uri(gst_uri_from_string(address.c_str()));
@@ -34,7 +35,9 @@ std::optional<int64_t> Origin::utc_of(GstBuffer* frame) const {
   const GstSegment& segment = GST_BASE_TRANSFORM_CAST(element_)->segment;
   const GstClockTime now = gst_element_get_current_running_time(element_);
   const GstClockTime taken =
-      segment.format == GST_FORMAT_TIME ? gst_segment_to_running_time(&segment, GST_FORMAT_TIME, GST_BUFFER_PTS(frame)) : now;
+      segment.format == GST_FORMAT_TIME
+          ? gst_segment_to_running_time(&segment, GST_FORMAT_TIME, GST_BUFFER_PTS(frame))
+          : now;
   const bool age_known = GST_CLOCK_TIME_IS_VALID(now) && GST_CLOCK_TIME_IS_VALID(taken);
   return g_get_real_time() * 1000 - (age_known ? GST_CLOCK_DIFF(taken, now) : 0);
 }

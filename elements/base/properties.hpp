@@ -1,4 +1,5 @@
-// Properties are declared once, as members of a plain struct. Specs, setters, getters and defaults follow from that.
+// Properties are declared once, as members of a plain struct. Specs, setters, getters and defaults follow
+// from that.
 #pragma once
 
 #include <gst/gst.h>
@@ -19,7 +20,9 @@ struct Overridable {
   T value{};
   bool is_set = false;
 
-  [[nodiscard]] T unless(std::optional<T> better_default) const { return is_set ? value : better_default.value_or(value); }
+  [[nodiscard]] T unless(std::optional<T> better_default) const {
+    return is_set ? value : better_default.value_or(value);
+  }
 };
 
 struct PropertyOptions {
@@ -40,7 +43,8 @@ GParamSpec* make_spec(const char* name, const char* blurb, const T& initial, Pro
   if constexpr (std::is_same_v<T, bool>) {
     return g_param_spec_boolean(name, name, blurb, initial, flags);
   } else if constexpr (std::is_same_v<T, int>) {
-    return g_param_spec_int(name, name, blurb, static_cast<int>(o.min), static_cast<int>(o.max), initial, flags);
+    return g_param_spec_int(name, name, blurb, static_cast<int>(o.min), static_cast<int>(o.max), initial,
+                            flags);
   } else if constexpr (std::is_same_v<T, guint64>) {
     return g_param_spec_uint64(name, name, blurb, 0, G_MAXUINT64, initial, flags);
   } else if constexpr (std::is_same_v<T, double>) {
@@ -76,7 +80,9 @@ inline void write(GValue* to, bool from) { g_value_set_boolean(to, from ? TRUE :
 inline void write(GValue* to, int from) { g_value_set_int(to, from); }
 inline void write(GValue* to, guint64 from) { g_value_set_uint64(to, from); }
 inline void write(GValue* to, double from) { g_value_set_double(to, from); }
-inline void write(GValue* to, const std::string& from) { g_value_set_string(to, from.empty() ? nullptr : from.c_str()); }
+inline void write(GValue* to, const std::string& from) {
+  g_value_set_string(to, from.empty() ? nullptr : from.c_str());
+}
 template <class Enum>
 void write(GValue* to, Enum from) {
   g_value_set_enum(to, static_cast<int>(from));

@@ -3,7 +3,9 @@
 namespace beltvision {
 namespace {
 
-GstBaseTransformClass* base_class() { return static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM)); }
+GstBaseTransformClass* base_class() {
+  return static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
+}
 
 bool never_touches_pixels(GstElement* element) {
   GstElementFactory* factory = gst_element_get_factory(element);
@@ -22,7 +24,8 @@ bool leads_to_ours(GstPad* source) {
   }
   const Ref element(gst_pad_get_parent_element(peer.get()));
   if (!element) return false;
-  if (never_touches_pixels(element.get())) return leads_to_ours(Ref(gst_element_get_static_pad(element.get(), "src")).get());
+  if (never_touches_pixels(element.get()))
+    return leads_to_ours(Ref(gst_element_get_static_pad(element.get(), "src")).get());
   return std::string_view(G_OBJECT_TYPE_NAME(element.get())).starts_with("Beltvision");
 }
 
@@ -50,7 +53,9 @@ void Transform::configure(const Placement& placement, const ViewMeta* geometry) 
   stream->input = input_;
   stream->output = output_;
   stream->placement = placement;
-  stream->geometry = geometry != nullptr ? *geometry : ViewMeta{std::make_shared<View>(View::plain(input_.size(), input_.size()))};
+  stream->geometry = geometry != nullptr
+                         ? *geometry
+                         : ViewMeta{std::make_shared<View>(View::plain(input_.size(), input_.size()))};
   stream_ = std::move(stream);
   upstream_view_ = geometry != nullptr ? geometry->view.get() : nullptr;
   processor_->configure(*stream_);
@@ -60,8 +65,10 @@ void Transform::configure(const Placement& placement, const ViewMeta* geometry) 
 Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
   const ChainMeta* upstream = Meta<ChainMeta>::find(input.get());
   if (role_ == Role::analyser && upstream != nullptr && upstream->size != input_.size()) {
-    throw InputError("The frame was resized from {}x{} after it was analysed. Resize it before cudawarp or after beltoverlay.",
-                     upstream->size.width, upstream->size.height);
+    throw InputError(
+        "The frame was resized from {}x{} after it was analysed. Resize it before cudawarp or after "
+        "beltoverlay.",
+        upstream->size.width, upstream->size.height);
   }
   const Placement& placement = chooser_.choose(input.get(), role_ == Role::analyser);
   const DeviceScope scope(*placement.device);
@@ -79,9 +86,10 @@ Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
     input = Ref(gst_buffer_make_writable(input.release()));  // at most a shallow copy
   }
   {
-    const GstClockTime time = base_->segment.format == GST_FORMAT_TIME
-                                  ? gst_segment_to_stream_time(&base_->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input.get()))
-                                  : GST_CLOCK_TIME_NONE;
+    const GstClockTime time =
+        base_->segment.format == GST_FORMAT_TIME
+            ? gst_segment_to_stream_time(&base_->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input.get()))
+            : GST_CLOCK_TIME_NONE;
     Frame frame(*stream_, input.get(), output ? output.get() : input.get(), time);
     processor_->process(frame);
     frame.finish();
@@ -98,7 +106,8 @@ Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
   return output;
 }
 
-// GstBaseTransform negotiates and does QoS. It makes no buffers here: their pool depends on the context of each frame.
+// GstBaseTransform negotiates and does QoS. It makes no buffers here: their pool depends on the context of
+// each frame.
 struct Transform::Callbacks {
   static Transform& self(gpointer instance) { return object_of<Transform>(instance); }
 
@@ -111,7 +120,9 @@ struct Transform::Callbacks {
   }
 
   static void set_context(GstElement* element, GstContext* context) noexcept {
-    guarded(element, [&] { self(element).chooser_.offer_context(context, self(element).device_settings().cuda_device_id); });
+    guarded(element, [&] {
+      self(element).chooser_.offer_context(context, self(element).device_settings().cuda_device_id);
+    });
     GST_ELEMENT_CLASS(base_class())->set_context(element, context);
   }
 
@@ -126,16 +137,20 @@ struct Transform::Callbacks {
   }
 
   static gboolean sink_event(GstBaseTransform* base, GstEvent* event) noexcept {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) guarded(base, [&] { self(base).processor_->end_of_stream(); });
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
+      guarded(base, [&] { self(base).processor_->end_of_stream(); });
     return base_class()->sink_event(base, event);
   }
 
-  static GstCaps* transform_caps(GstBaseTransform* base, GstPadDirection direction, GstCaps* caps, GstCaps* filter) noexcept {
+  static GstCaps* transform_caps(GstBaseTransform* base, GstPadDirection direction, GstCaps* caps,
+                                 GstCaps* filter) noexcept {
     Ref<GstCaps> result = opposite_caps(caps, direction, self(base).role_, self(base).chooser_.may_use_gpu());
-    return filter == nullptr ? result.release() : gst_caps_intersect_full(filter, result.get(), GST_CAPS_INTERSECT_FIRST);
+    return filter == nullptr ? result.release()
+                             : gst_caps_intersect_full(filter, result.get(), GST_CAPS_INTERSECT_FIRST);
   }
 
-  static GstCaps* fixate_caps(GstBaseTransform* base, GstPadDirection /*from_sink*/, GstCaps* caps, GstCaps* others) noexcept {
+  static GstCaps* fixate_caps(GstBaseTransform* base, GstPadDirection /*from_sink*/, GstCaps* caps,
+                              GstCaps* others) noexcept {
     const Ref allowed(others);
     Ref chosen(gst_caps_new_empty());
     guarded(base, [&] {
@@ -155,7 +170,8 @@ struct Transform::Callbacks {
     });
   }
 
-  static gboolean propose_allocation(GstBaseTransform* base, GstQuery* /*decided*/, GstQuery* query) noexcept {
+  static gboolean propose_allocation(GstBaseTransform* base, GstQuery* /*decided*/,
+                                     GstQuery* query) noexcept {
     const Transform& element = self(base);
     if (element.role_ == Role::analyser && element.input_.cuda_memory == element.output_.cuda_memory) {
       return gst_pad_peer_query(base->srcpad, query);  // the same memory goes on, so downstream has the say
@@ -169,7 +185,9 @@ struct Transform::Callbacks {
     *output = nullptr;
     if (!input) return GST_FLOW_OK;
     if (!self(base).input_.caps) return GST_FLOW_NOT_NEGOTIATED;
-    return guarded(base, [&] { *output = self(base).transform(std::move(input)).release(); }) ? GST_FLOW_OK : GST_FLOW_ERROR;
+    return guarded(base, [&] { *output = self(base).transform(std::move(input)).release(); })
+               ? GST_FLOW_OK
+               : GST_FLOW_ERROR;
   }
 };
 

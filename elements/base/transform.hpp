@@ -10,9 +10,9 @@
 
 namespace beltvision {
 
-// An element's own work. It lives from the stream's start to its stop, and is constructed from a reference to its
-// settings, which change only between frames. Any function may throw, which stops the stream with that message.
-// A subclass also has kInfo, a Settings that derives from DeviceSettings, and properties().
+// An element's own work. It lives from the stream's start to its stop, and is constructed from a reference to
+// its settings, which change only between frames. Any function may throw, which stops the stream with that
+// message. A subclass also has kInfo, a Settings that derives from DeviceSettings, and properties().
 class Processor {
  public:
   static constexpr Role kRole = Role::analyser;
@@ -29,7 +29,8 @@ class Processor {
 
   // What a filter would like to put out. Downstream may decide otherwise.
   [[nodiscard]] virtual Shape output_shape(Size input) const { return {input}; }
-  // Before the first frame, and after each change. This is where to allocate. The stream holds until the next call.
+  // Before the first frame, and after each change. This is where to allocate. The stream holds until the next
+  // call.
   virtual void configure(const Stream& stream) = 0;
   virtual void process(Frame& frame) = 0;
   virtual void end_of_stream() {}

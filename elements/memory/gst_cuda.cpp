@@ -16,7 +16,9 @@ GstCudaContext** cast(Context** slot) { return reinterpret_cast<GstCudaContext**
 GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
   GstMemory* memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : nullptr;
   // By name, because gst_is_cuda_memory() registers types on machines that may have no driver.
-  return memory != nullptr && gst_memory_is_type(memory, GST_CUDA_MEMORY_TYPE_NAME) ? GST_CUDA_MEMORY_CAST(memory) : nullptr;
+  return memory != nullptr && gst_memory_is_type(memory, GST_CUDA_MEMORY_TYPE_NAME)
+             ? GST_CUDA_MEMORY_CAST(memory)
+             : nullptr;
 }
 
 // GStreamer's context is not the card's primary one, so every call to CUDA lies between a push and a pop.
@@ -25,7 +27,8 @@ class PipelineContext final : public CudaContext {
   explicit PipelineContext(Context* context) : context_(Ref<Context>::share(context)) {}
 
   void push() override {
-    if (!gst_cuda_context_push(cast(context_.get()))) throw std::runtime_error("The CUDA context can no longer be used.");
+    if (!gst_cuda_context_push(cast(context_.get())))
+      throw std::runtime_error("The CUDA context can no longer be used.");
   }
   void pop() noexcept override { gst_cuda_context_pop(nullptr); }
 

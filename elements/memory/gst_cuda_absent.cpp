@@ -10,6 +10,8 @@ DevicePtr open_stream(Context* /*context*/) { return nullptr; }
 Ref<GstBufferPool> make_pool(Context* /*context*/) { return {}; }
 bool ensure_context(GstElement* /*element*/, int /*index*/, Context** /*slot*/) { return false; }
 void accept_context(GstElement* /*element*/, GstContext* /*offer*/, int /*index*/, Context** /*slot*/) {}
-bool answer_context_query(GstElement* /*element*/, GstQuery* /*query*/, Context* /*context*/) { return false; }
+bool answer_context_query(GstElement* /*element*/, GstQuery* /*query*/, Context* /*context*/) {
+  return false;
+}
 
 }  // namespace beltvision::gst_cuda

@@ -5,8 +5,9 @@
 
 namespace beltvision {
 
-// Hands out objects again once their last frame has let go of them, so that a running stream allocates nothing.
-// Device memory may be handed out while kernels still read it: the next writer is queued behind them.
+// Hands out objects again once their last frame has let go of them, so that a running stream allocates
+// nothing. Device memory may be handed out while kernels still read it: the next writer is queued behind
+// them.
 template <class T>
 class Recycler {
  public:

@@ -35,7 +35,8 @@ class Staging {
   }
 
   static void copy(const DevicePtr& device, Device& mover, const DetectionList& from, DetectionList& to) {
-    if (to.device() != device || to.capacity() != from.capacity()) renew(to, DetectionList(device, from.capacity()));
+    if (to.device() != device || to.capacity() != from.capacity())
+      renew(to, DetectionList(device, from.capacity()));
     to.copy_from(mover, from, from.capacity());
   }
 

@@ -5,9 +5,11 @@
 namespace beltvision {
 
 VideoFormat::VideoFormat(GstCaps* fixed_caps) : caps(Ref<GstCaps>::share(fixed_caps)) {
-  if (!gst_video_info_from_caps(&info, fixed_caps)) throw InputError("The caps do not describe raw video. Decode the stream first.");
+  if (!gst_video_info_from_caps(&info, fixed_caps))
+    throw InputError("The caps do not describe raw video. Decode the stream first.");
   check_size(size(), "The picture");
-  cuda_memory = gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), gst_cuda::kCapsFeature) != FALSE;
+  cuda_memory =
+      gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), gst_cuda::kCapsFeature) != FALSE;
 }
 
 PixelFormat VideoFormat::pixel_format() const {
@@ -15,13 +17,16 @@ PixelFormat VideoFormat::pixel_format() const {
     case GST_VIDEO_FORMAT_GRAY8: return PixelFormat::gray8;
     case GST_VIDEO_FORMAT_NV12: return PixelFormat::nv12;
     case GST_VIDEO_FORMAT_I420: return PixelFormat::i420;
-    default: throw InputError("{} frames cannot be read. Convert them to NV12, I420 or GRAY8.", GST_VIDEO_INFO_NAME(&info));
+    default:
+      throw InputError("{} frames cannot be read. Convert them to NV12, I420 or GRAY8.",
+                       GST_VIDEO_INFO_NAME(&info));
   }
 }
 
 uint8_t VideoFormat::black() const {
   const GstVideoColorRange range = info.colorimetry.range;
-  const bool full = range == GST_VIDEO_COLOR_RANGE_0_255 || (range == GST_VIDEO_COLOR_RANGE_UNKNOWN && GST_VIDEO_INFO_IS_GRAY(&info));
+  const bool full = range == GST_VIDEO_COLOR_RANGE_0_255 ||
+                    (range == GST_VIDEO_COLOR_RANGE_UNKNOWN && GST_VIDEO_INFO_IS_GRAY(&info));
   return full ? 0 : 16;
 }
 
@@ -36,11 +41,13 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const VideoFormat& format, GstMapFla
                                               static_cast<int>(GST_VIDEO_FRAME_MAP_FLAG_NO_REF));
   if (!gst_video_frame_map(&frame_, &format.info, buffer, flags)) {
     throw InputError("A buffer of {} bytes cannot be read as a {}x{} {} frame. Check the caps of its source.",
-                     gst_buffer_get_size(buffer), format.info.width, format.info.height, GST_VIDEO_INFO_NAME(&format.info));
+                     gst_buffer_get_size(buffer), format.info.width, format.info.height,
+                     GST_VIDEO_INFO_NAME(&format.info));
   }
   for (int i = 0; i < plane_count(image_.format); ++i) {
     const Size size = plane_size(format.size(), i);
-    image_.planes[i] = {static_cast<uint8_t*>(frame_.data[i]), size.width, size.height, frame_.info.stride[i]};
+    image_.planes[i] = {static_cast<uint8_t*>(frame_.data[i]), size.width, size.height,
+                        frame_.info.stride[i]};
   }
 }
 

@@ -23,7 +23,8 @@ struct VideoFormat {
   bool cuda_memory = false;
 };
 
-// Takes no reference, so the buffer stays writable. Pointers and pitches are the buffer's own, never the caps'.
+// Takes no reference, so the buffer stays writable. Pointers and pitches are the buffer's own, never the
+// caps'.
 class MappedFrame {
  public:
   MappedFrame(GstBuffer* buffer, const VideoFormat& format, GstMapFlags access, bool on_device = false);

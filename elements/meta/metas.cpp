@@ -24,8 +24,8 @@ struct Carrier {
   }
 
   static const GstMetaInfo* info() {
-    static const GstMetaInfo* const kInfo =
-        gst_meta_register(api(), (std::string(T::kName) + "Meta").c_str(), sizeof(Carrier), init, free, transform);
+    static const GstMetaInfo* const kInfo = gst_meta_register(api(), (std::string(T::kName) + "Meta").c_str(),
+                                                              sizeof(Carrier), init, free, transform);
     return kInfo;
   }
 
@@ -36,7 +36,8 @@ struct Carrier {
 
   static void free(GstMeta* meta, GstBuffer* /*buffer*/) noexcept { std::destroy_at(&of(meta)); }
 
-  static gboolean transform(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark type, gpointer /*data*/) noexcept {
+  static gboolean transform(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark type,
+                            gpointer /*data*/) noexcept {
     if (!GST_META_TRANSFORM_IS_COPY(type)) return FALSE;
     Meta<T>::attach(to, of(meta));
     return TRUE;
@@ -49,8 +50,9 @@ bool survives(GType api, Pixels pixels) {
     return false;
   }
   if (pixels == Pixels::same) return true;
-  const std::array ours{Carrier<ChainMeta>::api(),      Carrier<ViewMeta>::api(),  Carrier<FeaturesMeta>::api(),
-                        Carrier<CandidatesMeta>::api(), Carrier<BoxesMeta>::api(), Carrier<LinesMeta>::api(),
+  const std::array ours{Carrier<ChainMeta>::api(),    Carrier<ViewMeta>::api(),
+                        Carrier<FeaturesMeta>::api(), Carrier<CandidatesMeta>::api(),
+                        Carrier<BoxesMeta>::api(),    Carrier<LinesMeta>::api(),
                         Carrier<RecordMeta>::api()};
   if (std::find(ours.begin(), ours.end(), api) != ours.end()) return false;
   for (const gchar* const* tag = gst_meta_api_type_get_tags(api); tag != nullptr && *tag != nullptr; ++tag) {
@@ -85,7 +87,8 @@ template struct Meta<TruthMeta>;
 template struct Meta<StillMeta>;
 
 void copy_metadata(GstBuffer* to, GstBuffer* from, Pixels pixels) {
-  gst_buffer_copy_into(to, from, static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS), 0, -1);
+  gst_buffer_copy_into(
+      to, from, static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS), 0, -1);
   gpointer position = nullptr;
   while (GstMeta* meta = gst_buffer_iterate_meta(from, &position)) {
     if (meta->info->transform_func == nullptr || !survives(meta->info->api, pixels)) continue;

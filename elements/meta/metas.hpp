@@ -25,9 +25,9 @@ struct Placement {
 struct ChainMeta {
   static constexpr const char* kName = "BeltvisionChain";
   Placement placement;
-  Size size;            // of the frame that all the other metas refer to
-  bool queued = false;  // work on this frame may not have finished
-  Ref<GstBuffer> source;                     // what that work reads, held back from its pool
+  Size size;                                // of the frame that all the other metas refer to
+  bool queued = false;                      // work on this frame may not have finished
+  Ref<GstBuffer> source;                    // what that work reads, held back from its pool
   std::shared_ptr<const ImageBuffer> luma;  // the device's copy of a frame that travels in system memory
 };
 
@@ -96,7 +96,8 @@ struct Meta {
 
 enum class Pixels { same, moved };
 
-// Copies flags, times and metas to a new buffer, except the metas that its memory or moved pixels would make wrong.
+// Copies flags, times and metas to a new buffer, except the metas that its memory or moved pixels would make
+// wrong.
 void copy_metadata(GstBuffer* to, GstBuffer* from, Pixels pixels);
 
 }  // namespace beltvision

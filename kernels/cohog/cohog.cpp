@@ -15,7 +15,8 @@ void gradient(Device& device, ConstPlane luma, int min_gradient, Plane bins, Pla
 
 Shrink::Shrink(const DevicePtr& device, Size input, double scale) : column_sums_(device, input.width) {
   if (!(scale >= kMinScale && scale <= kMaxScale)) {
-    throw InputError("A picture cannot be scaled by 1/{:.3g}: the limits are {} and 1/{}.", scale, 1 / kMinScale, kMaxScale);
+    throw InputError("A picture cannot be scaled by 1/{:.3g}: the limits are {} and 1/{}.", scale,
+                     1 / kMinScale, kMaxScale);
   }
   rule_ = {static_cast<int>(std::lround(scale * 65536)),
            static_cast<int>(std::lround(at_least(scale, 1.0) * cohog::kSubpixels))};
@@ -39,7 +40,8 @@ std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::spa
   return BV_DISPATCH(*device, make_scorer(device, bins, weights));
 }
 
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters, const DetectionList& list) {
+void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+                     const DetectionList& list) {
   if (list.capacity() < max_candidates({job.map.width, job.map.height}, job.class_count)) {
     throw std::invalid_argument("the list is too short for the candidates that may be found");
   }

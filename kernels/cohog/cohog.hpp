@@ -8,11 +8,13 @@
 
 namespace beltvision {
 
-// Prewitt orientation and strength, in planes of the picture's size. The bin is cohog::kNoBin on the picture's
-// border and where the gradient is weaker than `min_gradient`. Strength is min(255, floor(magnitude)).
+// Prewitt orientation and strength, in planes of the picture's size. The bin is cohog::kNoBin on the
+// picture's border and where the gradient is weaker than `min_gradient`. Strength is min(255,
+// floor(magnitude)).
 void gradient(Device& device, ConstPlane luma, int min_gradient, Plane bins, Plane strength);
 
-// Resamples by area. Output pixel i is centred on input (i + 0.5) * scale - 0.5; the edge pixels are repeated.
+// Resamples by area. Output pixel i is centred on input (i + 0.5) * scale - 0.5; the edge pixels are
+// repeated.
 class Shrink {
  public:
   static constexpr double kMinScale = 0.25, kMaxScale = 128;
@@ -42,7 +44,9 @@ class Scorer {
 // `weights` is [class][rotation][cell y][cell x][count].
 std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
 
-constexpr Size cells_of(Size bins) { return {ceil_div(bins.width, cohog::kCell), ceil_div(bins.height, cohog::kCell)}; }
+constexpr Size cells_of(Size bins) {
+  return {ceil_div(bins.width, cohog::kCell), ceil_div(bins.height, cohog::kCell)};
+}
 
 // No two candidates of a class are neighbours, so a list of this capacity never overflows.
 constexpr int max_candidates(Size cells, int classes) {
@@ -50,23 +54,23 @@ constexpr int max_candidates(Size cells, int classes) {
 }
 
 // Lists the candidates in any order. `counters` is two zeroed integers on the device, and is left zeroed.
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters, const DetectionList& list);
-
-// Adds one cell's co-occurrences to cohog::kCellCounts counts, on the host. The cell starts at pixel (left, top).
-void count_cell(ConstPlane bins, int left, int top, uint8_t* counts);
+void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+                     const DetectionList& list);
 
 namespace cpu {
 void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength);
 void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums);
 std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters, const DetectionList& list);
+void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+                     const DetectionList& list);
 }  // namespace cpu
 
 namespace cuda {
 void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength);
 void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums);
 std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters, const DetectionList& list);
+void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+                     const DetectionList& list);
 }  // namespace cuda
 
 }  // namespace beltvision

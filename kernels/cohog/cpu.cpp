@@ -28,9 +28,10 @@ HWY_INLINE hn::Vec<Ints> orientation_bins(Ints ints, hn::Vec<Ints> dx, hn::Vec<I
   const auto whole_rise = hn::ShiftLeft<20>(rise);
   const auto times = [&](hn::Vec<Ints> value, int factor) { return hn::Mul(value, hn::Set(ints, factor)); };
   const auto if_less = [&](hn::Vec<Ints> a, hn::Vec<Ints> b) { return hn::VecFromMask(ints, hn::Lt(a, b)); };
-  const auto minus_borders = hn::Add(
-      hn::Add(if_less(times(dx, kTangent23), whole_rise), if_less(whole_dx, times(rise, kTangent22))),
-      hn::Add(if_less(whole_dx, times(rise, -kTangent23)), if_less(times(dx, kTangent22), hn::Neg(whole_rise))));
+  const auto minus_borders =
+      hn::Add(hn::Add(if_less(times(dx, kTangent23), whole_rise), if_less(whole_dx, times(rise, kTangent22))),
+              hn::Add(if_less(whole_dx, times(rise, -kTangent23)),
+                      if_less(times(dx, kTangent22), hn::Neg(whole_rise))));
   const auto turn = hn::IfThenElse(hn::Lt(dy, hn::Zero(ints)), minus_borders, hn::Neg(minus_borders));
   return hn::And(hn::Add(turn, hn::Set(ints, 2)), hn::Set(ints, kBins - 1));
 }
@@ -48,10 +49,11 @@ HWY_INLINE void gradient_at(Ints ints, const uint8_t* centre, ptrdiff_t pitch, i
   const auto dx = hn::Add(hn::Add(rising, falling), difference(1));
   const auto dy = hn::Add(hn::Sub(rising, falling), difference(-pitch));
   const auto squared = hn::Add(hn::Mul(dx, dx), hn::Mul(dy, dy));
-  const auto bin =
-      hn::IfThenElse(hn::Lt(squared, hn::Set(ints, min_squared)), hn::Set(ints, kNoBin), orientation_bins(ints, dx, dy));
+  const auto bin = hn::IfThenElse(hn::Lt(squared, hn::Set(ints, min_squared)), hn::Set(ints, kNoBin),
+                                  orientation_bins(ints, dx, dy));
   hn::StoreU(hn::DemoteTo(bytes, bin), bytes, bins);
-  hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(ints, hn::Sqrt(hn::ConvertTo(floats, squared)))), bytes, strength);
+  hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(ints, hn::Sqrt(hn::ConvertTo(floats, squared)))), bytes,
+             strength);
 }
 
 void gradient_rows(ConstPlane luma, int min_squared, Plane bins, Plane strength) {
@@ -69,7 +71,8 @@ void gradient_rows(ConstPlane luma, int min_squared, Plane bins, Plane strength)
     bin[0] = bin[last] = kNoBin;
     strong[0] = strong[last] = 0;
     int x = 1;
-    for (; x + lanes <= last; x += lanes) gradient_at(AllLanes(), in + x, luma.pitch, min_squared, bin + x, strong + x);
+    for (; x + lanes <= last; x += lanes)
+      gradient_at(AllLanes(), in + x, luma.pitch, min_squared, bin + x, strong + x);
     for (; x < last; ++x) gradient_at(OneLane(), in + x, luma.pitch, min_squared, bin + x, strong + x);
   }
 }
@@ -95,10 +98,17 @@ void shrink_rows(ShrinkRule rule, ConstPlane input, Plane output, uint32_t* colu
     }
     for (int x = 0; x < output.width; ++x) {
       const int left = rule.start(x);
+      const auto [begin, end] = rule.pixels(left);
+      const auto column = [&](int at) { return column_sums[clamped(at, 0, input.width - 1)]; };
+      // Whole columns, less the parts of the first and the last that lie outside the box.
       uint32_t sum = 0;
-      for (int column = rule.pixels(left).begin; column < rule.pixels(left).end; ++column) {
-        sum += column_sums[clamped(column, 0, input.width - 1)] * rule.cover(left, column);
+      if (begin >= 0 && end <= input.width) {
+        for (int at = begin; at < end; ++at) sum += column_sums[at];
+      } else {
+        for (int at = begin; at < end; ++at) sum += column(at);
       }
+      sum = sum * kSubpixels - column(begin) * (left - begin * kSubpixels) -
+            column(end - 1) * (end * kSubpixels - left - rule.box);
       output.row(y)[x] = rule.mean(sum);
     }
   }
@@ -135,7 +145,8 @@ void shrink(Device& /*device*/, ShrinkRule rule, ConstPlane input, Plane output,
   HWY_DYNAMIC_DISPATCH(shrink_rows)(rule, input, output, column_sums);
 }
 
-void find_candidates(Device& /*device*/, const CandidateJob& job, int32_t* /*counters*/, const DetectionList& list) {
+void find_candidates(Device& /*device*/, const CandidateJob& job, int32_t* /*counters*/,
+                     const DetectionList& list) {
   HWY_DYNAMIC_DISPATCH(list_candidates)(job, list);
 }
 

@@ -15,20 +15,24 @@ __device__ int dot(uint32_t pixels, int taps, int sum) {
 
 // min(255, floor(sqrt(squared))) in the low byte.
 __device__ uint32_t strength_of(int squared) {
-  float root;  // sqrt(n + 0.5) is at least 9e-4 from a whole number, so the approximate root has the exact floor
+  float root;  // sqrt(n + 0.5) is at least 9e-4 from a whole number, so the approximate root has the exact
+               // floor
   asm("sqrt.approx.ftz.f32 %0,%1;" : "=f"(root) : "f"(min(squared, 65535) + 0.5F));
   return __float_as_uint(__fadd_rd(root, 8388608.F));
 }
 
 // A thread makes 4x2 pixels. A row's last word reaches into the padding that alignment guarantees.
-__global__ void __launch_bounds__(128) gradient_kernel(ConstPlane luma, int min_squared, Plane bins, Plane strength) {
+__global__ void __launch_bounds__(128)
+    gradient_kernel(ConstPlane luma, int min_squared, Plane bins, Plane strength) {
   const int x = (blockIdx.x * 32 + threadIdx.x) * 4, top = (blockIdx.y * 4 + threadIdx.y) * 2;
   if (x >= luma.width) return;
   uint32_t patch[4][4];  // [row][i]: pixels x + i - 1, x + i and x + i + 1 in the low bytes
 #pragma unroll
   for (int r = 0; r < 4; ++r) {
-    const auto* row = reinterpret_cast<const uint32_t*>(luma.row(clamped(top + r - 1, 0, luma.height - 1)) + x);
-    const uint32_t left = x > 0 ? __ldg(row - 1) : 0, middle = __ldg(row), right = x + 4 < luma.width ? __ldg(row + 1) : 0;
+    const auto* row =
+        reinterpret_cast<const uint32_t*>(luma.row(clamped(top + r - 1, 0, luma.height - 1)) + x);
+    const uint32_t left = x > 0 ? __ldg(row - 1) : 0, middle = __ldg(row),
+                   right = x + 4 < luma.width ? __ldg(row + 1) : 0;
     patch[r][0] = __funnelshift_r(left, middle, 24);
     patch[r][1] = middle;
     patch[r][2] = middle >> 8;
@@ -95,19 +99,20 @@ __global__ void candidates_kernel(CandidateJob job, int* counters, Detection* li
 
 void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength) {
   for (const ConstPlane plane : {luma, ConstPlane(bins), ConstPlane(strength)}) require_aligned(plane);
-  launch(device, gradient_kernel, {dim3(ceil_div(luma.width, 128), ceil_div(luma.height, 8)), dim3(32, 4)}, luma,
-         min_squared, bins, strength);
+  launch(device, gradient_kernel, {dim3(ceil_div(luma.width, 128), ceil_div(luma.height, 8)), dim3(32, 4)},
+         luma, min_squared, bins, strength);
 }
 
 void shrink(Device& device, ShrinkRule rule, ConstPlane input, Plane output, uint32_t* /*column_sums*/) {
-  launch(device, shrink_kernel, {dim3(ceil_div(output.width, 32), ceil_div(output.height, 4)), dim3(32, 4)}, rule,
-         input, output);
+  launch(device, shrink_kernel, {dim3(ceil_div(output.width, 32), ceil_div(output.height, 4)), dim3(32, 4)},
+         rule, input, output);
 }
 
 void find_candidates(Device& device, const CandidateJob& job, int32_t* counters, const DetectionList& list) {
   constexpr int kThreads = 64;
-  launch(device, candidates_kernel, {dim3(ceil_div(job.class_count * job.map.width * job.map.height, kThreads)), kThreads},
-         job, counters, list.items(), list.count());
+  launch(device, candidates_kernel,
+         {dim3(ceil_div(job.class_count * job.map.width * job.map.height, kThreads)), kThreads}, job,
+         counters, list.items(), list.count());
 }
 
 }  // namespace beltvision::cuda

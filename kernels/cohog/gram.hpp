@@ -6,7 +6,8 @@
 
 namespace beltvision {
 
-// Each window is cohog::kTemplateWeights counts. Sets gram[i * windows.size() + j] for every j <= i, on the host.
+// Each window is cohog::kTemplateWeights counts. Sets gram[i * windows.size() + j] for at least every j <= i,
+// on the host.
 void window_products(std::span<const uint8_t* const> windows, std::span<int32_t> gram);
 
 }  // namespace beltvision

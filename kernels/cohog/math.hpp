@@ -61,7 +61,8 @@ struct Offset {
 
 BV_PORTABLE constexpr Offset offset(int index) {
   const int y = int{index >= 5} + int{index >= 14} + int{index >= 21} + int{index >= 28};
-  return {index - static_cast<int>(0x1d18110900ULL >> 8 * y & 0xff), y};  // offsets 0, 9, 17, 24 and 29 have x = 0
+  return {index - static_cast<int>(0x1d18110900ULL >> 8 * y & 0xff),
+          y};  // offsets 0, 9, 17, 24 and 29 have x = 0
 }
 
 // ---- Templates: each class has one for every 15 degrees of a half turn
@@ -94,21 +95,23 @@ struct CandidateJob {
 
 BV_PORTABLE float score_at(const CandidateJob& job, int label, int rotation, int x, int y) {
   const ClassRule& rule = job.classes[label];
-  const int32_t sum = job.map.sums[((label * kRotations + rotation) * job.map.height + y) * job.map.width + x];
+  const int32_t sum =
+      job.map.sums[((label * kRotations + rotation) * job.map.height + y) * job.map.width + x];
   return fmaf(static_cast<float>(sum), rule.gain, rule.bias[rotation]);
 }
 
 BV_PORTABLE float best_score_at(const CandidateJob& job, int label, int x, int y) {
   float best = score_at(job, label, 0, x, y);
-  for (int rotation = 1; rotation < kRotations; ++rotation) best = at_least(best, score_at(job, label, rotation, x, y));
+  for (int rotation = 1; rotation < kRotations; ++rotation)
+    best = at_least(best, score_at(job, label, rotation, x, y));
   return best;
 }
 
 BV_PORTABLE float angle_at(const CandidateJob& job, int label, int x, int y, float best) {
   int rotation = 0;
   for (int r = kRotations - 1; r >= 0; --r) rotation = score_at(job, label, r, x, y) == best ? r : rotation;
-  const float between = peak_offset(score_at(job, label, (rotation + kRotations - 1) % kRotations, x, y), best,
-                                    score_at(job, label, (rotation + 1) % kRotations, x, y));
+  const float between = peak_offset(score_at(job, label, (rotation + kRotations - 1) % kRotations, x, y),
+                                    best, score_at(job, label, (rotation + 1) % kRotations, x, y));
   return (static_cast<float>(rotation) + between) * static_cast<float>(kPi / kRotations);
 }
 

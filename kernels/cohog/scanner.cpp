@@ -2,7 +2,8 @@
 
 namespace beltvision {
 
-ItemScanner::ItemScanner(const DevicePtr& device, Size picture, double picture_scale, const Templates& templates)
+ItemScanner::ItemScanner(const DevicePtr& device, Size picture, double picture_scale,
+                         const Templates& templates)
     : picture_scale_(static_cast<float>(picture_scale)),
       min_gradient_(templates.min_gradient),
       shrink_(device, picture, picture_scale),
@@ -18,7 +19,8 @@ void ItemScanner::run(ConstPlane luma, float threshold, const DetectionList& can
   shrink_.run(luma, small_.luma());
   gradient(device, small_.luma(), min_gradient_, bins_.luma(), strength_.luma());
   const cohog::ScoreMap map = scorer_->run(bins_.luma());
-  find_candidates(device, {map, classes_.data(), class_count(), threshold, picture_scale_}, counters_.data(), candidates);
+  find_candidates(device, {map, classes_.data(), class_count(), threshold, picture_scale_}, counters_.data(),
+                  candidates);
 }
 
 }  // namespace beltvision

@@ -1,8 +1,10 @@
-// Scores on the tensor cores. A block takes a tile of 16 x Rows cells and one class. Each stage counts four offsets
-// into shared memory and multiplies them with the weights, so counts never reach device memory.
-//   Counting: a lane owns one (cell, offset): 64 byte counters in 16 words, all in the lane's own bank. The 32 words
+// Scores on the tensor cores. A block takes a tile of 16 x Rows cells and one class. Each stage counts four
+// offsets into shared memory and multiplies them with the weights, so counts never reach device memory.
+//   Counting: a lane owns one (cell, offset): 64 byte counters in 16 words, all in the lane's own bank. The
+//   32 words
 //     of a line are 8 cells x 4 offsets, which is already the layout of mma's A operand.
-//   Product: a warp owns a rotation. M is the 16 cells of a row, and N the window's column. The window's row only
+//   Product: a warp owns a rotation. M is the 16 cells of a row, and N the window's column. The window's row
+//   only
 //     picks the accumulator, so one load of A feeds seven products.
 //   Sum: shuffles add the window's columns, and integer atomics join tiles and stages, exactly in any order.
 // Blocks also share out the stages, so that a small picture still fills the card.
@@ -17,7 +19,8 @@ namespace {
 using namespace cohog;
 
 constexpr int kTileColumns = 16;
-constexpr int kStageOffsets = 4, kStages = ceil_div(kOffsets, kStageOffsets);  // the 32nd offset has zero weights
+constexpr int kStageOffsets = 4,
+              kStages = ceil_div(kOffsets, kStageOffsets);  // the 32nd offset has zero weights
 constexpr int kThreads = 32 * kRotations;
 constexpr int kHalfRowBytes = 8 * kStageOffsets * kPairs;  // the counters of 8 cells
 
@@ -47,8 +50,10 @@ std::vector<int8_t> pack(std::span<const int8_t> weights) {
     const size_t neighbour = i % kBins, bin = i / kBins % kBins, offset = i / kPairs % kOffsets;
     const size_t column = i / kCellCounts % kWindow, row = i / kCellCounts / kWindow % kWindow;
     const size_t rotation = i / kTemplateWeights % kRotations, label = i / kTemplateWeights / kRotations;
-    const size_t step = (((label * kStages + offset / kStageOffsets) * kRotations + rotation) * kBins + bin) * kWindow + row;
-    packed[step * kStepBytes + (column * kStageOffsets + offset % kStageOffsets) * kBins + neighbour] = weights[i];
+    const size_t step =
+        (((label * kStages + offset / kStageOffsets) * kRotations + rotation) * kBins + bin) * kWindow + row;
+    packed[step * kStepBytes + (column * kStageOffsets + offset % kStageOffsets) * kBins + neighbour] =
+        weights[i];
   }
   return packed;
 }
@@ -56,10 +61,12 @@ std::vector<int8_t> pack(std::span<const int8_t> weights) {
 // Four bins from column x, which is a multiple of 4. Outside the picture they are kNoBin.
 __device__ uint32_t four_bins(ConstPlane bins, int x, int y) {
   if (x < 0 || x >= bins.width || y >= bins.height) return ~0U;
-  return __ldg(reinterpret_cast<const uint32_t*>(bins.row(y) + x)) | __funnelshift_lc(0, ~0U, 8 * (bins.width - x));
+  return __ldg(reinterpret_cast<const uint32_t*>(bins.row(y) + x)) |
+         __funnelshift_lc(0, ~0U, 8 * (bins.width - x));
 }
 
-// pixels[half of the tile][pixel row][cell of 8] holds columns -4 to 9 of that cell as nibbles, 15 where invalid.
+// pixels[half of the tile][pixel row][cell of 8] holds columns -4 to 9 of that cell as nibbles, 15 where
+// invalid.
 template <int Rows>
 __device__ void load_pixels(ConstPlane bins, int cell_x, int cell_y, uint2* pixels) {
   constexpr int kPixelRows = Tile<Rows>::kPixelRows, kTurns = ceil_div(kPixelRows * kTileColumns, kThreads);
@@ -78,7 +85,8 @@ __device__ void load_pixels(ConstPlane bins, int cell_x, int cell_y, uint2* pixe
     for (int j = 0; j < 4; ++j) w[j] = (w[j] & 0x0f0f0f0f) | (w[j] >> 4 & 0xf0f0f0f0);
     const uint32_t low = __byte_perm(w[0], w[1], 0x6420), high = __byte_perm(w[2], w[3], 0x6420);
     const int row = (threadIdx.x + turn * kThreads) / kTileColumns, skip = (x & 3) * 4;
-    if (row < kPixelRows) pixels[(cell / 8 * kPixelRows + row) * 8 + cell % 8] = {__funnelshift_r(low, high, skip), high >> skip};
+    if (row < kPixelRows)
+      pixels[(cell / 8 * kPixelRows + row) * 8 + cell % 8] = {__funnelshift_r(low, high, skip), high >> skip};
   }
 }
 
@@ -89,7 +97,8 @@ __device__ uint32_t look_up(uint32_t low, uint32_t high, uint32_t nibbles) {
   return bytes;
 }
 
-// Counts one cell's 36 pairs at one offset, without a branch. `counters` is the shared address of the lane's first word.
+// Counts one cell's 36 pairs at one offset, without a branch. `counters` is the shared address of the lane's
+// first word.
 __device__ void count_pairs(const uint2* rows, Offset offset, uint32_t counters) {
   uint2 own[kCell], other[kCell];
 #pragma unroll
@@ -103,13 +112,14 @@ __device__ void count_pairs(const uint2* rows, Offset offset, uint32_t counters)
     const uint32_t neighbours = __funnelshift_rc(other[y].x, other[y].y, 16 + 4 * offset.x);
 #pragma unroll
     for (int x = 0; x < kCell; ++x) {
-      // Four pairs at once, each 0x80 + 8 bin + neighbour, or 0xff if invalid. Bits 2 to 5 pick the word and bits 0
-      // and 1 the byte. Bit 6 shifts the 1 out of the word, so an invalid pair adds nothing.
+      // Four pairs at once, each 0x80 + 8 bin + neighbour, or 0xff if invalid. Bits 2 to 5 pick the word and
+      // bits 0 and 1 the byte. Bit 6 shifts the 1 out of the word, so an invalid pair adds nothing.
       const uint32_t pairs = look_up(0x98908880, 0xb8b0a8a0, x < 4 ? bins : own[y].y) |
                              look_up(0x83828180, 0x87868584, x < 4 ? neighbours : neighbours >> 16);
       const uint32_t address = __dp4a(pairs & 0x3c3c3c3c, 32U << 8 * (x % 4), counters);
       const uint32_t shift = __dp4a(pairs & 0x43434343, 8U << 8 * (x % 4), 0U);
-      asm volatile("red.shared.add.u32 [%0],%1;" ::"r"(address), "r"(__funnelshift_lc(0, 1, shift)) : "memory");
+      asm volatile("red.shared.add.u32 [%0],%1;" ::"r"(address), "r"(__funnelshift_lc(0, 1, shift))
+                   : "memory");
     }
   }
 }
@@ -129,8 +139,9 @@ __device__ void multiply_add(int (&sums)[4], const uint32_t (&counts)[4], uint2 
 #endif
 }
 
-// Lane (group, member) holds cells group and group + 8 times window columns 2 member and 2 member + 1. Each product
-// belongs to the window that starts at cell - column. Returns the sum for the one at group + 8 (member - 1).
+// Lane (group, member) holds cells group and group + 8 times window columns 2 member and 2 member + 1. Each
+// product belongs to the window that starts at cell - column. Returns the sum for the one at group + 8
+// (member - 1).
 __device__ int sum_columns(const int (&products)[4], int group, int member) {
   int left = 0, middle = 0, right = 0;
 #pragma unroll
@@ -150,7 +161,7 @@ __device__ int sum_columns(const int (&products)[4], int group, int member) {
 template <int Rows>
 __global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_constant__ Job job) {
   constexpr int kWindowRows = Rows + kWindow - 1;  // the rows of windows that this tile adds to
-  extern __shared__ uint4 shared[];                // counters[row of cells][half][16 lines][32 lanes], then pixels
+  extern __shared__ uint4 shared[];  // counters[row of cells][half][16 lines][32 lanes], then pixels
   auto* pixels = reinterpret_cast<uint2*>(shared + Tile<Rows>::kCounterBytes / sizeof(uint4));
   const auto counters = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
   const int lane = threadIdx.x % 32, group = lane / 4, member = lane % 4;
@@ -161,7 +172,8 @@ __global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_consta
 
   uint2 ahead[kWindow];  // weights go from L2 straight to registers, one step ahead
   const auto fetch = [&](int stage, int bin) {
-    const uint2* step = job.weights + (((label * kStages + stage) * kRotations + warp) * kBins + bin) * kWindow * 32;
+    const uint2* step =
+        job.weights + (((label * kStages + stage) * kRotations + warp) * kBins + bin) * kWindow * 32;
 #pragma unroll
     for (int row = 0; row < kWindow; ++row) ahead[row] = __ldg(step + row * 32 + lane);
   };
@@ -194,7 +206,8 @@ __global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_consta
       } else if (stage + 1 < end_stage) {
         fetch(stage + 1, 0);
       }
-      const uint32_t from = counters + bin * 256 + lane / 8 % 2 * kHalfRowBytes + lane / 16 * 128 + lane % 8 * 16;
+      const uint32_t from =
+          counters + bin * 256 + lane / 8 % 2 * kHalfRowBytes + lane / 16 * 128 + lane % 8 * 16;
 #pragma unroll
       for (int y = 0; y < Rows; ++y) {
         uint32_t counts[4];
@@ -203,7 +216,8 @@ __global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_consta
                      : "r"(from + y * 2 * kHalfRowBytes)
                      : "memory");
 #pragma unroll
-        for (int row = 0; row < kWindow; ++row) multiply_add(products[y - row + kWindow - 1], counts, weights[row]);
+        for (int row = 0; row < kWindow; ++row)
+          multiply_add(products[y - row + kWindow - 1], counts, weights[row]);
       }
     }
   }
@@ -222,7 +236,8 @@ __global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_consta
 
 class CudaScorer final : public Scorer {
  public:
-  CudaScorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) : weights_(device, pack(weights)) {
+  CudaScorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights)
+      : weights_(device, pack(weights)) {
     const DeviceScope scope(*device);
     const CudaDevice& card = CudaDevice::from(*device);
     const Size cells = cells_of(bins);
@@ -230,16 +245,21 @@ class CudaScorer final : public Scorer {
     const bool tall = card.shared_bytes() >= Tile<kTallRows>::kSharedBytes && cells.height > kShortRows;
     kernel_ = tall ? scores_kernel<kTallRows> : scores_kernel<kShortRows>;
     const int shared_bytes = tall ? Tile<kTallRows>::kSharedBytes : Tile<kShortRows>::kSharedBytes;
-    check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes), "reserve shared memory");
+    check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+          "reserve shared memory");
 
-    const int across = ceil_div(cells.width, kTileColumns), down = ceil_div(cells.height, tall ? kTallRows : kShortRows);
+    const int across = ceil_div(cells.width, kTileColumns),
+              down = ceil_div(cells.height, tall ? kTallRows : kShortRows);
     int parts = kStages;
     while (parts > 1 && across * down * classes * parts > card.multiprocessors()) parts /= 2;
     grid_ = {dim3(across, down, classes * parts), kThreads, static_cast<size_t>(shared_bytes)};
 
     const int sum_count = classes * kRotations * cells.width * cells.height;
     sums_ = Array<int32_t>(device, 2 * static_cast<size_t>(sum_count));
-    job_ = {{}, reinterpret_cast<const uint2*>(weights_.data()), cells, parts, sums_.data(), sums_.data() + sum_count, sum_count};
+    job_ = {{},           reinterpret_cast<const uint2*>(weights_.data()),
+            cells,        parts,
+            sums_.data(), sums_.data() + sum_count,
+            sum_count};
   }
 
   ScoreMap run(ConstPlane bins) override {

@@ -26,8 +26,8 @@ class CpuDevice final : public Device {
   void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                  size_t rows) override {
     for (size_t y = 0; y < rows && row_bytes > 0; ++y) {
-      std::memcpy(static_cast<std::byte*>(to) + y * to_pitch, static_cast<const std::byte*>(from) + y * from_pitch,
-                  row_bytes);
+      std::memcpy(static_cast<std::byte*>(to) + y * to_pitch,
+                  static_cast<const std::byte*>(from) + y * from_pitch, row_bytes);
     }
   }
 

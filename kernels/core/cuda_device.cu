@@ -13,7 +13,8 @@ void check(cudaError_t result, const char* doing) {
   throw std::runtime_error(std::string("CUDA could not ") + doing + ": " + cudaGetErrorString(result));
 }
 
-CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context, GpuLimits limits) : context_(std::move(context)) {
+CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context, GpuLimits limits)
+    : context_(std::move(context)) {
   const DeviceScope scope(*this);
   int index = 0;
   cudaDeviceProp card{};
@@ -23,7 +24,8 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context, GpuLimits limits) :
   multiprocessors_ = card.multiProcessorCount;
   shared_bytes_ = card.sharedMemPerBlockOptin;
   if (limits.shared_bytes != 0) shared_bytes_ = std::min(shared_bytes_, limits.shared_bytes);
-  // A blocking stream: GStreamer downloads a mapped frame on the default stream, which then waits for our work.
+  // A blocking stream: GStreamer downloads a mapped frame on the default stream, which then waits for our
+  // work.
   check(cudaStreamCreate(&stream_), "create a stream");
   if (const cudaError_t result = cudaEventCreateWithFlags(&followed_, cudaEventDisableTiming)) {
     cudaStreamDestroy(stream_);
@@ -67,8 +69,9 @@ void CudaDevice::release(void* memory, Place place) noexcept {
 void CudaDevice::copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                            size_t rows) {
   if (row_bytes == 0 || rows == 0) return;
-  check(rows == 1 ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, stream_)
-                  : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, cudaMemcpyDefault, stream_),
+  check(rows == 1
+            ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, stream_)
+            : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, cudaMemcpyDefault, stream_),
         "copy memory");
 }
 
@@ -99,7 +102,8 @@ std::string why_no_gpu(cudaError_t result, bool has_card) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) {
-    return has_card ? "an NVIDIA card is fitted, but its driver library libcuda.so.1 is missing (install the driver)"
+    return has_card ? "an NVIDIA card is fitted, but its driver library libcuda.so.1 is missing (install the "
+                      "driver)"
                     : "this machine has no NVIDIA GPU and no NVIDIA driver";
   }
   if (result == cudaErrorInsufficientDriver) {

@@ -58,7 +58,8 @@ void launch(Device& device, void (*kernel)(Params...), Grid grid, const Args&...
 }
 
 inline void require_aligned(ConstPlane plane) {
-  if (!plane.aligned()) throw std::invalid_argument("a plane on the GPU must be aligned to 16 bytes in every row");
+  if (!plane.aligned())
+    throw std::invalid_argument("a plane on the GPU must be aligned to 16 bytes in every row");
 }
 
 }  // namespace beltvision::cuda

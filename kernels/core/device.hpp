@@ -17,8 +17,9 @@ enum class Place {
   host,    // on the host, and quick to copy to and from the device
 };
 
-// A queue of work: the CPU, which does it at once, or one CUDA stream. Work is done in the order of the calls.
-// Operations and copies need a DeviceScope on the calling thread; allocating and releasing make their own.
+// A queue of work: the CPU, which does it at once, or one CUDA stream. Work is done in the order of the
+// calls. Operations and copies need a DeviceScope on the calling thread; allocating and releasing make their
+// own.
 class Device {
  public:
   Device() = default;
@@ -69,7 +70,8 @@ class Array {
  public:
   Array() = default;
   Array(const DevicePtr& device, size_t size, Place place = Place::device)
-      : data_(static_cast<T*>(device->allocate(size * sizeof(T), place)), Release{device, place}), size_(size) {}
+      : data_(static_cast<T*>(device->allocate(size * sizeof(T), place)), Release{device, place}),
+        size_(size) {}
   Array(const DevicePtr& device, std::span<const T> values) : Array(device, values.size()) {
     const DeviceScope scope(*device);
     device->copy(data(), values.data(), values.size_bytes());

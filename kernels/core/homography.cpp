@@ -33,7 +33,8 @@ Homography Homography::inverse() const {
   for (double& value : result.m) {
     value /= determinant;
     if (!std::isfinite(value)) {
-      throw InputError("The matrix has no inverse. Give finite numbers that do not flatten the picture to a line.");
+      throw InputError(
+          "The matrix has no inverse. Give finite numbers that do not flatten the picture to a line.");
     }
   }
   return result;

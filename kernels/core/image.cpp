@@ -28,8 +28,8 @@ void copy_image(Device& device, const Image& to, const ConstImage& from) {
 
 void check_size(Size size, const char* what) {
   if (size.width < 1 || size.height < 1 || size.width > kMaxSide || size.height > kMaxSide) {
-    throw InputError("{} is {}x{} pixels, and each side must be from 1 to {}. Scale it to fit.", what, size.width,
-                     size.height, kMaxSide);
+    throw InputError("{} is {}x{} pixels, and each side must be from 1 to {}. Scale it to fit.", what,
+                     size.width, size.height, kMaxSide);
   }
 }
 

@@ -33,9 +33,13 @@ struct PlaneOf {
   [[nodiscard]] BV_PORTABLE Byte* row(int y) const { return data + static_cast<ptrdiff_t>(y) * pitch; }
   [[nodiscard]] Size size() const { return {width, height}; }
   // Planes on a GPU must be: kernels move 16 bytes at a time.
-  [[nodiscard]] bool aligned() const { return reinterpret_cast<uintptr_t>(data) % 16 == 0 && pitch % 16 == 0; }
+  [[nodiscard]] bool aligned() const {
+    return reinterpret_cast<uintptr_t>(data) % 16 == 0 && pitch % 16 == 0;
+  }
   template <std::same_as<const uint8_t> ConstByte>
-  operator PlaneOf<ConstByte>() const { return {data, width, height, pitch}; }
+  operator PlaneOf<ConstByte>() const {
+    return {data, width, height, pitch};
+  }
 };
 using Plane = PlaneOf<uint8_t>;
 using ConstPlane = PlaneOf<const uint8_t>;
@@ -61,7 +65,9 @@ struct ImageOf {
   [[nodiscard]] PlaneOf<Byte> luma() const { return planes[0]; }
   [[nodiscard]] Size size() const { return planes[0].size(); }
   template <std::same_as<const uint8_t> ConstByte>
-  operator ImageOf<ConstByte>() const { return {format, {planes[0], planes[1], planes[2]}}; }
+  operator ImageOf<ConstByte>() const {
+    return {format, {planes[0], planes[1], planes[2]}};
+  }
 };
 using Image = ImageOf<uint8_t>;
 using ConstImage = ImageOf<const uint8_t>;

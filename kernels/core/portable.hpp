@@ -58,7 +58,8 @@ BV_PORTABLE Direction<float> axis_of(float high, float low = 0) {
   const float quarters = fmaf(high, 0.636619772F, kRounder) - kRounder;
   const float rest = fmaf(quarters, 4.37113883e-8F, fmaf(quarters, -1.57079637F, high)) + low;
   const float z = rest * rest;
-  const float sin = fmaf(rest * z, fmaf(z, fmaf(z, fmaf(z, 1.F / 362880, -1.F / 5040), 1.F / 120), -1.F / 6), rest);
+  const float sin =
+      fmaf(rest * z, fmaf(z, fmaf(z, fmaf(z, 1.F / 362880, -1.F / 5040), 1.F / 120), -1.F / 6), rest);
   const float cos = fmaf(z, fmaf(z, fmaf(z, fmaf(z, 1.F / 40320, -1.F / 720), 1.F / 24), -0.5F), 1.F);
   if (static_cast<int>(quarters) % 2 != 0) return {-sin, cos};
   return {cos, sin};

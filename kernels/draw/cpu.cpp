@@ -5,7 +5,9 @@ namespace {
 
 // The chroma samples, of `count`, between two luma coordinates and `reach` beyond them.
 Span samples_near(float from, float to, float reach, int count) {
-  const auto limited = [&](float luma) { return static_cast<int>(clamped(luma / 2, 0.F, static_cast<float>(count))); };
+  const auto limited = [&](float luma) {
+    return static_cast<int>(clamped(luma / 2, 0.F, static_cast<float>(count)));
+  };
   return {limited(at_most(from, to) - reach), limited(at_least(from, to) + reach + 2)};
 }
 
@@ -17,7 +19,9 @@ void paint(Device& /*device*/, std::span<const Stroke> strokes, const Image& ima
     const float reach = s.radius + 2;
     const Span rows = samples_near(s.y0, s.y1, reach, quads.height);
     for (int y = rows.begin; y < rows.end; ++y) {
-      const auto x_at = [&](float row) { return s.x0 + (s.x1 - s.x0) * clamped((row - s.y0) / (s.y1 - s.y0), 0.F, 1.F); };
+      const auto x_at = [&](float row) {
+        return s.x0 + (s.x1 - s.x0) * clamped((row - s.y0) / (s.y1 - s.y0), 0.F, 1.F);
+      };
       const auto row = static_cast<float>(2 * y);
       const Span columns = samples_near(x_at(row - reach), x_at(row + reach), reach, quads.width);
       for (int x = columns.begin; x < columns.end; ++x) drawing::paint_quad(s, image, x, y);

@@ -8,15 +8,18 @@ constexpr int kTileQuads = 16, kThreads = kTileQuads * kTileQuads;
 constexpr float kTileRadius = 24;  // of 32x32 pixels, and a stroke's smooth edge
 
 // A thread owns 2x2 pixels. The block finds the strokes that touch its tile, and paints only those, in order.
-__global__ void __launch_bounds__(kThreads) paint_kernel(const Stroke* strokes, int count, const __grid_constant__ Image image) {
+__global__ void __launch_bounds__(kThreads)
+    paint_kernel(const Stroke* strokes, int count, const __grid_constant__ Image image) {
   __shared__ uint32_t touching[kThreads / 32];
   const int id = threadIdx.x;
   const int x = blockIdx.x * kTileQuads + id % kTileQuads, y = blockIdx.y * kTileQuads + id / kTileQuads;
   const bool inside = 2 * x < image.planes[0].width && 2 * y < image.planes[0].height;
-  const float centre_x = (2 * blockIdx.x + 1) * kTileQuads - 0.5F, centre_y = (2 * blockIdx.y + 1) * kTileQuads - 0.5F;
+  const float centre_x = (2 * blockIdx.x + 1) * kTileQuads - 0.5F,
+              centre_y = (2 * blockIdx.y + 1) * kTileQuads - 0.5F;
   for (int first = 0; first < count; first += kThreads) {
     const Stroke& mine = strokes[min(first + id, count - 1)];
-    const bool touches = first + id < count && drawing::distance_to(mine, centre_x, centre_y) < mine.radius + kTileRadius;
+    const bool touches =
+        first + id < count && drawing::distance_to(mine, centre_x, centre_y) < mine.radius + kTileRadius;
     const uint32_t word = __ballot_sync(kWholeWarp, touches);
     if (id % 32 == 0) touching[id / 32] = word;
     if (!__syncthreads_or(touches)) continue;
@@ -33,7 +36,8 @@ __global__ void __launch_bounds__(kThreads) paint_kernel(const Stroke* strokes, 
 
 void paint(Device& device, std::span<const Stroke> strokes, const Image& image) {
   const Size quads = plane_size(image.size(), 1);
-  launch(device, paint_kernel, {dim3(ceil_div(quads.width, kTileQuads), ceil_div(quads.height, kTileQuads)), kThreads},
+  launch(device, paint_kernel,
+         {dim3(ceil_div(quads.width, kTileQuads), ceil_div(quads.height, kTileQuads)), kThreads},
          strokes.data(), static_cast<int>(strokes.size()), image);
 }
 

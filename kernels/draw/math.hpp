@@ -19,8 +19,8 @@ namespace drawing {
 BV_PORTABLE float distance_to(const Stroke& s, float x, float y) {
   const float along_x = s.x1 - s.x0;
   const float along_y = s.y1 - s.y0;
-  const float t =
-      clamped(((x - s.x0) * along_x + (y - s.y0) * along_y) / (along_x * along_x + along_y * along_y), 0.F, 1.F);
+  const float t = clamped(
+      ((x - s.x0) * along_x + (y - s.y0) * along_y) / (along_x * along_x + along_y * along_y), 0.F, 1.F);
   const float dx = (x - s.x0) - t * along_x;
   const float dy = (y - s.y0) - t * along_y;
   return sqrtf(dx * dx + dy * dy);
@@ -28,7 +28,8 @@ BV_PORTABLE float distance_to(const Stroke& s, float x, float y) {
 
 // Paints a sample at (x, y) luma pixels, with a smooth edge.
 BV_PORTABLE void paint(const Stroke& s, float x, float y, uint8_t ink, uint8_t& sample) {
-  const int weight = static_cast<int>(clamped(s.radius + 0.5F - distance_to(s, x, y), 0.F, 1.F) * s.ink.opacity);
+  const int weight =
+      static_cast<int>(clamped(s.radius + 0.5F - distance_to(s, x, y), 0.F, 1.F) * s.ink.opacity);
   if (weight > 0) sample = static_cast<uint8_t>((sample * (255 - weight) + ink * weight + 127) / 255);
 }
 

@@ -9,22 +9,62 @@ constexpr double kGlyphHeight = 8, kGlyphWidth = 4, kAdvance = 6.5;
 
 // Each glyph is its character, then paths of two-digit points: x from 0 to 4, and y from 0 at the top to 8.
 constexpr auto kGlyphs = std::to_array<std::string_view>({
-    "?01103041432425 2828", " ", "0103041473818070110", "1122028", "20110304143070848",
-    "301103041433414 344547381807", "438300646", "54000043344473808", "630100107183847453404", "7004018",
-    "8103041433414030110 1405071838474534", "918384741301001031444", "A082048 1535",
-    "B003041433404 344547380800", "C4130100107183847", "D00304246380800", "E40000848 0434", "F400008 0434",
-    "G41301001071838474424", "H0008 4048 0444", "I1030 2028 1838", "J404738180706", "K0008 4005 1448", "L000848",
-    "M0800254048", "N08004840", "O103041473818070110", "P08003041433404", "Q103041473818070110 2648",
-    "R08003041433404 2448", "S413010010314344547381807", "T0040 2028", "U000718384740", "V002840",
-    "W0018233840", "X0048 4008", "Y002440 2428", "Z00400848", ".2828", ",2718", ":2323 2727", "-1434",
-    "+0444 2226", "%4008 0001 4748", "/4008", "_0848", "(30121638", ")10323618",
+    "?01103041432425 2828",
+    " ",
+    "0103041473818070110",
+    "1122028",
+    "20110304143070848",
+    "301103041433414 344547381807",
+    "438300646",
+    "54000043344473808",
+    "630100107183847453404",
+    "7004018",
+    "8103041433414030110 1405071838474534",
+    "918384741301001031444",
+    "A082048 1535",
+    "B003041433404 344547380800",
+    "C4130100107183847",
+    "D00304246380800",
+    "E40000848 0434",
+    "F400008 0434",
+    "G41301001071838474424",
+    "H0008 4048 0444",
+    "I1030 2028 1838",
+    "J404738180706",
+    "K0008 4005 1448",
+    "L000848",
+    "M0800254048",
+    "N08004840",
+    "O103041473818070110",
+    "P08003041433404",
+    "Q103041473818070110 2648",
+    "R08003041433404 2448",
+    "S413010010314344547381807",
+    "T0040 2028",
+    "U000718384740",
+    "V002840",
+    "W0018233840",
+    "X0048 4008",
+    "Y002440 2428",
+    "Z00400848",
+    ".2828",
+    ",2718",
+    ":2323 2727",
+    "-1434",
+    "+0444 2226",
+    "%4008 0001 4748",
+    "/4008",
+    "_0848",
+    "(30121638",
+    ")10323618",
 });
 
 bool continues_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
 
 std::string_view paths_of(char character) {
   if (character >= 'a' && character <= 'z') character = static_cast<char>(character - 'a' + 'A');
-  const auto* glyph = std::find_if(kGlyphs.begin(), kGlyphs.end(), [&](auto entry) { return entry[0] == character; });
+  const auto* glyph =
+      std::find_if(kGlyphs.begin(), kGlyphs.end(), [&](auto entry) { return entry[0] == character; });
   return (glyph == kGlyphs.end() ? kGlyphs[0] : *glyph).substr(1);
 }
 
@@ -36,7 +76,8 @@ Stroke stroke_between(Point from, Point to, double radius, Ink ink) {
 }
 
 double text_width(std::string_view text, double height) {
-  const auto characters = static_cast<double>(text.size() - std::count_if(text.begin(), text.end(), continues_a_character));
+  const auto characters =
+      static_cast<double>(text.size() - std::count_if(text.begin(), text.end(), continues_a_character));
   return ((characters - 1) * kAdvance + kGlyphWidth) * height / kGlyphHeight;
 }
 
@@ -45,7 +86,9 @@ void add_text(std::vector<Stroke>& strokes, std::string_view text, Point top_lef
   for (const char character : text) {
     if (continues_a_character(character)) continue;
     const std::string_view paths = paths_of(character);
-    const auto point = [&](size_t at) { return top_left + unit * Point{1.0 * (paths[at] - '0'), 1.0 * (paths[at + 1] - '0')}; };
+    const auto point = [&](size_t at) {
+      return top_left + unit * Point{1.0 * (paths[at] - '0'), 1.0 * (paths[at + 1] - '0')};
+    };
     for (size_t at = 0; at + 3 < paths.size(); at += 2) {
       if (paths[at + 2] == ' ') {
         ++at;

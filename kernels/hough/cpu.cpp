@@ -56,7 +56,8 @@ HWY_INLINE uint64_t voters_among(Bytes bytes, const uint8_t* orientations, uint3
   const auto loaded = hn::LoadU(bytes, orientations);
   auto votes = hn::FirstN(bytes, 0);
   for (; voting_bins != 0; voting_bins &= voting_bins - 1) {
-    votes = hn::Or(votes, hn::Eq(loaded, hn::Set(bytes, static_cast<uint8_t>(std::countr_zero(voting_bins)))));
+    votes =
+        hn::Or(votes, hn::Eq(loaded, hn::Set(bytes, static_cast<uint8_t>(std::countr_zero(voting_bins)))));
   }
   uint64_t bits = 0;
   hn::StoreMaskBits(bytes, votes, reinterpret_cast<uint8_t*>(&bits));
@@ -84,7 +85,8 @@ void vote_in_band(const Plan& plan, const Band& band, ConstPlane bins, ConstPlan
     const int end = at_most(band.columns.end, plan.visible[y].end);
     int x = at_least(band.columns.begin, plan.visible[y].begin);
     for (; x + lanes <= end; x += lanes) enlist(x, voters_among(bytes, orientations + x, plan.voting_bins));
-    for (; x < end; ++x) enlist(x, voters_among(hn::CappedTag<uint8_t, 1>(), orientations + x, plan.voting_bins));
+    for (; x < end; ++x)
+      enlist(x, voters_among(hn::CappedTag<uint8_t, 1>(), orientations + x, plan.voting_bins));
   }
   for (uint32_t orientation = 0; orientation < cohog::kBins; ++orientation) {
     cast_votes(plan, orientation, batches[orientation], votes);
@@ -103,7 +105,9 @@ namespace {
 
 class CpuHough final : public Hough {
  public:
-  explicit CpuHough(const Plan& plan) : plan_(plan), votes_(plan.space.bins()) { peaks_.reserve(plan.space.max_peaks()); }
+  explicit CpuHough(const Plan& plan) : plan_(plan), votes_(plan.space.bins()) {
+    peaks_.reserve(plan.space.max_peaks());
+  }
 
   void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
     const Space& space = plan_.space;
@@ -114,7 +118,8 @@ class CpuHough final : public Hough {
       list_peaks(votes);
       const int found = at_most(static_cast<int>(peaks_.size()), plan_.max_lines);
       std::partial_sort(peaks_.begin(), peaks_.begin() + found, peaks_.end(), std::greater<>());
-      for (int i = 0; i < plan_.max_lines; ++i) *lines++ = i < found ? line_of(space, band, votes, peaks_[i]) : Line{};
+      for (int i = 0; i < plan_.max_lines; ++i)
+        *lines++ = i < found ? line_of(space, band, votes, peaks_[i]) : Line{};
     }
   }
 

@@ -12,7 +12,8 @@ using namespace hough;
 namespace cg = cooperative_groups;
 
 constexpr int kVoteWarps = 16;
-constexpr int kRing = 128;  // a tile's histogram is indexed by rho modulo this, which must exceed its diagonal
+constexpr int kRing =
+    128;  // a tile's histogram is indexed by rho modulo this, which must exceed its diagonal
 constexpr int kSelectThreads = 256;
 
 struct Job {
@@ -35,7 +36,8 @@ __device__ Votes votes_of(const Job& job, int band) {
   return {job.votes + band * job.space.bins(), job.space.rhos * job.space.angles, 1, job.space.angles};
 }
 
-// A block takes one tile and 32 angles. Lanes are angles, so shared atomics never collide, whatever the picture.
+// A block takes one tile and 32 angles. Lanes are angles, so shared atomics never collide, whatever the
+// picture.
 __global__ void __launch_bounds__(32 * kVoteWarps) vote_kernel(const __grid_constant__ Job job) {
   __shared__ __align__(16) uint32_t histogram[kPolarities * kRing][32];
   const int lane = threadIdx.x, warp = threadIdx.y;
@@ -45,7 +47,8 @@ __global__ void __launch_bounds__(32 * kVoteWarps) vote_kernel(const __grid_cons
   if (left >= band.columns.end) return;
   const int angle_index = blockIdx.z % groups * 32 + lane;
   const Angle angle = angle_index < job.space.angles ? job.angles[angle_index] : Angle{};
-  for (int i = warp * 32 + lane; i < kPolarities * kRing * 8; i += 32 * kVoteWarps) reinterpret_cast<uint4*>(histogram)[i] = {};
+  for (int i = warp * 32 + lane; i < kPolarities * kRing * 8; i += 32 * kVoteWarps)
+    reinterpret_cast<uint4*>(histogram)[i] = {};
   __syncthreads();
 
   const int words_across = job.tile / 4;
@@ -61,25 +64,30 @@ __global__ void __launch_bounds__(32 * kVoteWarps) vote_kernel(const __grid_cons
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const uint32_t orientation = orientations >> 8 * i & 0xff;
-      const bool votes =
-          orientation < cohog::kBins && (job.voting_bins >> orientation & 1) && x + i >= allowed.begin && x + i < allowed.end;
-      const uint32_t mine = (column + i) | row << 8 | at_most<uint32_t>(strengths >> 8 * i & 0xff, kMaxVote) << 16 | orientation << 24;
+      const bool votes = orientation < cohog::kBins && (job.voting_bins >> orientation & 1) &&
+                         x + i >= allowed.begin && x + i < allowed.end;
+      const uint32_t mine = (column + i) | row << 8 |
+                            at_most<uint32_t>(strengths >> 8 * i & 0xff, kMaxVote) << 16 | orientation << 24;
       for (uint32_t voters = __ballot_sync(kWholeWarp, votes); voters != 0; voters &= voters - 1) {
         const uint32_t voter = __shfl_sync(kWholeWarp, mine, __ffs(voters) - 1);
         const int polarity = polarity_of(angle, voter >> 24);
-        const int rho = rho_of(angle, left - band.centre_x + (voter & 0xff), top - band.centre_y + (voter >> 8 & 0xff));
-        if (polarity >= 0) atomicAdd(&histogram[polarity * kRing + (rho & (kRing - 1))][lane], voter >> 16 & 0xff);
+        const int rho =
+            rho_of(angle, left - band.centre_x + (voter & 0xff), top - band.centre_y + (voter >> 8 & 0xff));
+        if (polarity >= 0)
+          atomicAdd(&histogram[polarity * kRing + (rho & (kRing - 1))][lane], voter >> 16 & 0xff);
       }
     }
   }
   __syncthreads();
 
-  const int lowest = rho_of(angle, left + job.tile / 2 - band.centre_x, top + job.tile / 2 - band.centre_y) - kRing / 2;
+  const int lowest =
+      rho_of(angle, left + job.tile / 2 - band.centre_x, top + job.tile / 2 - band.centre_y) - kRing / 2;
   uint32_t* votes = job.votes + band_index * job.space.bins() + angle_index;
 #pragma unroll 4
   for (int i = warp; i < kPolarities * kRing; i += kVoteWarps) {
     const int rho = lowest + ((i - lowest) & (kRing - 1)) + job.space.rhos / 2;
-    if (const uint32_t sum = histogram[i][lane]) atomicAdd(votes + (i / kRing * job.space.rhos + rho) * job.space.angles, sum);
+    if (const uint32_t sum = histogram[i][lane])
+      atomicAdd(votes + (i / kRing * job.space.rhos + rho) * job.space.angles, sum);
   }
 }
 
@@ -109,7 +117,8 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
     PeakKey mine = 0;
     for (int round = 0; round < rounds && ceiling != 0; ++round) {
       PeakKey best = 0;
-      for (int i = threadIdx.x; i < count; i += kSelectThreads) best = peaks[i] < ceiling ? max(best, peaks[i]) : best;
+      for (int i = threadIdx.x; i < count; i += kSelectThreads)
+        best = peaks[i] < ceiling ? max(best, peaks[i]) : best;
       best = cg::reduce(warp, best, cg::greater<PeakKey>());
       if (warp.thread_rank() == 0) warp_best[round % 2][warp.meta_group_rank()] = best;
       __syncthreads();
@@ -146,7 +155,8 @@ class CudaHough final : public Hough {
             .peaks = peaks_.data(),
             .peak_counts = peak_counts_.data()};
     int widest = 1;
-    for (const Band& band : plan.bands) widest = at_least(widest, band.columns.end - (band.columns.begin & ~3));
+    for (const Band& band : plan.bands)
+      widest = at_least(widest, band.columns.end - (band.columns.begin & ~3));
     tiles_ = dim3(ceil_div(widest, job_.tile), ceil_div(plan.size.height, job_.tile),
                   plan.bands.size() * ceil_div(plan.space.angles, 32));
   }

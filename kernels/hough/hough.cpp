@@ -9,27 +9,34 @@ namespace {
 
 constexpr double kMaxBins = 64e6;
 
-// A gradient on a staircase of pixels strays from its line's normal, so a bin votes a little past its own range.
+// A gradient on a staircase of pixels strays from its line's normal, so a bin votes a little past its own
+// range.
 constexpr double kOrientationSlack = 11.25;
 
 Angle angle_at(double angle, double rho_step) {
-  const auto fixed = [&](double value) { return static_cast<int32_t>(std::lround(value / rho_step * (1 << kFractionBits))); };
+  const auto fixed = [&](double value) {
+    return static_cast<int32_t>(std::lround(value / rho_step * (1 << kFractionBits)));
+  };
   Angle result{fixed(std::cos(radians(angle))), fixed(std::sin(radians(angle))), 0};
   for (int bin = 0; bin < cohog::kBins; ++bin) {
     const double centre = (2 - bin) * 360.0 / cohog::kBins;  // bins count against the screen's angles, from 2
-    if (std::abs(std::remainder(angle - centre, 360)) <= 180.0 / cohog::kBins + kOrientationSlack) result.bins |= 1U << bin;
+    if (std::abs(std::remainder(angle - centre, 360)) <= 180.0 / cohog::kBins + kOrientationSlack)
+      result.bins |= 1U << bin;
   }
   return result;
 }
 
 void check(const HoughParams& p) {
   check_size(p.size, "The picture to search for lines");
-  if (!(p.angle_min >= -180 && p.angle_max <= 180 && p.angle_min <= p.angle_max && p.angle_max - p.angle_min <= 180)) {
-    throw InputError("The angles from {} to {} cannot be searched. Give a rising range of at most 180 degrees.",
-                     p.angle_min, p.angle_max);
+  if (!(p.angle_min >= -180 && p.angle_max <= 180 && p.angle_min <= p.angle_max &&
+        p.angle_max - p.angle_min <= 180)) {
+    throw InputError(
+        "The angles from {} to {} cannot be searched. Give a rising range of at most 180 degrees.",
+        p.angle_min, p.angle_max);
   }
   if (!(p.angle_step >= 0.01 && p.rho_step >= 0.5 && p.max_lines >= 1)) {
-    throw InputError("The angle step must be at least 0.01, the rho step at least 0.5, and max-lines at least 1.");
+    throw InputError(
+        "The angle step must be at least 0.01, the rho step at least 0.5, and max-lines at least 1.");
   }
   if (!p.visible.empty() && p.visible.size() != static_cast<size_t>(p.size.height)) {
     throw std::invalid_argument("the visible columns must be given for every row");
@@ -38,7 +45,8 @@ void check(const HoughParams& p) {
 
 }  // namespace
 
-Plan::Plan(const HoughParams& params) : size(params.size), max_lines(params.max_lines), visible(params.visible) {
+Plan::Plan(const HoughParams& params)
+    : size(params.size), max_lines(params.max_lines), visible(params.visible) {
   check(params);
   visible.resize(size.height, {0, size.width});
 
@@ -70,8 +78,9 @@ Plan::Plan(const HoughParams& params) : size(params.size), max_lines(params.max_
            static_cast<float>(params.rho_step),
            params.threshold};
   if (static_cast<double>(kPolarities) * space.angles * space.rhos > kMaxBins) {
-    throw InputError("{} angles by {} distances are too many to vote for. Make the angle step or the rho step larger.",
-                     space.angles, space.rhos);
+    throw InputError(
+        "{} angles by {} distances are too many to vote for. Make the angle step or the rho step larger.",
+        space.angles, space.rhos);
   }
 }
 

@@ -21,8 +21,8 @@ struct HoughParams {
   std::vector<Span> visible;
 };
 
-// A pixel votes for the lines that lie about across its gradient, with its strength. The two polarities are kept
-// apart, so an edge does not merge with the streak beside it.
+// A pixel votes for the lines that lie about across its gradient, with its strength. The two polarities are
+// kept apart, so an edge does not merge with the streak beside it.
 class Hough {
  public:
   virtual ~Hough() = default;

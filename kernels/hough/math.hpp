@@ -71,7 +71,9 @@ BV_PORTABLE int rho_of(const Angle& angle, int x, int y) {
   return (x * angle.cos + y * angle.sin + (1 << (kFractionBits - 1))) >> kFractionBits;
 }
 
-BV_PORTABLE int index_of(const Space& space, Bin b) { return (b.polarity * space.angles + b.angle) * space.rhos + b.rho; }
+BV_PORTABLE int index_of(const Space& space, Bin b) {
+  return (b.polarity * space.angles + b.angle) * space.rhos + b.rho;
+}
 
 // Moves a bin. Past the end of a half turn, rho and polarity change sign. False if it leaves the space.
 BV_PORTABLE bool step(const Space& space, Bin& b, int angles, int rhos) {
@@ -125,7 +127,9 @@ BV_PORTABLE Line line_of(const Space& space, const Band& band, const Votes& vote
     polarity = -polarity;
   }
   auto normal = axis_of(theta);
-  if (theta > 0.75F * kHalfTurn ? normal.cos > 0 : theta > 0.25F * kHalfTurn ? normal.sin < 0 : normal.cos < 0) {
+  if (theta > 0.75F * kHalfTurn   ? normal.cos > 0
+      : theta > 0.25F * kHalfTurn ? normal.sin < 0
+                                  : normal.cos < 0) {
     normal = {-normal.cos, -normal.sin};  // axis_of() is blind to a half turn
   }
   rho += fmaf(static_cast<float>(band.centre_x), normal.cos, static_cast<float>(band.centre_y) * normal.sin);

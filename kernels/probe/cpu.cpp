@@ -27,7 +27,8 @@ void probe_lines(Device& /*device*/, const Job& job) {
   for (int i = 0; i < job.bands * job.lines_per_band; ++i) {
     LineProfiles& out = job.out[i];
     out.line = job.line(i);
-    for (int stretch = 0; stretch < kStretches; ++stretch) out.stretches[stretch] = profile_of(job, out.line, job.rows(stretch));
+    for (int stretch = 0; stretch < kStretches; ++stretch)
+      out.stretches[stretch] = profile_of(job, out.line, job.rows(stretch));
   }
 }
 

@@ -15,8 +15,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // `circles` has three rows of `pitch` floats, for the centres and radii of the kept boxes.
 // Vectors of circles rule out nearly every pair, and the few that are left get an exact IoU.
-HWY_FLATTEN int keep_greedily(std::span<const Detection> ranked, const NmsParams& params, std::span<Detection> kept,
-                              float* circles, size_t pitch) {
+HWY_FLATTEN int keep_greedily(std::span<const Detection> ranked, const NmsParams& params,
+                              std::span<Detection> kept, float* circles, size_t pitch) {
   const hn::CappedTag<float, 16> floats;
   float* xs = circles;
   float* ys = circles + pitch;
@@ -36,7 +36,8 @@ HWY_FLATTEN int keep_greedily(std::span<const Detection> ranked, const NmsParams
                         reinterpret_cast<uint8_t*>(&lanes));
       for (; lanes != 0 && !removed; lanes &= lanes - 1) {
         const Detection& other = kept[first + std::countr_zero(lanes)];
-        removed = (params.class_agnostic || other.label == next.label) && iou(other.box, next.box) > params.iou_threshold;
+        removed = (params.class_agnostic || other.label == next.label) &&
+                  iou(other.box, next.box) > params.iou_threshold;
       }
     }
     if (removed) continue;
@@ -59,12 +60,15 @@ namespace {
 
 class CpuNms final : public Nms {
  public:
-  explicit CpuNms(int capacity) : pitch_(round_up(capacity, 16)), circles_(3 * pitch_) { ranked_.reserve(capacity); }
+  explicit CpuNms(int capacity) : pitch_(round_up(capacity, 16)), circles_(3 * pitch_) {
+    ranked_.reserve(capacity);
+  }
 
   void run(const DetectionList& candidates, const NmsParams& params, const DetectionList& kept) override {
     ranked_.clear();
     for (const Detection& candidate : candidates.span()) {
-      if (rbox::is_valid(candidate) && candidate.score >= params.score_threshold) ranked_.push_back(candidate);
+      if (rbox::is_valid(candidate) && candidate.score >= params.score_threshold)
+        ranked_.push_back(candidate);
     }
     std::sort(ranked_.begin(), ranked_.end(), [](const Detection& a, const Detection& b) {
       return rbox::ranks_before(a.score, a.index, b.score, b.index);
@@ -81,7 +85,9 @@ class CpuNms final : public Nms {
 
 }  // namespace
 
-std::unique_ptr<Nms> make_nms(const DevicePtr& /*device*/, int capacity) { return std::make_unique<CpuNms>(capacity); }
+std::unique_ptr<Nms> make_nms(const DevicePtr& /*device*/, int capacity) {
+  return std::make_unique<CpuNms>(capacity);
+}
 
 }  // namespace beltvision::cpu
 #endif

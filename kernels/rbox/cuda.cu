@@ -1,6 +1,6 @@
 // One block does everything, because a frame has few candidates and their count is known only on the device.
-// It ranks by counting, then takes the ranked boxes a chunk at a time: a bit mask of who removes whom, and the
-// fixed point of "keep unless a kept box removes me", which is the greedy result.
+// It ranks by counting, then takes the ranked boxes a chunk at a time: a bit mask of who removes whom, and
+// the fixed point of "keep unless a kept box removes me", which is the greedy result.
 #include "kernels/core/cuda_device.cuh"
 #include "kernels/rbox/nms.hpp"
 
@@ -46,7 +46,8 @@ __device__ int rank(const Job& job) {
       const Detection other = job.candidates[j];
       before += rbox::ranks_before(other.score, other.index, mine.score, mine.index) && rbox::is_valid(other);
     }
-    for (int lanes = kHelpers / 2; lanes > 0; lanes /= 2) before += __shfl_xor_sync(kWholeWarp, before, lanes);
+    for (int lanes = kHelpers / 2; lanes > 0; lanes /= 2)
+      before += __shfl_xor_sync(kWholeWarp, before, lanes);
     if (placed && helper == 0) job.ranked[before] = mine;
     competing += __syncthreads_count(placed && helper == 0);
   }
@@ -119,7 +120,8 @@ class CudaNms final : public Nms {
 
   void run(const DetectionList& candidates, const NmsParams& params, const DetectionList& kept) override {
     launch(*ranked_.device(), nms_kernel, {1, kThreads},
-           Job{candidates.items(), candidates.count(), ranked_.data(), kept.items(), kept.count(), kept.capacity(), params});
+           Job{candidates.items(), candidates.count(), ranked_.data(), kept.items(), kept.count(),
+               kept.capacity(), params});
   }
 
  private:
@@ -128,6 +130,8 @@ class CudaNms final : public Nms {
 
 }  // namespace
 
-std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity) { return std::make_unique<CudaNms>(device, capacity); }
+std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity) {
+  return std::make_unique<CudaNms>(device, capacity);
+}
 
 }  // namespace beltvision::cuda

@@ -30,7 +30,8 @@ class DetectionList {
   Array<Detection> memory_;
 };
 
-// Brings lists to the host. Their lengths are not known beforehand, so it takes a little more than the last had.
+// Brings lists to the host. Their lengths are not known beforehand, so it takes a little more than the last
+// had.
 class DetectionReader {
  public:
   // Queues the copy. The list must hold until finish().

@@ -21,79 +21,138 @@ void warp_checked(const PlaneJob& job, int y, Span columns) {
 }
 
 // Without fused multiply-adds, vectors would round otherwise than locate() does.
-#if HWY_NATIVE_FMA
+#if HWY_NATIVE_FMA && !HWY_HAVE_SCALABLE
 
-using Floats = hn::ScalableTag<float>;
+// Eight neighbours in the output mostly read 16 bytes of two or three rows. Shuffling those is far cheaper
+// than gathering.
+using Floats = hn::CappedTag<float, 8>;
 using Ints = hn::RebindToSigned<Floats>;
+using Words = hn::Vec<Ints>;
+constexpr int kLanes = hn::MaxLanes(Floats());
+constexpr int kRun = 32 * kLanes;
 
-// Blends one channel. Each word of `top` and `bottom` starts with a pixel and its right neighbour.
-template <int Channels, int Channel>
-hn::Vec<Ints> blend_channel(hn::Vec<Ints> top, hn::Vec<Ints> bottom, hn::Vec<Ints> right, hn::Vec<Ints> down) {
+// A run of pixels' source coordinates, times kOne. Those beyond the horizon are far outside.
+struct Coordinates {
+  std::array<int32_t, kRun> u, v;
+};
+
+void locate_run(const PlaneMap& m, int x, int y, int length, Coordinates& out) {
+  const Floats floats;
   const Ints ints;
-  const auto across = [&](hn::Vec<Ints> word) {
-    const auto first = hn::And(hn::ShiftRight<8 * Channel>(word), hn::Set(ints, 0xff));
-    const auto second = hn::And(hn::ShiftRight<8 * (Channel + Channels)>(word), hn::Set(ints, 0xff));
-    return hn::Add(hn::ShiftLeft<kFractionBits>(first), hn::Mul(hn::Sub(second, first), right));
+  const auto row_start = [&](int i) {
+    return hn::Set(floats, fmaf(m[i + 1], static_cast<float>(y), m[i + 2]));
   };
-  const auto upper = across(top);
-  const auto sum = hn::Add(hn::ShiftLeft<kFractionBits>(upper), hn::Mul(hn::Sub(across(bottom), upper), down));
+  const std::array starts{row_start(0), row_start(3), row_start(6)};
+  const std::array steps{hn::Set(floats, m[0]), hn::Set(floats, m[3]), hn::Set(floats, m[6])};
+  auto xs = hn::Iota(floats, static_cast<float>(x));
+  for (int i = 0; i < length; i += kLanes, xs = hn::Add(xs, hn::Set(floats, kLanes))) {
+    const auto depth = hn::MulAdd(steps[2], xs, starts[2]);
+    const auto scale = hn::Div(hn::Set(floats, 1), depth);
+    const auto coordinate = [&](int axis) {
+      const auto shifted =
+          hn::MulAdd(hn::MulAdd(steps[axis], xs, starts[axis]), scale, hn::Set(floats, kMantissaShift));
+      const auto seen = hn::IfThenElseZero(hn::Gt(depth, hn::Set(floats, kMinDepth)), shifted);
+      return hn::Sub(hn::Max(hn::BitCast(ints, seen), hn::Zero(ints)), hn::Set(ints, kOrigin * kOne));
+    };
+    hn::StoreU(coordinate(0), ints, &out.u[i]);
+    hn::StoreU(coordinate(1), ints, &out.v[i]);
+  }
+}
+
+// Each word starts with a pixel and its right neighbour.
+struct Pairs {
+  Words top, bottom;
+};
+
+template <int Channels, int Channel>
+HWY_INLINE Words blend_channel(Pairs pairs, Words u, Words v) {
+  const Ints ints;
+  const hn::Repartition<int16_t, Ints> shorts;
+  const auto right = hn::And(u, hn::Set(ints, kOne - 1));
+  const auto weights =
+      hn::BitCast(shorts, hn::Or(hn::ShiftLeft<16>(right), hn::Sub(hn::Set(ints, kOne), right)));
+  const auto across = [&](Words word) {
+    const auto spread = Channels == 1 ? hn::Or(hn::And(word, hn::Set(ints, 0xff)), hn::ShiftLeft<8>(word))
+                                      : hn::ShiftRight<8 * Channel>(word);
+    auto odd = hn::Zero(ints);
+    const auto even = hn::ReorderWidenMulAccumulate(
+        ints, hn::BitCast(shorts, hn::And(spread, hn::Set(ints, 0xff00ff))), weights, hn::Zero(ints), odd);
+    return hn::RearrangeToOddPlusEven(even, odd);
+  };
+  const auto upper = across(pairs.top);
+  const auto down = hn::And(v, hn::Set(ints, kOne - 1));
+  const auto sum =
+      hn::Add(hn::ShiftLeft<kFractionBits>(upper), hn::Mul(hn::Sub(across(pairs.bottom), upper), down));
   return hn::ShiftRight<2 * kFractionBits>(hn::Add(sum, hn::Set(ints, kOne * kOne / 2)));
+}
+
+HWY_INLINE auto between(Words value, int first, int last) {
+  return hn::And(hn::Gt(value, hn::Set(Ints(), first - 1)), hn::Lt(value, hn::Set(Ints(), last + 1)));
+}
+
+// False if some tap lies outside the source, or too near its end for a wide load.
+template <int Channels>
+HWY_INLINE bool load_pairs(ConstPlane source, const int32_t* us, const int32_t* vs, Pairs& pairs) {
+  const Ints ints;
+  const auto column = hn::ShiftRight<kFractionBits>(hn::LoadU(ints, us));
+  const auto row = hn::ShiftRight<kFractionBits>(hn::LoadU(ints, vs));
+  const int left = at_most(us[0], us[kLanes - 1]) >> kFractionBits;
+  const int top = at_most(vs[0], vs[kLanes - 1]) >> kFractionBits;
+  constexpr int kLoaded = 16 / Channels;
+  if (left >= 0 && left <= source.width - kLoaded && top >= 0 && top < source.height - 2 &&
+      hn::AllTrue(ints, hn::And(between(column, left, left + kLoaded - 2), between(row, top, top + 1)))) {
+    const auto first = hn::ShiftLeft<Channels - 1>(hn::Sub(column, hn::Set(ints, left)));
+    const auto twice = hn::Or(first, hn::ShiftLeft<8>(first));
+    const auto bytes =
+        hn::Add(Channels == 1 ? twice : hn::Or(twice, hn::ShiftLeft<16>(twice)), hn::Set(ints, 0x03020100));
+    const auto shuffled = [&](int y) {
+      return hn::TableLookupBytes(
+          hn::LoadDup128(hn::Repartition<uint8_t, Ints>(), source.row(y) + ptrdiff_t{left} * Channels),
+          bytes);
+    };
+    const auto higher = hn::Eq(row, hn::Set(ints, top));
+    const auto middle = shuffled(top + 1);
+    pairs = {hn::IfThenElse(higher, shuffled(top), middle),
+             hn::IfThenElse(higher, middle, shuffled(top + 2))};
+    return true;
+  }
+  if (!hn::AllTrue(
+          ints, hn::And(between(column, 0, source.width - 4 / Channels), between(row, 0, source.height - 2))))
+    return false;
+  const auto offsets =
+      hn::Add(hn::Mul(row, hn::Set(ints, source.pitch)), hn::ShiftLeft<Channels - 1>(column));
+  pairs = {hn::GatherOffset(ints, reinterpret_cast<const int32_t*>(source.row(0)), offsets),
+           hn::GatherOffset(ints, reinterpret_cast<const int32_t*>(source.row(1)), offsets)};
+  return true;
 }
 
 // Returns the number of pixels done.
 template <int Channels>
-int warp_vectors(const PlaneJob job, int y) {
+int warp_vectors(const PlaneJob& job, int y) {
   using Pixel = std::conditional_t<Channels == 1, uint8_t, uint16_t>;
-  const Floats floats;
   const Ints ints;
   const hn::Rebind<Pixel, Ints> pixels;
-  const int lanes = static_cast<int>(hn::Lanes(floats));
-  const PlaneMap& m = job.map;
-  const auto row_start = [&](int i) { return hn::Set(floats, fmaf(m[i + 1], static_cast<float>(y), m[i + 2])); };
-  const auto u_start = row_start(0);
-  const auto v_start = row_start(3);
-  const auto depth_start = row_start(6);
-  const auto between = [&](hn::Vec<Ints> value, int first, int last) {
-    return hn::And(hn::Gt(value, hn::Set(ints, first - 1)), hn::Lt(value, hn::Set(ints, last + 1)));
-  };
-  const auto whole_of = [&](hn::Vec<Ints> bits) {  // a negative float stays far outside, as in whole()
-    return hn::Sub(hn::ShiftRight<kFractionBits>(bits), hn::Set(ints, kOrigin));
-  };
+  const ConstPlane source = job.source;
+  const int end = job.target.width / kLanes * kLanes;
   auto* out = reinterpret_cast<Pixel*>(job.target.row(y));
-
-  int x = 0;
-  for (auto xs = hn::Iota(floats, 0); x + lanes <= job.target.width;
-       x += lanes, xs = hn::Add(xs, hn::Set(floats, static_cast<float>(lanes)))) {
-    const auto depth = hn::MulAdd(hn::Set(floats, m[6]), xs, depth_start);
-    const auto scale = hn::Div(hn::Set(floats, 1), depth);
-    const auto shift = hn::Set(floats, kMantissaShift);
-    const auto u = hn::BitCast(ints, hn::MulAdd(hn::MulAdd(hn::Set(floats, m[0]), xs, u_start), scale, shift));
-    const auto v = hn::BitCast(ints, hn::MulAdd(hn::MulAdd(hn::Set(floats, m[3]), xs, v_start), scale, shift));
-    const auto column = whole_of(u);
-    const auto row = whole_of(v);
-    const auto seen = hn::RebindMask(ints, hn::Gt(depth, hn::Set(floats, kMinDepth)));
-    // A gather reads four bytes, which must all lie in the row.
-    const auto inside =
-        hn::And(between(column, 0, job.source.width - 4 / Channels), between(row, 0, job.source.height - 2));
-    if (hn::AllTrue(ints, hn::And(seen, inside))) {
-      const auto offsets = hn::Add(hn::Mul(row, hn::Set(ints, job.source.pitch)), hn::ShiftLeft<Channels - 1>(column));
-      const auto top = hn::GatherOffset(ints, reinterpret_cast<const int32_t*>(job.source.row(0)), offsets);
-      const auto bottom = hn::GatherOffset(ints, reinterpret_cast<const int32_t*>(job.source.row(1)), offsets);
-      const auto right = hn::And(u, hn::Set(ints, kOne - 1));
-      const auto down = hn::And(v, hn::Set(ints, kOne - 1));
-      auto result = blend_channel<Channels, 0>(top, bottom, right, down);
-      if constexpr (Channels == 2) {
-        result = hn::Or(result, hn::ShiftLeft<8>(blend_channel<Channels, 1>(top, bottom, right, down)));
-      }
+  Coordinates run;
+  for (int x = 0; x < end; x += kLanes) {
+    if (x % kRun == 0) locate_run(job.map, x, y, at_most(kRun, end - x), run);
+    const auto u = hn::LoadU(ints, &run.u[x % kRun]);
+    const auto v = hn::LoadU(ints, &run.v[x % kRun]);
+    if (Pairs pairs{}; load_pairs<Channels>(source, &run.u[x % kRun], &run.v[x % kRun], pairs)) {
+      auto result = blend_channel<Channels, 0>(pairs, u, v);
+      if constexpr (Channels == 2)
+        result = hn::Or(result, hn::ShiftLeft<8>(blend_channel<Channels, 1>(pairs, u, v)));
       hn::StoreU(hn::DemoteTo(pixels, result), pixels, out + x);
-    } else if (hn::AllFalse(ints, hn::And(between(column, -1, job.source.width - 1),
-                                          between(row, -1, job.source.height - 1)))) {
+    } else if (hn::AllFalse(ints, hn::And(between(u, -kOne, source.width * kOne),
+                                          between(v, -kOne, source.height * kOne)))) {
       hn::StoreU(hn::Set(pixels, static_cast<Pixel>(job.border)), pixels, out + x);
     } else {
-      warp_checked<Channels>(job, y, {x, x + lanes});
+      warp_checked<Channels>(job, y, {x, x + kLanes});
     }
   }
-  return x;
+  return end;
 }
 
 #else

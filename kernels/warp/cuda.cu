@@ -1,6 +1,6 @@
-// A block makes a tile of 64 bytes by 32 rows, 16 bytes a thread. It first copies the box around the tile's four
-// corners into shared memory, border included, so that a tap is a byte load with no bounds check.
-// All planes of a picture go in one launch.
+// A block makes a tile of 64 bytes by 32 rows, 16 bytes a thread. It first copies the box around the tile's
+// four corners into shared memory, border included, so that a tap is a byte load with no bounds check. All
+// planes of a picture go in one launch.
 #include <cuda_pipeline.h>
 
 #include "kernels/core/cuda_device.cuh"
@@ -83,7 +83,8 @@ __device__ void warp_tile(const PlaneJob& job, int tile_x, int tile_y, uint8_t* 
   if (tile_x >= row_bytes) return;
   const int id = threadIdx.x;
   const PlaneMap map = job.map;
-  const Spot corner = locate(map, (tile_x + id % 2 * (kTileBytes - 1)) / Channels, tile_y + id / 2 % 2 * (kTileRows - 1));
+  const Spot corner =
+      locate(map, (tile_x + id % 2 * (kTileBytes - 1)) / Channels, tile_y + id / 2 % 2 * (kTileRows - 1));
   const Span columns = reach(corner.u), rows = reach(corner.v);
   const Span bytes{columns.begin * Channels & ~15, columns.end * Channels};
   const bool boxed =
@@ -110,7 +111,8 @@ __device__ void warp_tile(const PlaneJob& job, int tile_x, int tile_y, uint8_t* 
   const uint32_t box_origin = (kOrigin + rows.begin) * kBoxPitch + kOrigin * Channels + bytes.begin;
   const auto taps_at = [&](Spot spot, int channel) {
     const uint8_t* p =
-        box + ((spot.v >> kFractionBits) * kBoxPitch + (spot.u >> kFractionBits) * Channels - box_origin) + channel;
+        box + ((spot.v >> kFractionBits) * kBoxPitch + (spot.u >> kFractionBits) * Channels - box_origin) +
+        channel;
     return Taps{p[0], p[Channels], p[kBoxPitch], p[kBoxPitch + Channels]};
   };
   uint32_t words[4];  // all made before the first store, whose branches would keep them from overlapping

@@ -56,7 +56,8 @@ BV_PORTABLE uint32_t blend(Taps taps, Spot spot) {
 template <int Channels>
 BV_PORTABLE Taps checked_taps(const PlaneJob& job, Spot spot, int channel) {
   const auto tap = [&](int x, int y) -> uint32_t {
-    const bool inside = spot.depth > kMinDepth && x >= 0 && x < job.source.width && y >= 0 && y < job.source.height;
+    const bool inside =
+        spot.depth > kMinDepth && x >= 0 && x < job.source.width && y >= 0 && y < job.source.height;
     return inside ? job.source.row(y)[x * Channels + channel] : job.border >> 8 * channel & 0xff;
   };
   const int x = whole(spot.u);

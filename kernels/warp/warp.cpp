@@ -44,7 +44,8 @@ void Warp::run(Device& device, const ConstImage& source, const Image& target) co
   const size_t planes = plane_count(target.format);
   for (size_t i = 0; i < planes; ++i) {
     jobs[i] = {source.planes[i], target.planes[i], i == 0 ? luma_map_ : chroma_map_,
-               channel_count(target.format, static_cast<int>(i)), (i == 0 ? black_ : kNeutralChroma) * 0x01010101U};
+               channel_count(target.format, static_cast<int>(i)),
+               (i == 0 ? black_ : kNeutralChroma) * 0x01010101U};
   }
   BV_DISPATCH(device, warp(device, {jobs.data(), planes}));
 }

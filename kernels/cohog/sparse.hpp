@@ -1,0 +1,39 @@
+// A cell's counts on the CPU. Most are zero, so only the others are multiplied, each with its row of a
+// matrix.
+#pragma once
+
+#include <span>
+
+#include "kernels/cohog/math.hpp"
+
+namespace beltvision::cohog {
+
+// A cell has 36 pairs at each offset, so the sum over this many offsets fits 16 bits.
+inline constexpr int kGroupOffsets = 7;
+inline constexpr int kGroups = ceil_div(kOffsets, kGroupOffsets);
+
+// The matrix has a row of this many signed bytes for each count.
+inline constexpr int kColumns = 640;
+inline constexpr size_t kMatrixBytes = size_t{kCellCounts} * kColumns;
+using Products = std::array<int32_t, kColumns>;
+
+struct Term {
+  uint16_t index, count;
+};
+
+struct SparseCell {
+  std::array<Term, size_t{kOffsets} * kCell * kCell> terms;
+  std::array<int, kGroups + 1> group_start;
+
+  [[nodiscard]] bool empty() const { return group_start[kGroups] == 0; }
+};
+
+// Adds one cell's co-occurrences to kCellCounts counts. The cell starts at pixel (left, top).
+void count_cell(ConstPlane bins, int left, int top, uint8_t* counts);
+
+void list_terms(const uint8_t* counts, SparseCell& cell);
+
+// Adds each cell times the matrix to its products.
+void multiply(std::span<const SparseCell> cells, const int8_t* matrix, std::span<Products> products);
+
+}  // namespace beltvision::cohog

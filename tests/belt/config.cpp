@@ -1,0 +1,105 @@
+#include "belt/config.hpp"
+
+#include "belt/view.hpp"
+#include "tests/support/environment.hpp"
+
+namespace beltvision::test {
+namespace {
+
+const std::string kBelt =
+    "version = 1\n[belt]\nimage_size = [960, 540]\ncorners = [[167, 54], [765, 54], [742, 486], [177, "
+    "486]]\n";
+
+Config parse(const std::string& text) { return load_config(Scratch().write("line.toml", text)); }
+
+TEST(Configuration, ReadsEveryKey) {
+  const Scratch folder;
+  const Config config = load_config(folder.write(
+      "line.toml", kBelt + "width_mm = 1200\nlength_mm = 880.5\n[items]\nmodel = "
+                           "\"items.model\"\n[alarms]\nwarning_percent = 4\ntrip_percent = 9\n"));
+  EXPECT_EQ(config.belt.image_size, (Size{960, 540}));
+  EXPECT_EQ(config.belt.corners[2].x, 742);
+  EXPECT_EQ(config.belt.known_ratio(), 880.5 / 1200);
+  EXPECT_EQ(config.model, folder / "items.model") << "relative to the file";
+  EXPECT_EQ(std::pair(config.warning_percent, config.trip_percent),
+            std::pair(std::optional(4.0), std::optional(9.0)));
+}
+
+TEST(Configuration, SurvivesBeingSaved) {
+  const Scratch folder;
+  Config config = parse(kBelt + "length_ratio = 0.6\n");
+  config.belt.corners[0].x = -1.0 / 3;
+  config.model = folder / "a \"b\"\\ é.model";
+  save_config(folder / "saved.toml", config);
+  const Config loaded = load_config(folder / "saved.toml");
+  EXPECT_EQ(loaded.belt.corners[0].x, -1.0 / 3);
+  EXPECT_EQ(loaded.belt.length_ratio, 0.6);
+  EXPECT_EQ(loaded.model, config.model);
+}
+
+TEST(Configuration, ReadsAsWindowsSavesIt) {
+  std::string crlf = "\xef\xbb\xbf";
+  std::string utf16 = "\xff\xfe";
+  for (const char c : kBelt) {
+    crlf += c == '\n' ? std::string("\r\n") : std::string(1, c);
+    utf16 += std::string{c, '\0'};
+  }
+  EXPECT_EQ(parse(crlf).belt.corners[3].y, 486);
+  EXPECT_EQ(parse(utf16).belt.corners[3].y, 486);
+}
+
+TEST(Configuration, NamesWhatIsWrong) {
+  const auto with_corners = [](const char* corners) {
+    return fmt::format("version = 1\n[belt]\nimage_size = [960, 540]\ncorners = {}\n", corners);
+  };
+  for (const auto& [text, complaint] : std::vector<std::pair<std::string, const char*>>{
+           {"", "version = 1"},
+           {"version = 2\nnew_key = 1", "Update beltvision"},
+           {"version = 1", "no [belt] section"},
+           {kBelt + "widht_mm = 1200", "line 5: there is no key \"widht_mm\""},
+           {kBelt + "width_mm = \"1200 mm\"", "must be a number"},
+           {kBelt + "width_mm = nan", "must be a number"},
+           {kBelt + "width_mm = 1,2", "line 5 is not valid TOML"},
+           {kBelt + "length_mm = 880", "needs the width"},
+           {kBelt + "width_mm = 1200\nlength_mm = 0.88", "Check the units"},
+           {with_corners("[[0, 0], [600, 0], [0, 300], [600, 300]]"), "are crossed"},
+           {with_corners("[[0, 0], [600, 0], [100, 100], [0, 300]]"), "dented"},
+           {with_corners("[[0, 0], [300, 0], [600, 0], [0, 300]]"), "one line"},
+           {with_corners("[[0.1, 0.1], [0.9, 0.1], [0.9, 0.9], [0.1, 0.9]]"), "pixels apart"},
+           {with_corners("[[0, 0], [600, 0], [inf, 300], [0, 300]]"), "not a pixel position"},
+           {with_corners("[0, 0, 600, 0]"), "four points"},
+       }) {
+    EXPECT_REFUSAL(parse(text), InputError, complaint);
+  }
+  EXPECT_REFUSAL(load_config("/dev/zero"), InputError, "larger than 1 MB");
+}
+
+TEST(View, PutsTheCornersOnTheRectifiedBeltAtAnySize) {
+  const Calibration calibration = parse(kBelt).belt;
+  for (const int factor : {1, 4}) {
+    const View view = View::rectified(calibration, {960 * factor, 540 * factor});
+    const BeltFrame belt = view.belt.value();
+    EXPECT_NEAR(view.size.width, 1.4 * 582 * factor, 4 * factor)
+        << "about the camera's resolution, with margins";
+    const Point near_right = view.to_camera(belt.origin + Point{belt.width_px / 2, belt.length_px});
+    EXPECT_LT(length(near_right - Point{742.5 * factor - 0.5, 486.5 * factor - 0.5}), 1e-6);
+  }
+  EXPECT_REFUSAL(View::rectified(calibration, {640, 480}), InputError, "another shape");
+}
+
+TEST(View, CallsVisibleOnlyWhatTheCameraSees) {
+  const View view =
+      View::rectified({{1280, 720}, {{{132, 60}, {1193, 60}, {1838, 700}, {-655, 700}}}}, {1280, 720});
+  const auto seen = [&](int x, int y) {
+    const Point at = view.to_camera(Point{1.0 * x, 1.0 * y});
+    return at.x >= 0 && at.x <= 1279 && at.y >= 0 && at.y <= 719;
+  };
+  for (int y = 0; y < view.size.height; ++y) {
+    const Span columns = view.visible[y];
+    ASSERT_TRUE(seen(columns.begin - 1, y) && seen(columns.end, y)) << y;
+    ASSERT_TRUE(columns.begin == 1 || !seen(columns.begin - 6, y)) << y;
+  }
+}
+
+}  // namespace
+}  // namespace beltvision::test

@@ -1,0 +1,47 @@
+#include "belt/labels.hpp"
+
+#include "tests/support/environment.hpp"
+
+namespace beltvision::test {
+namespace {
+
+std::vector<Label> parse(const std::string& text) {
+  return load_labels(Scratch().write("a.txt", text), {200, 100}, {"nut", "bolt"});
+}
+
+TEST(Labels, EveryFormGivesTheSameBox) {
+  for (const char* text : {
+           "1 0.1 0.2 0.5 0.2 0.5 0.6 0.1 0.6",
+           "1 0.3 0.4 0.4 0.4\n",
+           "imagesource:camera\ngsd:1\n19.5 19.5 99.5 19.5 99.5 59.5 19.5 59.5 bolt 0\n",
+           "\xef\xbb\xbf\r\n  1\t0.3  0.4 0.4 0.4 \r\n\r\n",
+           "1,0.3,0.4,0.4,0.4",
+           "1, 0.3, 0.4, 0.4, 4e-1",
+           "1;0,3;0,4;0,4;0,4",
+           "# a remark\n1 0,3 0,4 0,4 0,4",
+       }) {
+    const std::vector<Label> labels = parse(text);
+    ASSERT_EQ(labels.size(), 1U) << text;
+    EXPECT_EQ(labels[0].class_name, "bolt");
+    EXPECT_LT(
+        length(labels[0].corners[0] - Point{19.5, 19.5}) + length(labels[0].corners[2] - Point{99.5, 59.5}),
+        1e-9)
+        << text;
+  }
+  EXPECT_FALSE(parse("1 0.3 0.4 0.4 0.4")[0].oriented);
+}
+
+TEST(Labels, NameTheLineThatIsWrong) {
+  for (const auto& [text, complaint] : {std::pair("\n0 0.3 0.4 0.4", "line 2: it has 4 fields"),
+                                        {"0 60 40 80 40", "fractions of the picture"},
+                                        {"2 0.3 0.4 0.4 0.4", "class 2 has no name"},
+                                        {"0 0.3 nan 0.4 0.4", "not a number"},
+                                        {"0 0.3 0.4 0 0.4", "empty"},
+                                        {"0.5 0.3 0.4 0.4 0.4", "whole number"},
+                                        {"0 0.1 0.2 0.5 0.2 0.1 0.6 0.5 0.6", "crossed"}}) {
+    EXPECT_REFUSAL(parse(text), InputError, complaint);
+  }
+}
+
+}  // namespace
+}  // namespace beltvision::test

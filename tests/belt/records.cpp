@@ -1,0 +1,83 @@
+#include <nlohmann/json.hpp>
+
+#include "belt/measure.hpp"
+#include "belt/record_text.hpp"
+#include "tests/support/environment.hpp"
+
+namespace beltvision::test {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A belt seen from above, 500 px wide and 300 long, whose rectified picture is the camera's.
+Record record_with(std::optional<double> width_mm, std::optional<double> length_ratio) {
+  const View view = View::rectified({{700, 300},
+                                     {{{99.5, -0.5}, {599.5, -0.5}, {599.5, 299.5}, {99.5, 299.5}}},
+                                     width_mm,
+                                     {},
+                                     length_ratio},
+                                    {700, 300});
+  return {.source = "belt.mp4",
+          .frame = 12,
+          .stream_time_ns = 400000000,
+          .belt = measure_belt(view, {Edge{-245, 0.01, 0.97}, Edge{257, 0.01, 0.94}}),
+          .alarm = Alarm{AlarmLevel::warning, Side::right},
+          .alarm_changed = true,
+          .classes = std::make_shared<std::vector<std::string>>(1, "board"),
+          .items = {measure_item(view, {{359.5, 99.5, 40, 20, 0}, 0.93F}, true)}};
+}
+
+Json json_of(const Record& record) {
+  std::string text;
+  append_json(text, record);
+  return Json::parse(text);
+}
+
+TEST(Records, HaveEveryFieldInOrder) {
+  EXPECT_EQ(json_of(record_with(1000, 0.6)), Json::parse(R"({
+    "schema": 1, "camera": null, "source": "belt.mp4", "frame": 12, "stream_time_ns": 400000000, "time": null,
+    "belt": {"state": "ok", "still": null, "drift_mm": 12, "drift_percent": 1.2, "skew_deg": 0.573,
+             "width_mm": 1004, "width_percent": 100.4, "speed_mm_s": null,
+             "left": {"position_mm": -490, "position_percent": -49, "confidence": 0.97, "image": [[103, -0.5], [106, 299.5]]},
+             "right": {"position_mm": 514, "position_percent": 51.4, "confidence": 0.94, "image": [[605, -0.5], [608, 299.5]]}},
+    "alarm": {"level": "warning", "side": "right", "latched": false},
+    "events": [{"type": "alarm", "level": "warning", "side": "right"}],
+    "items": [{"id": null, "class": "board", "score": 0.93, "angle_deg": 0, "box_px": [359.5, 99.5, 40, 20],
+               "box_mm": [20, 200, 80, 40], "image": [[339.5, 89.5], [379.5, 89.5], [379.5, 109.5], [339.5, 109.5]]}],
+    "counts": null})"));
+}
+
+TEST(Records, SayNullForWhatWasNotCalibrated) {
+  const Json no_length = json_of(record_with(1000, std::nullopt));
+  EXPECT_EQ(no_length["belt"]["drift_mm"], 12);
+  EXPECT_TRUE(no_length["belt"]["skew_deg"].is_null() && no_length["items"][0]["box_mm"].is_null());
+  const Json no_width = json_of(record_with(std::nullopt, 0.6));
+  EXPECT_EQ(no_width["belt"]["drift_percent"], 1.2);
+  EXPECT_TRUE(no_width["belt"]["drift_mm"].is_null() && no_width["belt"]["left"]["position_mm"].is_null());
+  EXPECT_TRUE(json_of({})["belt"]["left"]["image"].is_null());
+}
+
+TEST(Records, KeepTextAsText) {
+  const Record record{.camera = "=1+1,\"x\"\n\\é", .source = "\xff.jpg", .utc_ns = 1'000'000'000'123'000'000};
+  EXPECT_EQ(json_of(record)["camera"], record.camera);
+  EXPECT_EQ(json_of(record)["source"], "\uFFFD.jpg");
+  EXPECT_EQ(json_of(record)["time"], "2001-09-09T01:46:40.123Z");
+  std::string row;
+  append_csv_row(row, record);
+  EXPECT_TRUE(row.starts_with("1,\"'=1+1,\"\"x\"\"\n\\é\",")) << row;
+}
+
+TEST(Records, HaveTheSameCsvColumnsWhateverIsKnown) {
+  std::string header;
+  append_csv_header(header);
+  EXPECT_NE(header.find(",belt.left.confidence,belt.left.image.0.0,belt.left.image.0.1,"), std::string::npos)
+      << header;
+  for (const Record& record : {Record{}, record_with(1000, 0.6)}) {
+    std::string row;
+    append_csv_row(row, record);
+    EXPECT_EQ(std::count(row.begin(), row.end(), ','), std::count(header.begin(), header.end(), ','));
+  }
+}
+
+}  // namespace
+}  // namespace beltvision::test

@@ -1,0 +1,136 @@
+// CUDA memory, contexts and streams. The Gpu suite also runs on the simulated GPU.
+#include "tests/elements/launch.hpp"
+#include "tests/support/device_line.hpp"
+
+namespace beltvision::test {
+namespace {
+
+class Gpu : public testing::Test {
+ protected:
+  void SetUp() override { NEEDS_GPU(); }
+
+  static const Outcome& on_cpu() {
+    static const Outcome kOutcome = launch(camera(6) + line_on("cpu") + " ! beltoverlay");
+    return kOutcome;
+  }
+
+  static void expect_as_on_cpu(const Outcome& outcome) {
+    EXPECT_EQ(outcome.json, on_cpu().json);
+    EXPECT_TRUE(outcome.pixels == on_cpu().pixels);
+  }
+};
+
+TEST_F(Gpu, GivesTheCpusRecordsAndPixelsInCudaMemory) {
+  for (const std::string format : {"NV12", "I420", "GRAY8"}) {
+    const Outcome cpu = launch(camera(6, format) + line_on("cpu") + " ! beltoverlay");
+    const Outcome gpu = launch(camera(6, format) + line_on("auto") + " ! beltoverlay");
+    EXPECT_EQ(cpu.backend, Backend::cpu);
+    EXPECT_EQ(gpu.backend, Backend::cuda);
+    EXPECT_TRUE(gpu.format.cuda_memory);
+    EXPECT_EQ(gpu.json, cpu.json) << format;
+    EXPECT_TRUE(format == "GRAY8" || gpu.pixels == cpu.pixels) << format;
+    EXPECT_EQ(gpu.format.black(), cpu.format.black());
+  }
+}
+
+TEST_F(Gpu, AHostConsumerDoesNotMoveTheWork) {
+  const Outcome outcome =
+      launch(camera(6) + line_on("auto") +
+             " ! beltoverlay ! identity name=end ! videoconvert ! video/x-raw,format=RGB ! fakesink");
+  EXPECT_FALSE(outcome.format.cuda_memory);
+  EXPECT_EQ(outcome.backend, Backend::cuda);
+  expect_as_on_cpu(outcome);
+  const Outcome before =
+      launch(camera(1) + line_on("auto") +
+             " ! identity name=end ! beltoverlay ! videoconvert ! video/x-raw,format=RGB ! fakesink");
+  EXPECT_TRUE(before.format.cuda_memory);
+}
+
+TEST_F(Gpu, AnalysesFramesInSystemMemory) {
+  const Outcome outcome =
+      launch(camera(6) + " ! cudawarp config={config} ! video/x-raw ! " + kAnalysis + " ! beltoverlay");
+  EXPECT_EQ(outcome.backend, Backend::cuda);
+  expect_as_on_cpu(outcome);
+}
+
+TEST_F(Gpu, AFrameIsFinishedWhenItLeavesOurElements) {
+  const std::string expected = launch(camera(6) + " ! cudawarp config={config} backend=cpu").pixels;
+  for (const char* rest :
+       {"", " ! queue", " ! cudacohog", " ! cudacohog ! queue ! cudahough", " ! cudawarp"}) {
+    EXPECT_TRUE(launch(camera(6) + " ! cudawarp config={config}" + rest).pixels == expected) << rest;
+  }
+}
+
+TEST_F(Gpu, ElementsMayDisagreeAboutTheBackEnd) {
+  for (int choice = 1; choice < 64; choice += 3) {
+    std::string description = camera(6);
+    int bit = 0;
+    for (const char* element : {"cudawarp config={config}", "cudacohog model={model}", "cudahough", "rboxnms",
+                                "beltmonitor", "beltoverlay"}) {
+      description += fmt::format(" ! {} backend={}", element, (choice >> bit++ & 1) != 0 ? "cuda" : "cpu");
+    }
+    SCOPED_TRACE(description);
+    expect_as_on_cpu(launch(description));
+  }
+}
+
+TEST_F(Gpu, ThreadsBetweenTheElementsChangeNothing) {
+  expect_as_on_cpu(
+      launch(camera(6) +
+             " ! cudawarp ! queue ! cudawarp config={config} ! queue ! cudacohog model={model} ! queue ! "
+             "cudahough ! queue ! rboxnms ! queue ! beltmonitor ! queue ! beltoverlay"));
+}
+
+TEST_F(Gpu, TheOverlayLeavesAnotherBranchClean) {
+  const std::string line = camera(6) + line_on("auto") + " ! tee name=fork ";
+  expect_as_on_cpu(
+      launch(line + "! queue ! beltoverlay ! identity name=end ! fakesink fork. ! queue ! fakesink"));
+  EXPECT_TRUE(
+      launch(line + "! queue ! beltoverlay ! fakesink fork. ! queue ! identity name=end ! fakesink").pixels ==
+      launch(camera(6) + line_on("cpu")).pixels);
+}
+
+TEST_F(Gpu, AChainSharesOneStreamAndLetsGoOfItsContext) {
+  GWeakRef context{};
+  {
+    std::array<DevicePtr, 2> devices;
+    cli::Pipeline pipeline(with_files(camera(3) + " ! beltvision config={config} model={model} ! fakesink"));
+    pipeline.watch("cudawarp", [&](GstBuffer* frame, GstPad* /*pad*/) {
+      const ChainMeta& chain = *Meta<ChainMeta>::find(frame);
+      EXPECT_TRUE(chain.queued) << "cudawarp waited";
+      devices[0] = chain.placement.device;
+      g_weak_ref_set(&context, chain.placement.context.get());
+    });
+    pipeline.watch("beltmonitor", [&](GstBuffer* frame, GstPad* /*pad*/) {
+      devices[1] = Meta<ChainMeta>::find(frame)->placement.device;
+    });
+    pipeline.play();
+    EXPECT_TRUE(devices[0] != nullptr && devices[0] == devices[1]);
+  }
+  EXPECT_FALSE(Ref(static_cast<GstObject*>(g_weak_ref_get(&context))));
+  g_weak_ref_clear(&context);
+}
+
+// The clip's frames come from a pipeline of their own, and so from another context than the line starts with.
+TEST_F(Gpu, AdoptsTheContextOfItsFrames) {
+  const Clip clip = Clip::render(kSmallCamera, 4, "cudawarp");
+  DeviceLine line(clip, with_files(line_on("cuda").substr(3) + " name=monitor ! fakesink"));
+  line.push(8);
+  for (size_t i = 0; i < clip.frames.size(); ++i) {
+    EXPECT_LT(compare(*line.records()[i], *Meta<TruthMeta>::find(clip.frames[i].get())->record).drift_mm,
+              0.5);
+  }
+}
+
+class NvidiaElements : public Gpu {};
+
+TEST_F(NvidiaElements, LinkOnBothSides) {
+  NEEDS_GPU_FEATURE(Ref(gst_element_factory_find("cudaupload")), "GStreamer's nvcodec plugin is absent");
+  expect_as_on_cpu(launch(camera(6) + " ! cudaupload ! video/x-raw(memory:CUDAMemory)" + line_on("cuda") +
+                          " ! beltoverlay ! cudadownload ! video/x-raw"));
+  expect_as_on_cpu(launch(camera(6) + " ! cudaupload ! video/x-raw(memory:CUDAMemory)" + line_on("cpu") +
+                          " ! beltoverlay"));
+}
+
+}  // namespace
+}  // namespace beltvision::test

@@ -1,0 +1,11 @@
+#include <gtest/gtest.h>
+
+#include "elements/elements.hpp"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  gst_init(nullptr, nullptr);
+  g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
+  beltvision::register_elements(nullptr);
+  return RUN_ALL_TESTS();
+}

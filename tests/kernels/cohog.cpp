@@ -1,0 +1,145 @@
+#include "kernels/cohog/cohog.hpp"
+
+#include <numeric>
+
+#include "kernels/cohog/gram.hpp"
+#include "kernels/cohog/sparse.hpp"
+#include "tests/kernels/targets.hpp"
+#include "tests/reference/pictures.hpp"
+
+namespace beltvision::test {
+namespace {
+
+using namespace cohog;
+
+TEST_ON_EVERY_TARGET(Cohog);
+
+TEST(Orientation, EqualsAtan2ForEveryGradient) {
+  int wrong = 0;
+  for (int dy = -765; dy <= 765; ++dy) {
+    for (int dx = -765; dx <= 765; ++dx)
+      wrong += orientation_bin(dx, dy) != reference::orientation(dx, dy) ? 1 : 0;
+  }
+  EXPECT_EQ(wrong, 0);
+}
+
+TEST_P(Cohog, GradientEqualsTheReference) {
+  for (const Size size : {Size{1, 1}, {2, 5}, {3, 3}, {36, 9}, {133, 41}, {611, 203}}) {
+    // Full noise for strong gradients, and faint noise for those near the minimum.
+    const Grid luma =
+        Grid::of(size.width, size.height, [&](int, int y) { return random() % (y % 20 < 10 ? 256 : 12); });
+    const GuardedPlane source(device, luma);
+    const GuardedPlane bins(device, luma);
+    const GuardedPlane strength(device, luma);
+    gradient(*device, source.plane(), 10, bins.plane(), strength.plane());
+    const reference::Gradient expected = reference::prewitt(luma, 10);
+    EXPECT_TRUE(bins.read(3) == expected.bins) << size.width;
+    EXPECT_TRUE(strength.read(3) == expected.strength) << size.width;
+  }
+}
+
+TEST_P(Cohog, ShrinkingIsTheMeanOverEachArea) {
+  // Boxes lie on sixteenths of a pixel: exact for the first scales, and a little off for the rest.
+  for (const auto& [scale, tolerance] :
+       {std::pair(1.0, 0.0), {4.0, 0.5}, {2.5, 0.5}, {0.5, 0.5}, {3.37, 5.0}, {21.3, 1.0}}) {
+    const Grid luma = noise(203, 97);
+    const Shrink shrink(device, {203, 97}, scale);
+    const GuardedPlane source(device, luma);
+    const GuardedPlane target(device, blank(shrink.output_size().width, shrink.output_size().height));
+    shrink.run(source.plane(), target.plane());
+    const Grid result = target.read();
+    double worst = 0;
+    for (int y = 0; y < result.height; ++y) {
+      for (int x = 0; x < result.width; ++x) {
+        const double mean = reference::area_mean(luma, (x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5,
+                                                 std::max(scale, 1.0));
+        worst = std::max(worst, std::abs(result.at(x, y) - mean));
+      }
+    }
+    EXPECT_LE(worst, tolerance + 1e-9) << scale;
+  }
+}
+
+TEST_P(Cohog, ScoresEqualOneWindowAtATime) {
+  for (const auto& [size, classes] :
+       {std::pair(Size{5, 4}, 1), {{101, 47}, 2}, {{480, 270}, 1}, {{1301, 611}, 1}}) {
+    std::vector<int8_t> weights(size_t{kTemplateWeights} * kRotations * classes);
+    for (int8_t& weight : weights) weight = static_cast<int8_t>(random());
+    const auto scorer = make_scorer(device, size, weights);
+    const unsigned valid_in = size.width > 1000 ? 20 : 2;
+    for (int frame = 0; frame < 3; ++frame) {  // nothing may be left over from the frame before
+      const Grid bins = Grid::of(size.width, size.height,
+                                 [&](int, int) { return random() % valid_in == 0 ? random() % 8 : 255; });
+      const GuardedPlane plane(device, bins);
+      const ScoreMap map = scorer->run(plane.plane());
+      const int cells = map.width * map.height;
+      const std::vector<int32_t> sums = fetch(*device, map.sums, size_t{kRotations} * classes * cells);
+      for (int i = 0; i < 150; ++i) {
+        const int cell = i < 2 ? i * (cells - 1) : static_cast<int>(random() % cells);
+        const size_t index = random() % (size_t{kRotations} * classes);
+        ASSERT_EQ(sums[index * cells + cell],
+                  reference::window_score(bins, cell % map.width, cell / map.width,
+                                          std::span(weights).subspan(index * kTemplateWeights)))
+            << size.width << " wide, cell " << cell << ", template " << index;
+      }
+    }
+  }
+}
+
+TEST_P(Cohog, TheLargestSumsDoNotOverflow) {
+  const std::vector<int8_t> weights(size_t{kTemplateWeights} * kRotations, -128);
+  const GuardedPlane bins(device, Grid::of(66, 66, [](int, int) { return 7; }));
+  const auto scorer = make_scorer(device, {66, 66}, weights);
+  const ScoreMap map = scorer->run(bins.plane());
+  EXPECT_EQ(fetch(*device, map.sums, 121)[5 * 11 + 5], -128 * 42 * 42 * 31);
+}
+
+TEST_P(Cohog, CandidatesLieAtThePeaksBetweenCells) {
+  constexpr Size kCells{20, 10};
+  std::vector<int32_t> sums;
+  for (int i = 0; i < kRotations * kCells.width * kCells.height; ++i) {
+    const int x = i % kCells.width;
+    const int y = i / kCells.width % kCells.height;
+    const int rotation = i / kCells.width / kCells.height;
+    const double miss = std::pow(x - 5.25, 2) + std::pow(y - 3.75, 2) + std::pow(rotation - 2.25, 2);
+    const bool on_plateau = x >= 15 && x <= 16 && y == 8;
+    sums.push_back(on_plateau ? 600 : static_cast<int32_t>(1000 - 160 * miss));
+  }
+  const Array<int32_t> map(device, sums);
+  const Array<ClassRule> classes(device, std::vector<ClassRule>{{0.001F, {}, 40, 20, true}});
+  const Array<int32_t> counters(device, 2);
+  const DetectionList list(device, max_candidates(kCells, 1));
+  for (int frame = 0; frame < 2; ++frame) {
+    find_candidates(*device, {{map.data(), kCells.width, kCells.height}, classes.data(), 1, 0.5F, 2},
+                    counters.data(), list);
+    std::vector<Detection> found = fetch(*device, list.items(), fetch(*device, list.count(), 1)[0]);
+    ASSERT_EQ(found.size(), 2U);
+    if (found[0].index > found[1].index) std::swap(found[0], found[1]);
+    EXPECT_NEAR(found[0].box.x, (5.25 + 0.5) * 12 - 0.5, 1e-3);
+    EXPECT_NEAR(found[0].box.y, (3.75 + 0.5) * 12 - 0.5, 1e-3);
+    EXPECT_NEAR(degrees(found[0].box.angle), 2.25 * 15, 1e-3);
+    EXPECT_EQ(found[0].box.w, 80);
+    EXPECT_EQ(found[1].index, 8 * kCells.width + 15) << "a plateau gives its first cell";
+  }
+}
+
+TEST(Training, ProductsEqualPlainDotProducts) {
+  std::mt19937 random(1);
+  std::vector<std::vector<uint8_t>> windows(kColumns + 9, std::vector<uint8_t>(kTemplateWeights));
+  std::vector<const uint8_t*> pointers;
+  for (auto& window : windows) {
+    for (size_t first = 0; first < window.size(); first += kPairs)
+      window[first + random() % 3] = random() % 37;
+    pointers.push_back(window.data());
+  }
+  std::vector<int32_t> gram(windows.size() * windows.size());
+  window_products(pointers, gram);
+  for (size_t i = 0; i < windows.size(); ++i) {
+    const size_t j = i % 2 == 0 ? i : random() % i;
+    ASSERT_EQ(gram[i * windows.size() + j],
+              std::inner_product(windows[i].begin(), windows[i].end(), windows[j].begin(), 0));
+  }
+}
+
+}  // namespace
+}  // namespace beltvision::test

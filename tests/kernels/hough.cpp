@@ -1,0 +1,110 @@
+#include "kernels/hough/hough.hpp"
+
+#include <cstring>
+
+#include "kernels/core/error.hpp"
+#include "tests/kernels/targets.hpp"
+#include "tests/reference/pictures.hpp"
+
+namespace beltvision::test {
+namespace {
+
+TEST_ON_EVERY_TARGET(Lines);
+
+// Runs several frames, since nothing may be left over from the frame before.
+std::vector<Line> find_lines(const DevicePtr& device, const reference::Gradient& gradient,
+                             HoughParams params) {
+  params.size = {gradient.bins.width, gradient.bins.height};
+  const GuardedPlane bins(device, gradient.bins);
+  const GuardedPlane strength(device, gradient.strength);
+  const Array<Line> lines(device, std::max<size_t>(params.bands.size(), 1) * params.max_lines);
+  const auto hough = make_hough(device, params);
+  for (int frame = 0; frame < 3; ++frame) hough->run(bins.plane(), strength.plane(), lines.data());
+  return fetch(*device, lines.data(), lines.size());
+}
+
+// Brighter on the side that the normal points to.
+reference::Gradient edge_at(double rho, double theta) {
+  return reference::prewitt(Grid::of(300, 200,
+                                     [&](int x, int y) {
+                                       return 100 +
+                                              15 * std::tanh(x * std::cos(theta) + y * std::sin(theta) - rho);
+                                     }),
+                            10);
+}
+
+reference::Gradient columns_of(const std::vector<std::array<int, 3>>& x_bin_strength) {
+  reference::Gradient gradient{Grid::of(200, 200, [](int, int) { return 255; }), {200, 200}};
+  for (const auto& [x, bin, strength] : x_bin_strength) {
+    for (int y = 0; y < 200; ++y) {
+      gradient.bins.at(x, y) = bin;
+      gradient.strength.at(x, y) = strength;
+    }
+  }
+  return gradient;
+}
+
+TEST_P(Lines, AreFoundAtEveryAngleBetweenTheBins) {
+  for (int step = 0; step < 25; ++step) {
+    const double theta = radians(1.3 + 7.3 * step);
+    const double rho = 150 * std::cos(theta) + 100 * std::sin(theta) + uniform(-30, 30);
+    const Line line = find_lines(device, edge_at(rho, theta), {.max_lines = 1})[0];
+    EXPECT_NEAR(degrees(line.theta), degrees(theta), 0.5);
+    EXPECT_EQ(line.polarity, 1);
+    for (const Point end : end_points(line, {300, 200}))
+      EXPECT_NEAR(end.x * std::cos(theta) + end.y * std::sin(theta), rho, 1.5);
+  }
+}
+
+TEST_P(Lines, AVerticalOneIsFoundOnceWithAllItsVotes) {
+  const auto lines = find_lines(device, columns_of({{5, 2, 200}}), {.threshold = 150 * 120, .max_lines = 3});
+  EXPECT_EQ(lines[0].votes, 200U * hough::kMaxVote);
+  EXPECT_NEAR(std::abs(lines[0].rho), 5, 0.05);
+  EXPECT_NEAR(std::abs(lines[0].cos), 1, 1e-6);
+  EXPECT_EQ(lines[1].votes, 0U);
+}
+
+TEST_P(Lines, OppositePolaritiesStayApart) {
+  const auto lines = find_lines(device, columns_of({{90, 2, 50}, {91, 6, 40}}),
+                                {.angle_min = 0, .angle_max = 0, .max_lines = 2});
+  EXPECT_EQ(std::tuple(lines[0].rho, lines[0].votes, lines[0].polarity), std::tuple(90.F, 200U * 50, 1));
+  EXPECT_EQ(std::tuple(lines[1].rho, lines[1].votes, lines[1].polarity), std::tuple(91.F, 200U * 40, -1));
+}
+
+TEST_P(Lines, EachBandKeepsItsStrongestAndCountsOnlyWhatIsVisible) {
+  std::vector<Span> visible(200, {0, 200});
+  std::fill_n(visible.begin(), 50, Span{0, 150});
+  const auto lines = find_lines(
+      device, columns_of({{10, 2, 30}, {30, 2, 90}, {100, 2, 120}, {170, 6, 10}}),
+      {.angle_min = -4, .angle_max = 4, .max_lines = 1, .bands = {{3, 61}, {141, 250}}, .visible = visible});
+  EXPECT_EQ(lines[0].votes, 200U * 90);
+  EXPECT_EQ(lines[1].votes, 150U * 10);
+}
+
+TEST_P(Lines, AreTheSameBitsEverywhereOnNoise) {
+  const reference::Gradient gradient = reference::prewitt(noise(333, 187), 60);
+  for (const HoughParams& params :
+       {HoughParams{.max_lines = 300},
+        HoughParams{.angle_min = -50, .angle_max = 20, .angle_step = 0.7, .rho_step = 0.5},
+        HoughParams{.angle_min = -6,
+        .angle_max = 6,
+        .angle_step = 0.4,
+        .rho_step = 2,
+        .bands = {{-5, 99}, {201, 330}}}}) {
+    const auto lines = find_lines(device, gradient, params);
+    hwy::SetSupportedTargetsForTest(HWY_STATIC_TARGET);
+    const auto expected = find_lines(open_cpu(), gradient, params);
+    hwy::SetSupportedTargetsForTest(GetParam().vectors);
+    EXPECT_GT(lines.back().votes, 0U);
+    EXPECT_EQ(std::memcmp(lines.data(), expected.data(), lines.size() * sizeof(Line)), 0);
+  }
+}
+
+TEST(LineSearch, RefusesImpossibleRanges) {
+  EXPECT_REFUSAL(make_hough(open_cpu(), {.size = {9, 9}, .angle_min = 50, .angle_max = 40}), InputError,
+                 "rising range");
+  EXPECT_REFUSAL(make_hough(open_cpu(), {.size = {8000, 8000}, .angle_step = 0.01}), InputError, "too many");
+}
+
+}  // namespace
+}  // namespace beltvision::test

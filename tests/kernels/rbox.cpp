@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "kernels/rbox/nms.hpp"
+#include "tests/kernels/targets.hpp"
+#include "tests/reference/polygons.hpp"
+
+namespace beltvision::test {
+namespace {
+
+TEST_ON_EVERY_TARGET(Suppression);
+
+double exact_iou(Box a, Box b) {
+  return reference::polygon_iou(reference::rectangle(a.x, a.y, a.w, a.h, a.angle),
+                                reference::rectangle(b.x, b.y, b.w, b.h, b.angle));
+}
+
+std::vector<int> suppress(const DevicePtr& device, const std::vector<Detection>& boxes, NmsParams params,
+                          int room = -1) {
+  const auto count = static_cast<int32_t>(boxes.size());
+  const DetectionList candidates(device, count + 3);
+  const DetectionList kept(device, room < 0 ? count : room);
+  device->copy(candidates.items(), boxes.data(), boxes.size() * sizeof(Detection));
+  device->copy(candidates.count(), &count, sizeof count);
+  const auto nms = make_nms(device, candidates.capacity());
+  nms->run(candidates, params, kept);
+  DetectionReader reader;
+  reader.start(*device, kept);
+  device->wait();
+  std::vector<int> indices;
+  for (const Detection& box : reader.finish(*device)) indices.push_back(box.index);
+  return indices;
+}
+
+std::vector<int> plain_greedy(std::vector<Detection> boxes, NmsParams params) {
+  std::sort(boxes.begin(), boxes.end(), [](const auto& a, const auto& b) {
+    return std::pair(-a.score, a.index) < std::pair(-b.score, b.index);
+  });
+  std::vector<Detection> kept;
+  std::vector<int> indices;
+  for (const Detection& box : boxes) {
+    const auto removes = [&](const Detection& other) {
+      return (params.class_agnostic || other.label == box.label) &&
+             std::hypot(other.box.x - box.box.x, other.box.y - box.box.y) < 200 &&
+             exact_iou(other.box, box.box) > params.iou_threshold;
+    };
+    if (box.score < params.score_threshold || std::any_of(kept.begin(), kept.end(), removes)) continue;
+    kept.push_back(box);
+    indices.push_back(box.index);
+  }
+  return indices;
+}
+
+TEST(Iou, EqualsPolygonClipping) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<float> within(-1, 1);
+  for (int i = 0; i < 20000; ++i) {
+    const Box a{500 * within(random), 500 * within(random), 60 + 50 * within(random),
+                30 + 29.9F * within(random), 7 * within(random)};
+    const float nudge = std::pow(10.F, static_cast<float>(-i % 8));  // from unrelated to nearly equal
+    const Box b{a.x + 40 * nudge * within(random), a.y + 40 * nudge * within(random),
+                a.w * (1 + 0.9F * nudge * within(random)), a.h, a.angle + 3 * nudge * within(random)};
+    ASSERT_NEAR(iou(a, b), exact_iou(a, b), 1e-4) << i;
+    ASSERT_EQ(iou(a, a), 1);
+  }
+}
+
+TEST(Iou, IsRightWhereOtherLibrariesWereWrong) {
+  const auto path = shared_folder() / "cases/rbox_iou.csv";
+  NEEDS_FILE(path);
+  std::ifstream file(path);
+  std::string line;
+  int cases = 0;
+  for (std::getline(file, line); std::getline(file, line); ++cases) {
+    std::string numbers = line.substr(line.find(',', line.find(',') + 1));
+    std::replace(numbers.begin(), numbers.end(), ',', ' ');
+    std::istringstream fields(numbers);
+    std::array<Box, 2> pair{};
+    double expected = -1;
+    for (Box& box : pair) fields >> box.x >> box.y >> box.w >> box.h >> box.angle;
+    fields >> expected;
+    EXPECT_NEAR(iou(pair[0], pair[1]), expected, 1e-4) << line;
+    EXPECT_NEAR(iou(pair[1], pair[0]), expected, 1e-4) << line;
+  }
+  EXPECT_GT(cases, 50);
+}
+
+TEST_P(Suppression, IsRightWhereOtherLibrariesWereWrong) {
+  const auto path = shared_folder() / "cases/rbox_nms.json";
+  NEEDS_FILE(path);
+  for (const auto& entry : nlohmann::json::parse(content_of(path))) {
+    std::vector<Detection> boxes;
+    for (size_t i = 0; i < entry["boxes"].size(); ++i) {
+      const auto& b = entry["boxes"][i];
+      boxes.push_back({{b[0], b[1], b[2], b[3], b[4]},
+                       entry["scores"][i],
+                       entry["labels"].is_null() ? 0 : entry["labels"][i].get<int>(),
+                       static_cast<int>(i)});
+    }
+    EXPECT_EQ(suppress(device, boxes, {entry["iou_threshold"]}), entry["keep"].get<std::vector<int>>())
+        << entry["id"];
+  }
+}
+
+TEST_P(Suppression, EqualsPlainGreedyWithTiesAndClasses) {
+  for (const int count : {0, 1, 33, 127, 128, 129, 1500}) {
+    std::vector<Detection> boxes;
+    const auto any = [&](double low, double high) { return static_cast<float>(uniform(low, high)); };
+    for (int i = 0; i < count; ++i) {
+      const Box& leader = boxes.empty() ? Box{} : boxes[i / 10 * 10 % boxes.size()].box;
+      const Box box = i % 10 == 0 ? Box{any(0, 1920), any(0, 1080), any(30, 120), any(20, 60), any(-3, 3)}
+                                  : Box{leader.x + any(-9, 9), leader.y + any(-9, 9), leader.w, leader.h,
+                                        leader.angle + any(-0.2, 0.2)};
+      boxes.push_back({box, static_cast<float>(random() % 5), static_cast<int>(random() % 2), i});
+    }
+    std::shuffle(boxes.begin(), boxes.end(), random);  // the order in the list must not matter
+    for (const NmsParams params : {NmsParams{0.5F}, NmsParams{0.3F, 1, true}}) {
+      EXPECT_EQ(suppress(device, boxes, params), plain_greedy(boxes, params)) << count;
+    }
+  }
+}
+
+TEST_P(Suppression, ARemovedBoxRemovesNothing) {
+  std::vector<Detection> chain;
+  std::vector<int> every_other;
+  for (int i = 0; i < 400; ++i) {
+    chain.push_back({{10.F * static_cast<float>(i), 0, 40, 20, 0}, static_cast<float>(-i), 0, i});
+    if (i % 2 == 0) every_other.push_back(i);
+  }
+  EXPECT_EQ(suppress(device, chain, {0.5F}), every_other);
+  every_other.resize(70);
+  EXPECT_EQ(suppress(device, chain, {0.5F}, 70), every_other) << "a short list keeps the best";
+}
+
+TEST_P(Suppression, DropsWhatIsNotANumber) {
+  const Box box{0, 0, 10, 10, 0};
+  EXPECT_EQ(suppress(device,
+                     {{box, NAN, 0, 0},
+                      {{0, 0, 10, 10, NAN}, 9, 0, 1},
+                      {box, 1, 0, 2},
+                      {{INFINITY, 0, 1, 1, 0}, 5, 0, 3}},
+                     {}),
+            std::vector{2});
+}
+
+}  // namespace
+}  // namespace beltvision::test

@@ -1,0 +1,160 @@
+// The command and gst-launch-1.0, on what the demo leaves behind.
+#include <regex>
+
+#include "tests/pipelines/shell.hpp"
+
+namespace beltvision::test {
+namespace {
+
+class Command : public testing::Test {
+ protected:
+  static const Shell& shell() {
+    static const Shell kShell;
+    return kShell;
+  }
+
+  static const std::string& demo_output() {
+    static const std::string kOutput = shell().run("beltvision demo .");
+    return kOutput;
+  }
+
+  void SetUp() override { demo_output(); }
+
+  static void expect_refusal(const std::string& command, int code, const char* text) {
+    const Finished finished = shell().attempt(command);
+    EXPECT_EQ(finished.code, code) << command;
+    EXPECT_TRUE(contains(finished.err, text)) << command << "\n" << finished.err;
+    EXPECT_EQ(std::count(finished.err.begin(), finished.err.end(), '\n'), 1) << finished.err;
+  }
+};
+
+TEST_F(Command, TheDemoMeasuresItsBeltAndSaysHowWell) {
+  const std::vector<Json> records = shell().records("results.jsonl");
+  const std::vector<Json> truths = shell().records("truth.jsonl");
+  ASSERT_EQ(records.size(), 240U);
+  double squares = 0;
+  for (size_t i = 0; i < records.size(); ++i) {
+    squares += std::pow(
+        records[i]["belt"]["drift_mm"].get<double>() - truths.at(i)["belt"]["drift_mm"].get<double>(), 2);
+  }
+  const double rms = std::sqrt(squares / 240);
+  EXPECT_LT(rms, 0.3);
+  std::smatch said;
+  ASSERT_TRUE(std::regex_search(
+      demo_output(), said,
+      std::regex(R"(([\d.]+) mm RMS[^]*items +(\d+) of (\d+) found at IoU 0.5, (\d+) false)")));
+  EXPECT_NEAR(std::stod(said[1]), rms, 0.01);
+  EXPECT_GT(std::stod(said[2]), 0.995 * std::stod(said[3]));
+  EXPECT_LT(std::stod(said[4]), 0.005 * std::stod(said[3]));
+  shell().run("gst-launch-1.0 filesrc location=annotated.mp4 ! decodebin ! fakesink");
+}
+
+TEST_F(Command, TheLaunchLineGivesTheSameRecordsAsTheCommandOnTheCpu) {
+  shell().run(
+      "gst-launch-1.0 filesrc location=belt.mp4 ! decodebin ! cudawarp config=line.toml ! cudacohog "
+      "model=items.model ! "
+      "cudahough ! rboxnms ! beltmonitor location=out.jsonl ! fakesink");
+  const std::string summary = shell().run(
+      "beltvision run belt.mp4 --config line.toml --model items.model --backend cpu -o cpu.jsonl");
+  EXPECT_EQ(shell().records("out.jsonl").size(), 240U);
+  EXPECT_TRUE(content_of(shell() / "out.jsonl") == content_of(shell() / "cpu.jsonl"));
+  for (const char* part : {"frames    240", " fps", "back end  CPU", "drift     -7", "in view on average"})
+    EXPECT_TRUE(contains(summary, part)) << summary;
+}
+
+TEST_F(Command, TakesStillsOfAnyNameAndSizeInNameOrder) {
+  shell().run(
+      R"(mkdir 'my "stills" ! é' && cd my* && cp ../teach/1.png 'b, 100%.PNG' && touch notes.txt .hidden.jpg && )"
+      "gst-launch-1.0 belttestsrc num-buffers=1 ! video/x-raw,width=640,height=360 ! jpegenc ! filesink "
+      "location=a.jpg");
+  shell().run("beltvision run my* --config line.toml -o 'my stills.jsonl' --video stills.mkv");
+  const std::vector<Json> records = shell().records("my stills.jsonl");
+  ASSERT_EQ(records.size(), 2U);
+  EXPECT_EQ(records[0]["source"], "a.jpg");
+  EXPECT_EQ(records[1]["source"], "b, 100%.PNG");
+  EXPECT_NEAR(records[0]["belt"]["drift_mm"].get<double>(), 0, 1);
+  EXPECT_NEAR(records[1]["belt"]["drift_mm"].get<double>(), 75 * std::sqrt(0.5), 1);
+  EXPECT_TRUE(records[1]["stream_time_ns"].is_null());
+}
+
+TEST_F(Command, CalibratingAgainKeepsTheAlarmLevels) {
+  shell().write("again.toml", content_of(shell() / "line.toml") + "[alarms]\ntrip_percent = 7\n");
+  shell().run(
+      "beltvision calibrate belt.mp4 --corners -20,50,900,50,1400,700,-300,700 --width-mm 800 -o again.toml");
+  const std::string written = content_of(shell() / "again.toml");
+  for (const char* part : {"[1280, 720]", "[[-20, 50], ", "width_mm = 800", "trip_percent = 7"})
+    EXPECT_TRUE(contains(written, part)) << written;
+}
+
+TEST_F(Command, AnInterruptFinishesTheFiles) {
+  shell().run(
+      "beltvision run belt.mp4 --config line.toml --model items.model --backend cpu -o cut.jsonl --video "
+      "cut.mp4 & "
+      "while [ ! -s cut.jsonl ] && kill -0 $!; do sleep 0.05; done; kill -TERM $!; wait $!");
+  EXPECT_LT(shell().records("cut.jsonl").size(), 240U);
+  shell().run("gst-launch-1.0 filesrc location=cut.mp4 ! decodebin ! fakesink");
+}
+
+TEST_F(Command, BadInputGetsOneMessageAndExitCodeTwo) {
+  shell().write("notes.mp4", "These are notes, and no video.\n");
+  shell().write("empty.mp4", "");
+  shell().write("broken/a.jpg", content_of(shell() / "items.model").substr(5000, 5000));
+  shell().write("cut.model", content_of(shell() / "items.model").substr(0, 5000));
+  for (const auto& [arguments, text] : std::vector<std::pair<std::string, const char*>>{
+           {"run missing.mp4 --config line.toml", "missing.mp4 does not exist"},
+           {"run notes.mp4 --config line.toml", "not a video"},
+           {"run empty.mp4 --config line.toml", "not a video"},
+           {"run items.model --config line.toml", "not a video"},
+           {"run broken --config line.toml", "a.jpg is not a video or a picture"},
+           {"run belt.mp4 --config missing.toml", "missing.toml does not exist"},
+           {"run belt.mp4 --config line.toml --model cut.model", "is damaged"},
+           {"run belt.mp4 --model items.model", "not rectified"},
+           {"run belt.mp4", "nothing to look for"},
+           {"run belt.mp4 --config line.toml -o belt.mp4", "would destroy it"},
+           {"run belt.mp4 --config line.toml --video no/such.mp4", "Cannot write"},
+           {"run belt.mp4 --config line.toml --backend opencl", "--backend"},
+           {"calibrate belt.mp4 --corners 0,0,600,0,0,300,600,300 -o x.toml", "crossed"},
+           {"calibrate belt.mp4 --corners 1,2,3 -o x.toml", "eight numbers"},
+           {"calibrate belt.mp4 --corners 5000,0,5600,0,5600,300,5000,300 -o x.toml", "outside"},
+           {"train broken -o x.model", "no labelled pictures"},
+       }) {
+    expect_refusal("beltvision " + arguments, 2, text);
+  }
+  expect_refusal("CUDA_VISIBLE_DEVICES= beltvision run belt.mp4 --config line.toml --backend cuda", 2,
+                 "CUDA back end was asked for");
+  EXPECT_FALSE(std::filesystem::exists(shell() / "x.toml"));
+}
+
+TEST_F(Command, AFailureWhileRunningGetsExitCodeThree) {
+  expect_refusal("beltvision run belt.mp4 --config line.toml -o /dev/full", 3, "No space left");
+}
+
+TEST(Doctor, SaysWhetherTheGpuWillBeUsed) {
+  const Shell shell;
+  const GpuStatus gpu = probe_gpu(0);
+  EXPECT_TRUE(contains(shell.run("beltvision doctor"),
+                       (gpu.usable ? "will be used: " : "will not be used: ") + gpu.detail));
+  EXPECT_TRUE(contains(shell.run("CUDA_VISIBLE_DEVICES= beltvision doctor"), "will not be used: "));
+}
+
+TEST(Manual, ListsEveryPropertyOfEveryElement) {
+  const char* source = std::getenv("BELTVISION_SOURCE");
+  const std::string manual =
+      content_of(std::filesystem::path(source != nullptr ? source : ".") / "docs/elements.md");
+  const std::regex property(R"(\n  ([a-z-]+) *: )");
+  for (const std::string name :
+       {"cudawarp", "cudacohog", "cudahough", "rboxnms", "beltmonitor", "beltoverlay", "belttestsrc"}) {
+    const std::string inspected = Shell().run("gst-inspect-1.0 " + name);
+    for (auto match = std::sregex_iterator(inspected.begin(), inspected.end(), property);
+         match != std::sregex_iterator(); ++match) {
+      const std::string found = (*match)[1];
+      EXPECT_TRUE(
+          contains(manual, "`" + found + "`") ||
+          contains(" name parent qos blocksize do-timestamp typefind automatic-eos ", " " + found + " "))
+          << name << " " << found;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace beltvision::test

@@ -1,0 +1,147 @@
+// Takes the place of the kernels' CUDA side, by being loaded before it.
+#include <stdexcept>
+
+#include "kernels/cohog/cohog.hpp"
+#include "kernels/core/gpu.hpp"
+#include "kernels/draw/draw.hpp"
+#include "kernels/hough/hough.hpp"
+#include "kernels/probe/probe.hpp"
+#include "kernels/rbox/nms.hpp"
+#include "kernels/warp/warp.hpp"
+#include "tests/simulated_gpu/simulation.hpp"
+
+namespace beltvision {
+namespace {
+
+using simulation::enqueue;
+
+void require_on_device(const void* address) {
+  if (address != nullptr && !simulation::is_allocated(address))
+    throw std::logic_error("a kernel was given host memory");
+}
+
+class SimulatedDevice final : public Device {
+ public:
+  explicit SimulatedDevice(std::shared_ptr<CudaContext> context) : context_(std::move(context)) {}
+  ~SimulatedDevice() override { simulation::drain(); }
+
+  [[nodiscard]] Backend backend() const override { return Backend::cuda; }
+  [[nodiscard]] std::string name() const override { return "CUDA (simulated)"; }
+  void enter() override { context_->push(); }
+  void leave() noexcept override { context_->pop(); }
+  [[nodiscard]] void* allocate(size_t bytes, Place /*place*/) override {
+    const DeviceScope scope(*this);
+    return simulation::allocate(bytes);
+  }
+  void release(void* memory, Place /*place*/) noexcept override { simulation::release(memory); }
+  void wait() override { simulation::drain(); }
+
+  void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
+                 size_t rows) override {
+    std::vector<char> staged;  // ordinary host memory is read at once
+    if (!simulation::is_allocated(from)) {
+      staged.assign(static_cast<const char*>(from),
+                    static_cast<const char*>(from) + from_pitch * (rows - 1) + row_bytes);
+    }
+    enqueue([=] {
+      open_cpu()->copy_rows(to, to_pitch, staged.empty() ? from : staged.data(), from_pitch, row_bytes, rows);
+    });
+  }
+
+ private:
+  std::shared_ptr<CudaContext> context_;
+};
+
+struct SimulatedScorer final : Scorer {
+  cohog::ScoreMap run(ConstPlane bins) override {
+    enqueue([bins, scorer = real, to = sums.data(), count = sums.size()] {
+      std::copy_n(scorer->run(bins).sums, count, to);
+    });
+    return {sums.data(), cells_of(bins.size()).width, cells_of(bins.size()).height};
+  }
+  std::shared_ptr<Scorer> real;
+  Array<int32_t> sums;
+};
+
+struct SimulatedHough final : Hough {
+  void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
+    require_on_device(bins.data);
+    enqueue([=, hough = real] { hough->run(bins, strength, lines); });
+  }
+  std::shared_ptr<Hough> real;
+};
+
+// A list that is destroyed drains the queue first, so references to lists hold.
+struct SimulatedNms final : Nms {
+  void run(const DetectionList& candidates, const NmsParams& params, const DetectionList& kept) override {
+    require_on_device(candidates.items());
+    enqueue([&candidates, params, &kept, nms = real] { nms->run(candidates, params, kept); });
+  }
+  std::shared_ptr<Nms> real;
+};
+
+}  // namespace
+
+GpuStatus probe_gpu(int index) {
+  return {true, index == 0, index == 0 ? "simulated" : "there is no GPU number " + std::to_string(index)};
+}
+
+DevicePtr open_gpu(std::shared_ptr<CudaContext> context, GpuLimits /*limits*/) {
+  return std::make_shared<SimulatedDevice>(std::move(context));
+}
+
+namespace cuda {
+
+void warp(Device& device, std::span<const warping::PlaneJob> jobs) {
+  require_on_device(jobs[0].source.data);
+  require_on_device(jobs[0].target.data);
+  enqueue([&device, copies = std::vector(jobs.begin(), jobs.end())] { cpu::warp(device, copies); });
+}
+
+void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength) {
+  require_on_device(luma.data);
+  enqueue([=, &device] { cpu::gradient(device, luma, min_squared, bins, strength); });
+}
+
+void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums) {
+  enqueue([=, &device] { cpu::shrink(device, rule, input, output, column_sums); });
+}
+
+void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+                     const DetectionList& list) {
+  enqueue([=, &device, &list] { cpu::find_candidates(device, job, counters, list); });
+}
+
+void probe_lines(Device& device, const probe::Job& job) {
+  require_on_device(job.luma.data);
+  require_on_device(job.lines);
+  enqueue([job, &device] { cpu::probe_lines(device, job); });
+}
+
+void paint(Device& device, std::span<const Stroke> strokes, const Image& image) {
+  require_on_device(image.planes[0].data);
+  enqueue([=, &device] { cpu::paint(device, strokes, image); });
+}
+
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) {
+  auto scorer = std::make_unique<SimulatedScorer>();
+  scorer->real = cpu::make_scorer(device, bins, weights);
+  scorer->sums = Array<int32_t>(
+      device, weights.size() / cohog::kTemplateWeights * cells_of(bins).width * cells_of(bins).height);
+  return scorer;
+}
+
+std::unique_ptr<Hough> make_hough(const DevicePtr& device, const hough::Plan& plan) {
+  auto hough = std::make_unique<SimulatedHough>();
+  hough->real = cpu::make_hough(device, plan);
+  return hough;
+}
+
+std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity) {
+  auto nms = std::make_unique<SimulatedNms>();
+  nms->real = cpu::make_nms(device, capacity);
+  return nms;
+}
+
+}  // namespace cuda
+}  // namespace beltvision

@@ -1,0 +1,52 @@
+#include "tests/support/device_line.hpp"
+
+namespace beltvision::test {
+
+Clip Clip::render(Size size, int count, const std::string& after) {
+  Clip clip;
+  cli::Pipeline pipeline(fmt::format(
+      "belttestsrc num-buffers={} ! video/x-raw,format=NV12,width={},height={},framerate=4/1 ! {} ! "
+      "identity name=end ! fakesink",
+      count, size.width, size.height, after));
+  pipeline.watch("end", [&](GstBuffer* frame, GstPad* pad) {
+    clip.caps = Ref(gst_pad_get_current_caps(pad));
+    clip.frames.push_back(Ref<GstBuffer>::share(frame));
+  });
+  pipeline.play();
+  return clip;
+}
+
+DeviceLine::DeviceLine(const Clip& clip, const std::string& chain)
+    : clip_(clip),
+      records_(clip.frames.size()),
+      pipeline_(chain + " async=false enable-last-sample=false"),
+      source_(Ref<GstPad>::share(gst_pad_new("src", GST_PAD_SRC))) {
+  pipeline_.watch("monitor", [this](GstBuffer* frame, GstPad* /*pad*/) {
+    records_[pushed_ % records_.size()] = Meta<RecordMeta>::find(frame)->record;
+    if (!device_) device_ = Meta<ChainMeta>::find(frame)->placement.device;
+  });
+  GstElement* top = pipeline_.get();
+  gst_pad_link(source_.get(), Ref(gst_bin_find_unlinked_pad(GST_BIN(top), GST_PAD_SINK)).get());
+  gst_pad_set_active(source_.get(), TRUE);
+  gst_element_set_state(top, GST_STATE_PLAYING);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_pad_push_event(source_.get(), gst_event_new_stream_start("clip"));
+  gst_pad_push_event(source_.get(), gst_event_new_caps(clip.caps.get()));
+  gst_pad_push_event(source_.get(), gst_event_new_segment(&segment));
+}
+
+DeviceLine::~DeviceLine() { gst_pad_set_active(source_.get(), FALSE); }
+
+void DeviceLine::push(int frames) {
+  for (int i = 0; i < frames; ++i, ++pushed_) {
+    GstBuffer* frame = clip_.frames[pushed_ % clip_.frames.size()].get();
+    GST_BUFFER_PTS(frame) = pushed_ * GST_SECOND / 30;
+    if (gst_pad_push(source_.get(), gst_buffer_ref(frame)) != GST_FLOW_OK) {
+      pipeline_.play([] { return false; });  // throws the error that is on the bus
+      throw std::runtime_error("the chain refused a frame");
+    }
+  }
+}
+
+}  // namespace beltvision::test
