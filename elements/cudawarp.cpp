@@ -33,7 +33,10 @@ class CudaWarp final : public Processor {
   }
 
   [[nodiscard]] Shape output_shape(Size input) const override {
-    const Size natural = config_ ? rectified_size(config_->belt, input) : input;
+    // Caps may change again before a frame comes, so a picture that does not fit is refused only in
+    // configure().
+    const bool fits = config_ && same_shape(config_->belt.image_size, input);
+    const Size natural = fits ? rectified_size(config_->belt, input) : input;
     const auto scaled = [](int side, int wanted, int other) {
       return std::max(2 * static_cast<int>(std::lround(0.5 * side * wanted / other)), 2);
     };

@@ -86,8 +86,15 @@ Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, 
 }
 
 Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size, bool square_pixels) {
+  // A scaler downstream lists its own output size first. Taking that would let a display change the results.
+  const Owned<GstStructure> sized(gst_structure_new("video/x-raw", "width", G_TYPE_INT, size.width, "height",
+                                                    G_TYPE_INT, size.height, nullptr));
+  const auto merit = [&](guint i) {
+    return std::pair(gst_structure_can_intersect(gst_caps_get_structure(allowed, i), sized.get()),
+                     is_cuda(allowed, i));
+  };
   guint best = 0;
-  for (guint i = gst_caps_get_size(allowed); i-- > 0;) best = is_cuda(allowed, i) ? i : best;
+  for (guint i = 1; i < gst_caps_get_size(allowed); ++i) best = merit(i) > merit(best) ? i : best;
   Ref chosen(gst_caps_copy_nth(allowed, best));
   GstStructure* video = gst_caps_get_structure(chosen.get(), 0);
   gst_structure_fixate_field_nearest_int(video, "width", size.width);

@@ -16,7 +16,7 @@ void add_pad_templates(GstElementClass* element_class);
 // What the other pad can have, if the pad of this direction has `caps`.
 Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, bool use_gpu);
 
-// Chooses among the output caps that downstream allows: CUDA memory first, and as near to `size` as may be.
+// Chooses among the output caps that downstream allows: as near to `size` as may be, and then CUDA memory.
 Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size, bool square_pixels);
 
 }  // namespace beltvision

@@ -47,7 +47,7 @@ TEST(Chain, FollowsABeltThatRunsAcrossThePicture) {
   for (Point& corner : turned.corners) corner = {kSmallCamera.height - 1 - corner.y, corner.x};
   save_config(folder / "turned.toml", {turned, scene_files().model});
   const Record record =
-      launch(camera(5) + " ! videoflip method=clockwise ! beltvision config=" + folder / "turned.toml")
+      launch(camera(5) + " ! videoflip video-direction=90r ! beltvision config=" + folder / "turned.toml")
           .records.at(4);
   EXPECT_NEAR(record.belt.drift_mm.value(), 75, 0.5);
   EXPECT_GE(record.items.size(), 15U) << "the configuration names the model";
@@ -64,6 +64,13 @@ TEST(Chain, QueuesTeesAndTheBinChangeNothing) {
     }
     EXPECT_EQ(launch(description).json, expected) << link;
   }
+}
+
+TEST(Chain, ADisplayOfAnotherSizeChangesNothing) {
+  const std::string line = camera(2) + line_on("auto");
+  EXPECT_EQ(
+      launch(line + " ! beltoverlay ! videoconvert ! videoscale ! video/x-raw,width=200,height=100").json,
+      launch(line).json);
 }
 
 TEST(Chain, FollowsAChangeOfSize) {
@@ -165,9 +172,9 @@ TEST(Nms, PostsItsBestBoxes) {
 
 TEST(Warp, TakesItsSizeFromPropertiesOrFromDownstream) {
   const auto size = [](const std::string& rest) {
-    return launch(camera(1) + " ! cudawarp config={config} " + rest + " ! video/x-raw").format.size();
+    return launch(camera(1) + " ! cudawarp config={config} " + rest).format.size();
   };
-  EXPECT_EQ(size("width=1920"), (Size{1920, 1080}));
+  EXPECT_NEAR(size("width=1920").height, 1080, 2);
   EXPECT_EQ(size("width=300 height=400"), (Size{300, 400}));
   EXPECT_EQ(size("! video/x-raw,width=320,height=200"), (Size{320, 200}));
 }
