@@ -1,6 +1,7 @@
 #include "belt/edges.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace beltvision {
 namespace {
@@ -17,6 +18,7 @@ constexpr double kMinSideDifference = 5, kMaxSideDifference = 60;
 constexpr double kMinConfidence = 0.3;
 constexpr double kWidthSpread = 0.05, kMaxWidthError = 0.2;
 constexpr int kMinStretches = 3;
+constexpr double kMaxSlope = 0.2, kMinReachPixels = 4.5;
 
 // Where one stretch of a line steps from dark to bright, or the other way.
 struct Step {
@@ -25,17 +27,25 @@ struct Step {
 };
 
 struct Candidate {
-  Edge edge;
-  double merit = 0;
+  const LineProfiles* probed = nullptr;
+  Edge edge;         // as the votes gave it, until it is fitted
+  double merit = 0;  // 0: ruled out
+  bool fitted = false;
 };
 
 // The step that noise alone would show, from the median bend of the profile.
-double noise_of(const Profile& profile) {
+int noise_of(const Profile& profile) {
   std::array<int, kTaps - 4> bends{};
   for (size_t i = 0; i < bends.size(); ++i)
     bends[i] = std::abs(profile.luma[i] - 2 * profile.luma[i + 2] + profile.luma[i + 4]);
-  std::nth_element(bends.begin(), bends.begin() + bends.size() / 2, bends.end());
-  return 2.0 * bends[bends.size() / 2] / probe::kLumaScale;
+  // Counting has no branches to mispredict, and is several times quicker than sorting at this size.
+  int median = 0;
+  for (const int bend : bends) {
+    int smaller = 0;
+    for (const int other : bends) smaller += other < bend ? 1 : 0;
+    median = std::max(median, smaller <= static_cast<int>(bends.size() / 2) ? bend : 0);
+  }
+  return 2 * median;
 }
 
 // An edge parts two different surfaces. A streak or a rip has the same one on both sides.
@@ -44,30 +54,33 @@ double side_difference(const Profile& profile) {
   int sum = 0;
   for (int tap = kFirst; tap < kFirst + kCount; ++tap)
     sum += profile.luma[tap] - profile.luma[kTaps - 1 - tap];
-  return kMinSideDifference + std::min(1.0 * std::abs(sum) / kCount / probe::kLumaScale, kMaxSideDifference);
+  return kMinSideDifference +
+         std::min(std::abs(sum) * (1.0 / kCount / probe::kLumaScale), kMaxSideDifference);
 }
 
 Step find_step(const BeltFrame& belt, const Line& line, const Profile& profile) {
-  const double sign =
-      (line.cos > 0 ? line.polarity : -line.polarity) / static_cast<double>(probe::kLumaScale);
-  const auto rise = [&](int tap, int reach) {
+  const int sign = line.cos > 0 ? line.polarity : -line.polarity;
+  const auto rise = [&](int tap, int reach = 1) {
     return sign * (profile.luma[tap + reach] - profile.luma[tap - reach]);
   };
   constexpr int kReach = 2;
-  constexpr double kCentre = (kTaps - 1) / 2.0;
   // A neighbouring line must be much the stronger to draw the step away from this one.
-  const auto appeal = [&](int tap) { return rise(tap, 1) * (1 - std::abs(tap - kCentre) / kCentre); };
   int best = kReach;
-  for (int tap = kReach; tap < kTaps - kReach; ++tap) best = appeal(tap) > appeal(best) ? tap : best;
-  while (best > kReach && rise(best - 1, 1) > rise(best, 1)) --best;
-  while (best < kTaps - kReach - 1 && rise(best + 1, 1) > rise(best, 1)) ++best;
+  int best_appeal = std::numeric_limits<int>::min();
+  for (int tap = kReach; tap < kTaps - kReach; ++tap) {
+    const int appeal = rise(tap) * std::min(tap, kTaps - 1 - tap);
+    best = appeal > best_appeal ? tap : best;
+    best_appeal = std::max(appeal, best_appeal);
+  }
+  while (best > kReach && rise(best - 1) > rise(best)) --best;
+  while (best < kTaps - kReach - 1 && rise(best + 1) > rise(best)) ++best;
 
-  const double tap =
-      best + peak_offset(static_cast<float>(rise(best - 1, 1)), static_cast<float>(rise(best, 1)),
-                         static_cast<float>(rise(best + 1, 1)));
+  const double tap = best + peak_offset(static_cast<float>(rise(best - 1)), static_cast<float>(rise(best)),
+                                        static_cast<float>(rise(best + 1)));
   const double y = profile.middle_row / 2.0;
-  const double x = (line.rho - y * line.sin) / line.cos + tap - kCentre;
-  const double contrast = std::max(rise(best, kReach), rise(best, 1)) - noise_of(profile);
+  const double x = (line.rho - y * line.sin) / line.cos + tap - (kTaps - 1) / 2.0;
+  const double contrast =
+      1.0 * (std::max(rise(best, kReach), rise(best)) - noise_of(profile)) / probe::kLumaScale;
   return {Point{x, y - belt.length_px / 2} - belt.origin,
           clamped((contrast - kFaintContrast) / (kClearContrast - kFaintContrast), 0.0, 1.0)};
 }
@@ -81,59 +94,85 @@ double closeness(const Edge& edge, Point at, double reach) {
 // Weighted least squares, without the steps that lie far from the line so far.
 void refit(Edge& edge, std::span<const Step> steps, double reach) {
   double total = 0;
-  Point mean;
+  Point sum;
+  Point moment;
   for (const Step& step : steps) {
     const double weight = step.weight * closeness(edge, step.at, reach);
     total += weight;
-    mean = mean + weight * step.at;
+    sum = sum + weight * step.at;
+    moment = moment + weight * step.at.y * step.at;
   }
   if (total < 1) return;
-  mean = 1 / total * mean;
-  double along = 0;
-  double across = 0;
-  for (const Step& step : steps) {
-    const double weight = step.weight * closeness(edge, step.at, reach);
-    along += weight * (step.at.y - mean.y) * (step.at.y - mean.y);
-    across += weight * (step.at.y - mean.y) * (step.at.x - mean.x);
-  }
-  if (total >= 2 && along > 0) edge.slope = across / along;
-  edge.offset = mean.x - edge.slope * mean.y;
+  const Point spread = moment - sum.y / total * sum;
+  if (total >= 2 && spread.y > 0) edge.slope = spread.x / spread.y;
+  edge.offset = (sum.x - edge.slope * sum.y) / total;
 }
 
-std::optional<Candidate> judge(const BeltFrame& belt, const LineProfiles& probed) {
-  const Line& line = probed.line;
-  std::array<Step, kStretches> all_steps;
-  size_t count = 0;
+bool is_plausible(const BeltFrame& belt, const Edge& edge) {
+  return std::abs(edge.slope) <= kMaxSlope && std::abs(std::abs(edge.offset) / belt.width_px - 0.5) <= kBand;
+}
+
+Candidate rate(const BeltFrame& belt, const LineProfiles& probed) {
+  int stretches = 0;
   double rows = 0;
   double differences = 0;
   for (const Profile& profile : probed.stretches) {
     if (profile.rows == 0) continue;
-    all_steps[count++] = find_step(belt, line, profile);
+    ++stretches;
     rows += profile.rows;
     differences += side_difference(profile);
   }
-  if (count < kMinStretches) return std::nullopt;
-  const std::span<const Step> steps(all_steps.data(), count);
-
+  if (stretches < kMinStretches) return {};
+  const Line& line = probed.line;
   const double middle = belt.origin.y + belt.length_px / 2;
-  Edge edge{(line.rho - middle * line.sin) / line.cos - belt.origin.x, -line.sin / line.cos};
-  const double reach = std::max(kStraightness * belt.width_px, 4.5);
+  const Edge edge{(line.rho - middle * line.sin) / line.cos - belt.origin.x, -line.sin / line.cos, 0,
+                  rows / belt.length_px};
+  return {&probed, edge, is_plausible(belt, edge) ? line.votes / rows * differences / stretches : 0};
+}
+
+// Places the edge to a fraction of a pixel, and rules it out if too little of it shows a step.
+void fit(const BeltFrame& belt, Candidate& candidate) {
+  std::array<Step, kStretches> room;
+  size_t count = 0;
+  for (const Profile& profile : candidate.probed->stretches) {
+    if (profile.rows > 0) room[count++] = find_step(belt, candidate.probed->line, profile);
+  }
+  const std::span<const Step> steps(room.data(), count);
+  Edge& edge = candidate.edge;
+  const double reach = std::max(kStraightness * belt.width_px, kMinReachPixels);
   for (const double widening : {2.0, 1.0, 1.0}) refit(edge, steps, widening * reach);
   for (const Step& step : steps)
     edge.confidence += step.weight * closeness(edge, step.at, reach) / static_cast<double>(count);
-  edge.seen = rows / belt.length_px;
-  if (edge.confidence < kMinConfidence || std::abs(edge.slope) > std::tan(radians(2 * kMaxSkewDegrees)) ||
-      std::abs(std::abs(edge.offset) / belt.width_px - 0.5) > kBand) {
-    return std::nullopt;
-  }
-  return Candidate{edge, line.votes / rows * differences / static_cast<double>(count)};
+  candidate.fitted = true;
+  if (edge.confidence < kMinConfidence || !is_plausible(belt, edge)) candidate.merit = 0;
 }
 
 // How well two lines do as a pair. The width may be well off, since edges tear and fold.
 double pair_merit(const BeltFrame& belt, const Candidate& left, const Candidate& right) {
+  if (right.edge.offset <= left.edge.offset) return 0;
   const double error = (right.edge.offset - left.edge.offset) / belt.width_px - 1;
   if (std::abs(error) > kMaxWidthError) return 0;
   return left.merit * right.merit / (1 + error * error / (kWidthSpread * kWidthSpread));
+}
+
+// The best pair, left and right, or else the best line alone. Either may be null.
+std::array<Candidate*, 2> front_runners(const BeltFrame& belt, std::span<Candidate> candidates) {
+  std::array<Candidate*, 2> chosen{};
+  double best = 0;
+  for (Candidate& left : candidates) {
+    for (Candidate& right : candidates) {
+      if (const double merit = pair_merit(belt, left, right); merit > best) {
+        best = merit;
+        chosen = {&left, &right};
+      }
+    }
+  }
+  if (best > 0) return chosen;
+  Candidate& alone =
+      *std::max_element(candidates.begin(), candidates.end(),
+                        [](const Candidate& a, const Candidate& b) { return a.merit < b.merit; });
+  if (alone.merit > 0) chosen[alone.edge.offset < 0 ? 0 : 1] = &alone;
+  return chosen;
 }
 
 }  // namespace
@@ -155,32 +194,23 @@ HoughParams edge_search(const View& view) {
           .visible = view.visible};
 }
 
-Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles> lines) {
-  std::array<Candidate, 2 * size_t{kLinesPerEdge}> room;
-  size_t count = 0;
-  for (const LineProfiles& line : lines) {
-    if (const auto candidate = judge(belt, line); candidate && count < room.size())
-      room[count++] = *candidate;
-  }
-  const std::span<const Candidate> candidates(room.data(), count);
-
-  Edges edges;
-  double best = 0;
-  for (const Candidate& left : candidates) {
-    for (const Candidate& right : candidates) {
-      if (const double merit = pair_merit(belt, left, right); merit > best) {
-        best = merit;
-        edges = {left.edge, right.edge};
-      }
+Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles, kProbedLines> lines) {
+  std::array<Candidate, kProbedLines> candidates;
+  std::transform(lines.begin(), lines.end(), candidates.begin(),
+                 [&](const LineProfiles& line) { return rate(belt, line); });
+  // Fitting every line would take as long as the GPU's whole frame, so only those in front are fitted.
+  for (;;) {
+    const auto [left, right] = front_runners(belt, candidates);
+    bool settled = true;
+    for (Candidate* candidate : {left, right}) {
+      if (candidate == nullptr || candidate->fitted) continue;
+      fit(belt, *candidate);
+      settled = false;
     }
+    if (settled)
+      return {left != nullptr ? std::optional(left->edge) : std::nullopt,
+              right != nullptr ? std::optional(right->edge) : std::nullopt};
   }
-  if (best > 0 || candidates.empty()) return edges;
-  const Edge& alone =
-      std::max_element(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
-        return a.merit < b.merit;
-      })->edge;
-  (alone.offset < 0 ? edges.left : edges.right) = alone;
-  return edges;
 }
 
 bool on_belt(const BeltFrame& belt, const Edges& edges, Point point) {

@@ -22,13 +22,13 @@ struct Edges {
   std::optional<Edge> left, right;
 };
 
-inline constexpr int kLinesPerEdge = 6;
+inline constexpr int kLinesPerEdge = 6, kProbedLines = 2 * kLinesPerEdge;
 
 // The search that serves this: near-vertical lines in a band around each calibrated edge, left then right.
 HoughParams edge_search(const View& view);
 
 // Takes the profiles of the lines of all bands, in any order.
-Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles> lines);
+Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles, kProbedLines> lines);
 
 // Whether a point of the rectified picture lies between the edges, as far as they are known.
 bool on_belt(const BeltFrame& belt, const Edges& edges, Point point);

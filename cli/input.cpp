@@ -53,6 +53,8 @@ void choose_decoders(bool use_gpu) {
   for (const char* name : {"nvh264dec", "nvh265dec", "nvvp9dec", "nvav1dec"})
     set_rank(name, use_gpu ? kFirst : 0);
   set_rank("jpegdec", kFirst);
+  // NVDEC looks for a display that nothing here uses, and libwayland complains on a server.
+  g_setenv("GST_GL_WINDOW", "dummy", FALSE);
 }
 
 Input::Input(const std::string& name) : name_(name) {

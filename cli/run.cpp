@@ -86,6 +86,7 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
 
   Summary summary;
   std::string back_end;
+  std::atomic<bool> decoded_on_gpu = false;
   std::atomic<int64_t> frames = 0;
   const bool with_video = !options.video.empty();
   Pipeline pipeline(fmt::format(
@@ -99,6 +100,9 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
   pipeline.set("beltmonitor", "post-messages", "false");
   std::optional<DraftFile> video;
   if (with_video) connect_video_file(pipeline, video.emplace(options.video, "video").path());
+  pipeline.watch("frames", [&](GstBuffer* frame, GstPad* /*pad*/) {
+    decoded_on_gpu = gst_cuda::context_of(frame) != nullptr;
+  });
   pipeline.watch("belt", [&](GstBuffer* frame, GstPad* pad) {
     if (frames++ == 0) back_end = Meta<ChainMeta>::find(frame)->placement.device->name();
     summary.add(*Meta<RecordMeta>::find(frame)->record);
@@ -118,7 +122,8 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
     });
   }
   if (video) video->publish();
-  fmt::print(options.output == "-" ? stderr : stdout, "{}", summary.text(back_end));
+  fmt::print(options.output == "-" ? stderr : stdout, "{}",
+             summary.text(back_end + (decoded_on_gpu ? ", decoding too" : "")));
 }
 
 }  // namespace beltvision::cli

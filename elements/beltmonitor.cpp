@@ -74,7 +74,8 @@ class BeltMonitor final : public Processor {
 
     const auto record = records_.acquire([] { return Record{}; });
     describe_frame(frame, *record);
-    const Edges edges = view.belt ? choose_edges(*view.belt, {host_profiles_.data(), kProbedLines}) : Edges{};
+    const std::span<const LineProfiles, kProbedLines> profiles(host_profiles_.data(), kProbedLines);
+    const Edges edges = view.belt ? choose_edges(*view.belt, profiles) : Edges{};
     describe_belt(frame, edges, *record);
     record->classes = boxes != nullptr ? boxes->classes.names : nullptr;
     record->items.clear();
@@ -98,8 +99,6 @@ class BeltMonitor final : public Processor {
   }
 
  private:
-  static constexpr int kProbedLines = 2 * kLinesPerEdge;
-
   void start_probe(Frame& frame) {
     const auto* found = frame.find<LinesMeta>();
     if (found == nullptr) throw InputError("beltmonitor got frames without lines. Put cudahough before it.");

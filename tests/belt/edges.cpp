@@ -32,7 +32,7 @@ BeltRecord measure(const std::function<double(double, double)>& shade) {
           static_cast<uint8_t>(shade(2 * (x - 349.5), 2 * (y - 149.5)) + random.within(4));
   }
   gradient(*cpu, luma.luma(), cohog::kDefaultMinGradient, bins.luma(), strength.luma());
-  std::array<Line, 2 * size_t{kLinesPerEdge}> lines{};
+  std::array<Line, kProbedLines> lines{};
   make_hough(cpu, edge_search(view()))->run(bins.luma(), strength.luma(), lines.data());
   std::array<LineProfiles, lines.size()> profiles{};
   probe_lines(*cpu, {luma.luma(), view().visible.data(), lines.data(), 2, kLinesPerEdge, kLinesPerEdge,

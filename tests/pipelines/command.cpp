@@ -148,9 +148,9 @@ TEST(Manual, ListsEveryPropertyOfEveryElement) {
     for (auto match = std::sregex_iterator(inspected.begin(), inspected.end(), property);
          match != std::sregex_iterator(); ++match) {
       const std::string found = (*match)[1];
-      EXPECT_TRUE(
-          contains(manual, "`" + found + "`") ||
-          contains(" name parent qos blocksize do-timestamp typefind automatic-eos ", " " + found + " "))
+      EXPECT_TRUE(contains(manual, "`" + found + "`") ||
+                  contains(" name parent num-buffers qos blocksize do-timestamp typefind automatic-eos ",
+                           " " + found + " "))
           << name << " " << found;
     }
   }

@@ -20,8 +20,8 @@ class Footage {
     return shared_folder() / "data" / folder;
   }
 
-  void expect_the_same_on_the_gpu() const {
-    EXPECT_TRUE(contains(shell.run(run_ + " --backend cuda -o gpu.jsonl"), "back end  CUDA"));
+  void expect_the_same_on_the_gpu(const char* in_summary = "back end  CUDA") const {
+    EXPECT_TRUE(contains(shell.run(run_ + " --backend cuda -o gpu.jsonl"), in_summary));
     expect_as_on_cpu("gpu.jsonl");
   }
 
@@ -179,7 +179,7 @@ TEST(RealFootageOnGpu, VideoThroughNvdecGivesTheCpusBytes) {
   NEEDS_GPU_FEATURE(Shell().attempt("gst-inspect-1.0 --exists nvh264dec").code == 0,
                     "GStreamer's nvh264dec is absent");
   NEEDS_FILE(Footage::path_of("chocolates"));
-  chocolates().expect_the_same_on_the_gpu();
+  chocolates().expect_the_same_on_the_gpu("decoding too");
   chocolates().shell.run(
       "gst-launch-1.0 filesrc location=video2.mp4 ! qtdemux ! h264parse ! nvh264dec ! "
       "'video/x-raw(memory:CUDAMemory)' ! "
