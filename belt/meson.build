@@ -18,7 +18,7 @@ belt_lib = shared_library('beltvision-belt',
   'training_windows.cpp',
   'view.cpp',
   dependencies: [kernels_dep, json, dependency('tomlplusplus'), dependency('eigen3', include_type: 'system'),
-                 dependency('zlib')],
+                 dependency('zlib'), dependency('iconv')],
   kwargs: layer,
 )
 belt_dep = declare_dependency(link_with: belt_lib, dependencies: kernels_dep)

@@ -50,8 +50,14 @@ bool is_still(const Path& path) {
 
 void choose_decoders(bool use_gpu) {
   constexpr guint kFirst = GST_RANK_PRIMARY + 10;
-  for (const char* name : {"nvh264dec", "nvh265dec", "nvvp9dec", "nvav1dec"})
-    set_rank(name, use_gpu ? kFirst : 0);
+  if (use_gpu) {
+    for (const char* name : {"nvh264dec", "nvh265dec", "nvvp9dec", "nvav1dec"}) set_rank(name, kFirst);
+  } else {
+    GList* features = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "nvcodec");
+    for (GList* item = features; item != nullptr; item = item->next)
+      gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(item->data), GST_RANK_NONE);
+    gst_plugin_feature_list_free(features);
+  }
   set_rank("jpegdec", kFirst);
   // NVDEC looks for a display that nothing here uses, and libwayland complains on a server.
   g_setenv("GST_GL_WINDOW", "dummy", FALSE);

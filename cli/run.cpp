@@ -50,7 +50,7 @@ class ProgressLine {
   }
 
   void tick(int64_t frames, std::optional<double> share) {
-    if (!terminal_ && ++ticks_ % 20 != 0) return;
+    if (frames == 0 || (!terminal_ && ++ticks_ % 20 != 0)) return;
     fmt::print(stderr, "{}{} frames{}{}", terminal_ ? "\r" : "", frames,
                share ? fmt::format(", {:.0f}%", 100 * *share) : "", terminal_ ? "\x1b[K" : "\n");
   }

@@ -4,10 +4,11 @@ if not gtest.found()
 endif
 
 test_env = environment({'BELTVISION_SOURCE': meson.project_source_root()})
+quick = ['optimization=1']  # tests compile in half the time, and the work is in the libraries
 suites = {
   'kernels': executable('test-kernels', 'kernels/cohog.cpp', 'kernels/draw.cpp', 'kernels/hough.cpp', 'kernels/probe.cpp',
                         'kernels/rbox.cpp', 'kernels/warp.cpp',
-                        dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
+                        override_options: quick, dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
 }
 
 if not get_option('kernels_only')
@@ -21,11 +22,11 @@ if not get_option('kernels_only')
 
   suites += {
     'belt': executable('test-belt', 'belt/config.cpp', 'belt/edges.cpp', 'belt/labels.cpp', 'belt/model.cpp',
-                       'belt/records.cpp', dependencies: [scenes, gtest, json]),
+                       'belt/records.cpp', override_options: quick, dependencies: [scenes, gtest, json]),
     'elements': executable('test-elements', 'elements/chain.cpp', 'elements/errors.cpp', 'elements/gpu.cpp',
-                           'elements/main.cpp', dependencies: [line, gtest]),
+                           'elements/main.cpp', override_options: quick, dependencies: [line, gtest]),
     'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp',
-                            dependencies: [belt_dep, gtest, json]),
+                            override_options: quick, dependencies: [belt_dep, gtest, json]),
   }
 
   if with_cuda
@@ -33,7 +34,7 @@ if not get_option('kernels_only')
     if cupti.found()
       suites += {'transfers': executable('test-transfers', 'elements/transfers.cpp', 'elements/main.cpp',
                                          cpp_args: ['-isystem', cuda_root / 'extras/CUPTI/include'],
-                                         dependencies: [line, gtest, cupti, cuda_headers])}
+                                         override_options: quick, dependencies: [line, gtest, cupti, cuda_headers])}
     endif
     if gstreamer[0].version().version_compare('< 1.23')
       simulated_gpu = shared_library('cuda', 'simulated_gpu/driver.cpp', 'simulated_gpu/operations.cpp', soversion: 1,

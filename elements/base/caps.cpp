@@ -28,6 +28,29 @@ void append(GstCaps* caps, const GstStructure* structure, bool cuda) {
                                  cuda ? gst_caps_features_from_string(gst_cuda::kCapsFeature) : nullptr);
 }
 
+struct Offers {
+  Role role;
+  bool use_gpu;
+  Ref<GstCaps> on_device{gst_caps_new_empty()}, on_host{gst_caps_new_empty()};
+
+  [[nodiscard]] bool uploads() const { return role == Role::filter && use_gpu; }
+
+  void add_outputs(const GstStructure* input, bool cuda) const {
+    if (role == Role::filter ? use_gpu : cuda) append(on_device.get(), input, true);
+    if (uploads() && allows_format(input, "GRAY8"))
+      append(on_device.get(), with_format(input, "NV12").get(), true);
+    append(on_host.get(), input, false);
+  }
+
+  void add_inputs(const GstStructure* output, bool cuda) const {
+    if (cuda && role == Role::filter && !use_gpu) return;
+    append(on_device.get(), output, true);
+    if (!cuda || uploads()) append(on_host.get(), output, false);
+    if (cuda && uploads() && allows_format(output, "NV12"))
+      append(on_host.get(), with_format(output, "GRAY8").get(), false);
+  }
+};
+
 // Where downstream leaves a choice, a field keeps the input's meaning. Its default would depend on the size.
 void prefer(GstStructure* structure, const char* field, const std::string& value) {
   if (value.empty()) return;
@@ -60,28 +83,19 @@ void add_pad_templates(GstElementClass* element_class) {
 Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, bool use_gpu) {
   const Ref<GstCaps> templates = template_caps();
   const Ref known(gst_caps_intersect_full(caps, templates.get(), GST_CAPS_INTERSECT_FIRST));
-  const Ref on_device(gst_caps_new_empty());
-  const Ref on_host(gst_caps_new_empty());
-  const bool uploads = role == Role::filter && use_gpu;
+  Offers offers{role, use_gpu};
   for (guint i = 0; i < gst_caps_get_size(known.get()); ++i) {
     const Owned<GstStructure> video(gst_structure_copy(gst_caps_get_structure(known.get(), i)));
     if (role == Role::filter)
       gst_structure_remove_fields(video.get(), "width", "height", "pixel-aspect-ratio", nullptr);
-    const bool cuda = is_cuda(known.get(), i);
     if (direction == GST_PAD_SINK) {
-      if (role == Role::filter ? uploads : cuda) append(on_device.get(), video.get(), true);
-      if (uploads && allows_format(video.get(), "GRAY8"))
-        append(on_device.get(), with_format(video.get(), "NV12").get(), true);
-      append(on_host.get(), video.get(), false);
-    } else if (!cuda || role == Role::analyser || uploads) {
-      append(on_device.get(), video.get(), true);
-      if (!cuda || uploads) append(on_host.get(), video.get(), false);
-      if (cuda && uploads && allows_format(video.get(), "NV12"))
-        append(on_host.get(), with_format(video.get(), "GRAY8").get(), false);
+      offers.add_outputs(video.get(), is_cuda(known.get(), i));
+    } else {
+      offers.add_inputs(video.get(), is_cuda(known.get(), i));
     }
   }
-  const Ref both(gst_caps_merge(gst_caps_ref((use_gpu ? on_device : on_host).get()),
-                                gst_caps_ref((use_gpu ? on_host : on_device).get())));
+  if (!use_gpu) std::swap(offers.on_device, offers.on_host);  // the preferred memory comes first
+  const Ref both(gst_caps_merge(offers.on_device.release(), offers.on_host.release()));
   return Ref(gst_caps_intersect_full(both.get(), templates.get(), GST_CAPS_INTERSECT_FIRST));
 }
 

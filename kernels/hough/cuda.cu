@@ -1,7 +1,4 @@
 // Three launches: vote, list the peaks, keep the strongest. Votes are [band][polarity][rho][angle].
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
-
 #include "kernels/core/cuda_device.cuh"
 #include "kernels/hough/hough.hpp"
 
@@ -9,7 +6,6 @@ namespace beltvision::cuda {
 namespace {
 
 using namespace hough;
-namespace cg = cooperative_groups;
 
 constexpr int kVoteWarps = 16;
 constexpr int kRing =
@@ -108,7 +104,6 @@ __global__ void peaks_kernel(const __grid_constant__ Job job) {
 // A block takes a band. Each round finds the strongest peak below the last one.
 __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_constant__ Job job) {
   __shared__ PeakKey warp_best[2][kSelectThreads / 32];
-  const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
   const int band = blockIdx.x, count = job.peak_counts[band];
   const PeakKey* peaks = job.peaks + band * job.space.max_peaks();
   PeakKey ceiling = ~PeakKey{0};
@@ -119,8 +114,8 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
       PeakKey best = 0;
       for (int i = threadIdx.x; i < count; i += kSelectThreads)
         best = peaks[i] < ceiling ? max(best, peaks[i]) : best;
-      best = cg::reduce(warp, best, cg::greater<PeakKey>());
-      if (warp.thread_rank() == 0) warp_best[round % 2][warp.meta_group_rank()] = best;
+      for (int lanes = 16; lanes > 0; lanes /= 2) best = max(best, __shfl_xor_sync(kWholeWarp, best, lanes));
+      if (threadIdx.x % 32 == 0) warp_best[round % 2][threadIdx.x / 32] = best;
       __syncthreads();
       ceiling = 0;
       for (const PeakKey key : warp_best[round % 2]) ceiling = max(ceiling, key);

@@ -107,7 +107,7 @@ TEST_P(Suppression, EqualsPlainGreedyWithTiesAndClasses) {
     std::vector<Detection> boxes;
     const auto any = [&](double low, double high) { return static_cast<float>(uniform(low, high)); };
     for (int i = 0; i < count; ++i) {
-      const Box& leader = boxes.empty() ? Box{} : boxes[i / 10 * 10 % boxes.size()].box;
+      const Box leader = i % 10 == 0 ? Box{} : boxes[i - i % 10].box;
       const Box box = i % 10 == 0 ? Box{any(0, 1920), any(0, 1080), any(30, 120), any(20, 60), any(-3, 3)}
                                   : Box{leader.x + any(-9, 9), leader.y + any(-9, 9), leader.w, leader.h,
                                         leader.angle + any(-0.2, 0.2)};

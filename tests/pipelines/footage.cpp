@@ -13,7 +13,7 @@ class Footage {
   Footage(const std::string& folder, const std::string& preparation, const std::string& arguments)
       : run_(fmt::format("S='{}'; beltvision run {}", path_of(folder).string(), arguments)) {
     shell.run(fmt::format("S='{}'; {}", path_of(folder).string(), preparation));
-    shell.run(run_ + " --backend cpu -o cpu.jsonl");
+    EXPECT_FALSE(contains(shell.run(run_ + " --backend cpu -o cpu.jsonl"), "decoding too"));
   }
 
   static std::filesystem::path path_of(const std::string& folder) {

@@ -28,7 +28,7 @@ class Shell : public Scratch {
   }
 
   // Throws unless the command succeeds. Returns what it printed.
-  std::string run(const std::string& command) const {  // NOLINT(modernize-use-nodiscard)
+  std::string run(const std::string& command) const {
     const Finished finished = attempt(command);
     if (finished.code != 0)
       throw std::runtime_error(

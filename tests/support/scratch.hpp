@@ -26,8 +26,7 @@ class Scratch {
   [[nodiscard]] std::string operator/(const std::string& name) const { return path_ / name; }
 
   // Returns the file's path.
-  std::string write(const std::string& name,
-                    const std::string& content) const {  // NOLINT(modernize-use-nodiscard)
+  std::string write(const std::string& name, const std::string& content) const {
     std::filesystem::create_directories((path_ / name).parent_path());
     std::ofstream(path_ / name, std::ios::binary) << content;
     return path_ / name;
