@@ -99,9 +99,14 @@ void write_bytes(const Path& path, std::string_view what, std::string_view bytes
 
 void refuse_same_file(const Path& output, const Path& input) {
   std::error_code ignored;
-  if (std::filesystem::equivalent(output, input, ignored)) {
-    throw InputError("{} is also an input, and writing it would destroy it. Choose another name.",
-                     output.string());
+  const auto resolved = [&](const Path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  if (output.empty() || input.empty()) return;
+  if (std::filesystem::equivalent(output, input, ignored) || resolved(output) == resolved(input)) {
+    throw InputError(
+        "{} is used for something else too, and writing it would destroy it. Choose another name.",
+        output.string());
   }
 }
 

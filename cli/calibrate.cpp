@@ -21,11 +21,19 @@ Quad parse_corners(const std::string& text) {
   return {{{n[0], n[1]}, {n[2], n[3]}, {n[4], n[5]}, {n[6], n[7]}}};
 }
 
-// Calibrating again keeps the model and the alarm levels.
+// Calibrating again keeps the model and the alarm levels. A file that they cannot be read from is set aside.
 Config earlier_config(const Path& path) {
+  if (!std::filesystem::is_regular_file(path) || std::filesystem::is_empty(path)) return {};
   try {
-    return std::filesystem::is_regular_file(path) ? load_config(path) : Config{};
+    return load_config(path);
   } catch (const InputError&) {
+    Path backup = path;
+    while (std::filesystem::exists(backup)) backup += ".bak";
+    std::filesystem::copy_file(path, backup);
+    fmt::print(
+        stderr,
+        "beltvision: warning: {} was no valid configuration, so nothing in it is kept. It is now {}.\n",
+        path.string(), backup.string());
     return {};
   }
 }
@@ -44,22 +52,23 @@ void check_in_view(const View& view, const BeltFrame& belt) {
 void calibrate(const CalibrateOptions& options) {
   Input input(options.input);
   refuse_same_file(options.output, options.input);
-  Config config = earlier_config(options.output);
-  config.belt = {
+  Calibration calibration{
       {1, 1}, parse_corners(options.corners), options.width_mm, options.length_mm, options.length_ratio};
-  config.belt.check();  // before a camera is kept waiting
+  calibration.check();  // before a camera is kept waiting
   choose_decoders(false);
-  config.belt.image_size = input.first_picture().format.size();
+  calibration.image_size = input.first_picture().format.size();
 
-  const View view = View::rectified(config.belt, config.belt.image_size);
+  const View view = View::rectified(calibration, calibration.image_size);
   const BeltFrame& belt = view.belt.value();
   check_in_view(view, belt);
+  Config config = earlier_config(options.output);
+  config.belt = calibration;
   save_config(options.output, config);
   fmt::print("Wrote {}: pictures of {}x{} are rectified to {}x{}", options.output.string(), view.camera.width,
              view.camera.height, view.size.width, view.size.height);
   fmt::print("{}.\n",
              belt.width_mm ? fmt::format(", at {:.2f} mm a pixel", *belt.width_mm / belt.width_px) : "");
-  const auto& [a, b, c, d] = config.belt.corners;
+  const auto& [a, b, c, d] = calibration.corners;
   if (cross(b - a, c - b) < 0)
     fmt::print("The corners run anticlockwise, so the rectified picture is a mirror image.\n");
   if (!belt.width_mm) fmt::print("Without --width-mm there are percentages, but no millimetres.\n");

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "belt/text.hpp"
+#include "cli/jpeg.hpp"
 #include "elements/base/messages.hpp"
 #include "elements/base/origin.hpp"
 #include "elements/meta/metas.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr size_t kMaxStillMegabytes = 256;
 constexpr int kStillsPerSecond = 2;  // in an annotated video
 
 std::string uri_of(const Path& path) {
@@ -43,7 +45,7 @@ std::string without_full_stop(std::string text) {
 }  // namespace
 
 bool is_still(const Path& path) {
-  constexpr std::array kExtensions{".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"};
+  constexpr std::array kExtensions{".jpg", ".jpeg", ".png"};
   return !path.filename().string().starts_with('.') &&
          std::find(kExtensions.begin(), kExtensions.end(), lower_case(path.extension())) != kExtensions.end();
 }
@@ -81,7 +83,7 @@ Input::Input(const std::string& name) : name_(name) {
                        name);
   } else if (fs::is_character_file(status)) {
     uri_ = "v4l2://" + fs::absolute(name).string();
-  } else if (is_still(name)) {
+  } else if (is_still(name) && fs::is_regular_file(status)) {
     stills_ = {name};
   } else {
     uri_ = uri_of(name);
@@ -90,11 +92,15 @@ Input::Input(const std::string& name) : name_(name) {
 
 std::string Input::description() const {
   if (!stills_.empty()) return "appsrc name=input format=time ! identity name=frames";
-  return "uridecodebin name=input caps=video/x-raw(ANY) expose-all-streams=false ! videoconvert name=frames";
+  const std::string turn = turn_ == GST_VIDEO_ORIENTATION_IDENTITY
+                               ? ""
+                               : fmt::format("videoflip video-direction={} ! ", static_cast<int>(turn_));
+  return "uridecodebin name=input caps=video/x-raw(ANY) expose-all-streams=false ! " + turn +
+         "videoconvert name=frames";
 }
 
 void Input::connect(Pipeline& pipeline) {
-  pipeline.watch("frames", [this](GstBuffer* /*frame*/, GstPad* /*pad*/) { gave_frames_ = true; });
+  pipeline.watch("frames", [this](GstBuffer* frame, GstPad* pad) { note_frame(frame, pad); });
   if (stills_.empty()) return pipeline.set("input", "uri", uri_);
   GstAppSrcCallbacks callbacks{};
   callbacks.need_data = [](GstAppSrc* source, guint /*bytes*/, gpointer self) noexcept {
@@ -103,25 +109,71 @@ void Input::connect(Pipeline& pipeline) {
   gst_app_src_set_callbacks(GST_APP_SRC(pipeline.element("input").get()), &callbacks, this, nullptr);
 }
 
+void Input::note_frame(GstBuffer* frame, GstPad* pad) {
+  if (!gave_frames_.exchange(true) && uri_.starts_with("file:"))
+    gst_pad_query_duration(pad, GST_FORMAT_TIME, &stated_ns_);
+  if (GST_BUFFER_DURATION_IS_VALID(frame)) {
+    played_ns_ += static_cast<gint64>(GST_BUFFER_DURATION(frame));
+  } else {
+    stated_ns_ = 0;  // there is no telling
+  }
+}
+
+void Input::report_losses() const {
+  if (complaints_.size() == 1) throw InputError("{}", complaints_.front());
+  if (!complaints_.empty())
+    throw InputError("{} of the {} stills were left out. The first: {}", complaints_.size(), stills_.size(),
+                     complaints_.front());
+  const double played = static_cast<double>(played_ns_) / GST_SECOND;
+  const double stated = static_cast<double>(stated_ns_) / GST_SECOND;
+  if (played < 0.98 * stated - 0.2) {
+    fmt::print(stderr,
+               "beltvision: warning: the frames of {} cover {:.1f} of its {:.1f} s. It may be cut short or "
+               "damaged.\n",
+               name_, played, stated);
+  }
+}
+
+std::optional<Picture> Input::next_still() {
+  while (stills_pushed_ < stills_.size()) {
+    const Path& path = stills_[stills_pushed_++];
+    try {
+      Picture picture = decode_still(path);
+      if (vet_) vet_(picture.format.size());
+      return picture;
+    } catch (const InputError& error) {
+      const bool named = std::string_view(error.what()).find(path.string()) != std::string_view::npos;
+      complaints_.push_back((named ? "" : path.string() + ": ") + error.what());
+    }
+  }
+  return std::nullopt;
+}
+
 void Input::push_next_still(GstElement* source) {
-  const size_t index = stills_pushed_;
-  if (index == stills_.size()) {
+  const std::optional<Picture> picture = next_still();
+  if (!picture) {
+    if (complaints_.size() == stills_.size()) report_losses();
     gst_app_src_end_of_stream(GST_APP_SRC(source));
     return;
   }
-  const Picture picture = decode_still(stills_[index]);
-  const Ref caps(gst_caps_copy(picture.format.caps.get()));
+  const size_t index = stills_pushed_ - 1;
+  const Ref caps(gst_caps_copy(picture->format.caps.get()));
   gst_caps_set_simple(caps.get(), "framerate", GST_TYPE_FRACTION, kStillsPerSecond, 1, nullptr);
-  GstBuffer* frame = gst_buffer_copy(picture.buffer.get());
+  GstBuffer* frame = gst_buffer_copy(picture->buffer.get());
   GST_BUFFER_DURATION(frame) = GST_SECOND / kStillsPerSecond;
   GST_BUFFER_PTS(frame) = GST_BUFFER_DTS(frame) = index * GST_BUFFER_DURATION(frame);
   Meta<StillMeta>::attach(frame, {stills_[index].filename()});
-  ++stills_pushed_;
   gst_app_src_set_caps(GST_APP_SRC(source), caps.get());
   gst_app_src_push_buffer(GST_APP_SRC(source), frame);
 }
 
-Picture Input::decode_still(const Path& path) { return Input(path.string(), uri_of(path)).first_picture(); }
+Picture Input::decode_still(const Path& path) {
+  const JpegFacts jpeg = inspect_jpeg(read_bytes(path, "picture", kMaxStillMegabytes));
+  if (jpeg.cut_short) throw InputError("{} is cut short. Copy it again.", path.string());
+  Input still(path.string(), uri_of(path));
+  still.turn_ = jpeg.turn;
+  return still.first_picture();
+}
 
 Picture Input::first_picture() {
   if (!stills_.empty()) return decode_still(stills_.front());
@@ -157,7 +209,7 @@ void Input::explain(const BusError& error) const {
   }
   if (gave_frames_)
     throw std::runtime_error(
-        fmt::format("Reading {} failed partway: {}. The results so far are kept.", name_, reason));
+        fmt::format("Reading {} failed partway: {}. The records so far are kept.", name_, reason));
   if (error.domain == GST_RESOURCE_ERROR)
     throw InputError("{} cannot be opened: {}. Check the name, and that it can be reached.", name_, reason);
   if (error.domain == GST_CORE_ERROR && error.code == GST_CORE_ERROR_MISSING_PLUGIN) {

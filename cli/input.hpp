@@ -27,6 +27,11 @@ class Input {
   // Plays it, and turns its errors into ones that say who must do what.
   void play(Pipeline& pipeline, const std::function<bool()>& tick = nullptr);
 
+  // A still that this throws an InputError for is left out, like one that cannot be read.
+  void vet_stills(std::function<void(Size)> check) { vet_ = std::move(check); }
+  // After playing: throws an InputError if stills were left out, and warns if a video has gaps or ends early.
+  void report_losses() const;
+
   // In system memory.
   Picture first_picture();
 
@@ -37,13 +42,19 @@ class Input {
  private:
   Input(std::string name, std::string uri) : name_(std::move(name)), uri_(std::move(uri)) {}
   static Picture decode_still(const Path& path);
+  std::optional<Picture> next_still();
   void push_next_still(GstElement* source);
+  void note_frame(GstBuffer* frame, GstPad* pad);
   [[noreturn]] void explain(const BusError& error) const;
 
   std::string name_, uri_;
   std::vector<Path> stills_;
   std::atomic<size_t> stills_pushed_ = 0;
   std::atomic<bool> gave_frames_ = false;
+  GstVideoOrientationMethod turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
+  std::function<void(Size)> vet_;
+  std::vector<std::string> complaints_;  // one for each still that was left out
+  gint64 stated_ns_ = 0, played_ns_ = 0;
 };
 
 // By its extension. Hidden files do not count.

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdio>
 
 #include "cli/commands.hpp"
@@ -106,6 +107,7 @@ ExitCode parse_and_run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace beltvision::cli;
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // keeps its lines in order with those of standard error
+  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe is then an error like any other, and files are tidied up
   try {
     return parse_and_run(argc, argv);
   } catch (const beltvision::InputError& error) {

@@ -1,4 +1,5 @@
 gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
+gst_tag = dependency('gstreamer-tag-1.0', version: gst_version, include_type: 'system')
 
 pipeline_lib = static_library('beltvision-pipeline', 'pipeline.cpp', dependencies: elements_dep)
 pipeline_dep = declare_dependency(link_with: pipeline_lib, dependencies: elements_dep)
@@ -8,12 +9,13 @@ command = executable('beltvision',
   'demo.cpp',
   'doctor.cpp',
   'input.cpp',
+  'jpeg.cpp',
   'main.cpp',
   'run.cpp',
   'summary.cpp',
   'train.cpp',
   'video_file.cpp',
-  dependencies: [pipeline_dep, gst_app, dependency('CLI11', include_type: 'system')],
+  dependencies: [pipeline_dep, gst_app, gst_tag, dependency('CLI11', include_type: 'system')],
   install: true,
   install_rpath: private_libdir,
 )

@@ -13,28 +13,35 @@
 namespace beltvision::cli {
 namespace {
 
-// Counts Ctrl-C and SIGTERM for as long as it lives.
-class Interrupts {
+// Catches the first Ctrl-C or SIGTERM. A second one kills the process as usual, in case the source has
+// stalled.
+class Interrupt {
  public:
-  Interrupts() = default;
-  Interrupts(const Interrupts&) = delete;
-  Interrupts& operator=(const Interrupts&) = delete;
-  ~Interrupts() {
-    for (const guint source : sources_) g_source_remove(source);
-  }
+  Interrupt() = default;
+  Interrupt(const Interrupt&) = delete;
+  Interrupt& operator=(const Interrupt&) = delete;
+  ~Interrupt() { stop_catching(); }
 
-  int count() {
+  // True once.
+  bool has_just_come() {
     g_main_context_iteration(nullptr, FALSE);
-    return count_;
+    return std::exchange(came_, false);
   }
 
  private:
   static gboolean on_signal(gpointer self) {
-    ++static_cast<Interrupts*>(self)->count_;
+    static_cast<Interrupt*>(self)->came_ = true;
+    static_cast<Interrupt*>(self)->stop_catching();
     return G_SOURCE_CONTINUE;
   }
 
-  int count_ = 0;
+  void stop_catching() {
+    for (guint& source : sources_) {
+      if (source != 0) g_source_remove(std::exchange(source, 0));
+    }
+  }
+
+  bool came_ = false;
   std::array<guint, 2> sources_{g_unix_signal_add(SIGINT, on_signal, this),
                                 g_unix_signal_add(SIGTERM, on_signal, this)};
 };
@@ -68,8 +75,7 @@ void refuse_to_overwrite(const RunOptions& options, const Input& input) {
     refuse_same_file(options.output, path);
     refuse_same_file(options.video, path);
   }
-  if (!options.video.empty() && options.video == options.output)
-    throw InputError("The results and the video need a file each.");
+  refuse_same_file(options.video, options.output);
 }
 
 }  // namespace
@@ -82,6 +88,8 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
         "\"beltvision train\", or both.");
   }
   refuse_to_overwrite(options, input);
+  if (!options.config.empty())
+    input.vet_stills([belt = load_config(options.config).belt](Size size) { rectified_size(belt, size); });
   choose_decoders(options.backend != "cpu");
 
   Summary summary;
@@ -109,21 +117,23 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
     if (observer) observer(frame, pad);
   });
 
+  bool interrupted = false;
   {
-    Interrupts interrupts;
+    Interrupt interrupt;
     ProgressLine progress;
-    bool ending = false;
     input.play(pipeline, [&] {
       progress.tick(frames, input.progress(pipeline));
-      const int count = interrupts.count();
-      if (count > 1) throw std::runtime_error("Interrupted twice, so the files were not finished.");
-      if (count == 1 && !std::exchange(ending, true)) pipeline.request_end();
+      if (interrupt.has_just_come()) {
+        interrupted = true;
+        pipeline.request_end();
+      }
       return true;
     });
   }
   if (video) video->publish();
   fmt::print(options.output == "-" ? stderr : stdout, "{}",
              summary.text(back_end + (decoded_on_gpu ? ", decoding too" : "")));
+  if (!interrupted) input.report_losses();
 }
 
 }  // namespace beltvision::cli

@@ -109,6 +109,12 @@ void train(const TrainOptions& options) {
     fmt::print("  {}: {:.0f}x{:.0f} px{}\n", model.class_names[i], rule.w * model.taught.scale,
                rule.h * model.taught.scale,
                rule.oriented ? "" : "; its labels are upright, so its angle will be unknown");
+    if (std::max(rule.w, rule.h) < 2 * cohog::kCell) {
+      fmt::print(stderr,
+                 "beltvision: warning: \"{}\" is under a third as long as the longest class, and will hardly "
+                 "be found. Give it a model of its own.\n",
+                 model.class_names[i]);
+    }
   }
 }
 

@@ -125,12 +125,8 @@ class SharedSettings {
     return settings_;
   }
 
-  // Returns whether there was a change.
-  bool refresh(Settings& copy) {
-    if (!changed_.exchange(false)) return false;
-    copy = snapshot();
-    return true;
-  }
+  // Whether there was a change since the last call.
+  bool take_change() { return changed_.exchange(false); }
 
  private:
   mutable std::mutex mutex_;

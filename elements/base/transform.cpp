@@ -62,6 +62,18 @@ void Transform::configure(const Placement& placement, const ViewMeta* geometry) 
   stale_ = false;
 }
 
+// Two properties cannot be set at once, so a running stream must outlive a moment in which they contradict.
+void Transform::try_new_settings(const Placement& placement, const ViewMeta* geometry) {
+  try {
+    configure(placement, geometry);
+  } catch (const InputError& error) {
+    post_warning(GST_ELEMENT_CAST(base_),
+                 std::string(error.what()) + " Until then, the earlier settings hold.");
+    restore_settings();
+    configure(placement, geometry);
+  }
+}
+
 Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
   const ChainMeta* upstream = Meta<ChainMeta>::find(input.get());
   if (role_ == Role::analyser && upstream != nullptr && upstream->size != input_.size()) {
@@ -73,10 +85,12 @@ Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
   const Placement& placement = chooser_.choose(input.get(), role_ == Role::analyser);
   const DeviceScope scope(*placement.device);
   const ViewMeta* geometry = role_ == Role::analyser ? Meta<ViewMeta>::find(input.get()) : nullptr;
-  if (refresh_settings() || stale_ || stream_->device() != placement.device ||
+  if (stale_ || stream_->device() != placement.device ||
       upstream_view_ != (geometry != nullptr ? geometry->view.get() : nullptr)) {
+    if (!stream_) refresh_settings();
     configure(placement, geometry);
   }
+  if (refresh_settings()) try_new_settings(placement, geometry);
 
   Ref<GstBuffer> output;
   if (role_ == Role::filter) {
@@ -128,7 +142,16 @@ struct Transform::Callbacks {
 
   static gboolean query(GstBaseTransform* base, GstPadDirection direction, GstQuery* query) noexcept {
     if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && self(base).chooser_.answer_query(query)) return TRUE;
-    return base_class()->query(base, direction, query);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS || direction != GST_PAD_SINK ||
+        self(base).role_ != Role::filter) {
+      return base_class()->query(base, direction, query);
+    }
+    // GstBaseTransform would offer downstream's own caps first, and a camera would take a display's size.
+    GstCaps* filter = nullptr;
+    gst_query_parse_caps(query, &filter);
+    const Ref downstream(gst_pad_peer_query_caps(base->srcpad, nullptr));
+    gst_query_set_caps_result(query, Ref(transform_caps(base, GST_PAD_SRC, downstream.get(), filter)).get());
+    return TRUE;
   }
 
   static gboolean src_event(GstBaseTransform* base, GstEvent* event) noexcept {
@@ -174,7 +197,11 @@ struct Transform::Callbacks {
                                      GstQuery* query) noexcept {
     const Transform& element = self(base);
     if (element.role_ == Role::analyser && element.input_.cuda_memory == element.output_.cuda_memory) {
-      return gst_pad_peer_query(base->srcpad, query);  // the same memory goes on, so downstream has the say
+      // The same memory goes on, so downstream has the say. But a crop must be done, and not only noted.
+      if (!gst_pad_peer_query(base->srcpad, query)) return FALSE;
+      for (guint i = 0; gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &i);)
+        gst_query_remove_nth_allocation_meta(query, i);
+      return TRUE;
     }
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     return TRUE;

@@ -51,6 +51,8 @@ class Transform : public Object {
   virtual std::unique_ptr<Processor> make_processor() = 0;
   // Returns whether the settings changed.
   virtual bool refresh_settings() = 0;
+  // Goes back to those before the last change.
+  virtual void restore_settings() = 0;
 
  private:
   struct Callbacks;
@@ -58,6 +60,7 @@ class Transform : public Object {
   void start();
   void stop();
   void configure(const Placement& placement, const ViewMeta* geometry);
+  void try_new_settings(const Placement& placement, const ViewMeta* geometry);
   Ref<GstBuffer> transform(Ref<GstBuffer> input);
 
   GstBaseTransform* base_;
@@ -86,12 +89,17 @@ class TransformOf final : public Transform {
  private:
   [[nodiscard]] DeviceSettings device_settings() const override { return shared_settings.snapshot(); }
   std::unique_ptr<Processor> make_processor() override {
-    refresh_settings();
+    settings_ = shared_settings.snapshot();
     return std::make_unique<Work>(settings_);
   }
-  bool refresh_settings() override { return shared_settings.refresh(settings_); }
+  bool refresh_settings() override {
+    if (!shared_settings.take_change()) return false;
+    earlier_settings_ = std::exchange(settings_, shared_settings.snapshot());
+    return true;
+  }
+  void restore_settings() override { settings_ = earlier_settings_; }
 
-  Settings settings_;
+  Settings settings_, earlier_settings_;
 };
 
 template <class Work>

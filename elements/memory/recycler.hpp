@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -15,7 +16,9 @@ class Recycler {
   template <class Make>
   std::shared_ptr<T> acquire(Make&& make) {
     for (const std::shared_ptr<T>& object : objects_) {
-      if (object.use_count() == 1) return object;
+      if (object.use_count() > 1) continue;
+      std::atomic_thread_fence(std::memory_order_acquire);  // after the last reader, on whatever thread
+      return object;
     }
     return objects_.emplace_back(std::make_shared<T>(make()));
   }

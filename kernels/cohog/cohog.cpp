@@ -15,8 +15,10 @@ void gradient(Device& device, ConstPlane luma, int min_gradient, Plane bins, Pla
 
 Shrink::Shrink(const DevicePtr& device, Size input, double scale) : column_sums_(device, input.width) {
   if (!(scale >= kMinScale && scale <= kMaxScale)) {
-    throw InputError("A picture cannot be scaled by 1/{:.3g}: the limits are {} and 1/{}.", scale,
-                     1 / kMinScale, kMaxScale);
+    throw InputError(
+        "The model would have to see this picture at {:.3g} times its size, and the limits are 1/{} and {}. "
+        "Use pictures nearer in size to those that taught it.",
+        1 / scale, kMaxScale, 1 / kMinScale);
   }
   rule_ = {static_cast<int>(std::lround(scale * 65536)),
            static_cast<int>(std::lround(at_least(scale, 1.0) * cohog::kSubpixels))};

@@ -73,6 +73,31 @@ TEST(Chain, ADisplayOfAnotherSizeChangesNothing) {
       launch(line).json);
 }
 
+TEST(Chain, ADisplayDoesNotChooseTheCamerasSize) {
+  const Outcome outcome = launch(
+      "belttestsrc num-buffers=1 ! identity name=end ! beltvision config={config} ! videoscale ! "
+      "video/x-raw,width=640,height=480 ! fakesink");
+  EXPECT_EQ(outcome.format.size(), (Size{1280, 720}));
+}
+
+TEST(Chain, DoesNotLetACropBeLeftToTheSink) {
+  cli::Pipeline pipeline(
+      "videotestsrc num-buffers=1 ! videocrop left=100 ! cudahough name=hough ! fakesink name=sink");
+  const auto accept_crops = [](GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) {
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
+    for (const GType api : {GST_VIDEO_META_API_TYPE, GST_VIDEO_CROP_META_API_TYPE})
+      gst_query_add_allocation_meta(query, api, nullptr);
+    return GST_PAD_PROBE_HANDLED;
+  };
+  gst_pad_add_probe(Ref(gst_element_get_static_pad(pipeline.element("sink").get(), "sink")).get(),
+                    GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, accept_crops, nullptr, nullptr);
+  pipeline.watch("hough", [](GstBuffer* frame, GstPad* /*pad*/) {
+    EXPECT_EQ(gst_buffer_get_video_crop_meta(frame), nullptr);
+  });
+  pipeline.play();
+}
+
 TEST(Chain, FollowsAChangeOfSize) {
   const Outcome outcome =
       launch("concat name=join" + line_on("auto") + " ! identity name=end ! fakesink " + camera(3) +
@@ -130,6 +155,19 @@ TEST(Monitor, APropertyOverridesTheFileWhichOverridesTheDefault) {
   };
   EXPECT_EQ(level(""), AlarmLevel::trip);
   EXPECT_EQ(level("trip-percent=10"), AlarmLevel::warning);
+}
+
+TEST(Monitor, OutlivesLevelsThatContradictForAMoment) {
+  cli::Pipeline pipeline(with_files(camera(6) + " ! beltvision config={config} ! fakesink"));
+  std::vector<AlarmLevel> levels;
+  pipeline.watch("beltmonitor", [&](GstBuffer* frame, GstPad* /*pad*/) {
+    levels.push_back(Meta<RecordMeta>::find(frame)->record->alarm.value().level);
+    if (levels.size() == 4) pipeline.set("beltmonitor", "warning-percent", "12");
+    if (levels.size() == 5) pipeline.set("beltmonitor", "trip-percent", "20");
+  });
+  pipeline.play();
+  EXPECT_EQ(levels.at(4), AlarmLevel::warning) << "the earlier levels hold";
+  EXPECT_EQ(levels.at(5), AlarmLevel::none);
 }
 
 TEST(Monitor, PostsOnceAnIntervalAndAtEachEvent) {

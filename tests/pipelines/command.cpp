@@ -24,7 +24,9 @@ class Command : public testing::Test {
     const Finished finished = shell().attempt(command);
     EXPECT_EQ(finished.code, code) << command;
     EXPECT_TRUE(contains(finished.err, text)) << command << "\n" << finished.err;
-    EXPECT_EQ(std::count(finished.err.begin(), finished.err.end(), '\n'), 1) << finished.err;
+    const std::string said =
+        std::regex_replace(finished.err, std::regex(R"(\d+ frames.*\n)"), "");  // without progress
+    EXPECT_EQ(std::count(said.begin(), said.end(), '\n'), 1) << said;
   }
 };
 
@@ -75,6 +77,45 @@ TEST_F(Command, TakesStillsOfAnyNameAndSizeInNameOrder) {
   EXPECT_NEAR(records[0]["belt"]["drift_mm"].get<double>(), 0, 1);
   EXPECT_NEAR(records[1]["belt"]["drift_mm"].get<double>(), 75 * std::sqrt(0.5), 1);
   EXPECT_TRUE(records[1]["stream_time_ns"].is_null());
+}
+
+TEST_F(Command, TurnsAPhotoAsAViewerWould) {
+  shell().run(
+      "gst-launch-1.0 belttestsrc num-buffers=1 ! videoflip video-direction=90l ! jpegenc ! filesink "
+      "location=sideways.jpg");
+  using namespace std::string_literals;
+  const std::string turn_right =
+      "\xff\xe1\0\x22"s
+      "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0\0\0\0\0"s;
+  shell().write("photo.jpg", content_of(shell() / "sideways.jpg").insert(2, turn_right));
+  const Json record = Json::parse(shell().run("beltvision run photo.jpg --config line.toml -o -"));
+  EXPECT_NEAR(record["belt"]["drift_mm"].get<double>(), 0, 1);
+  EXPECT_NEAR(record["belt"]["width_mm"].get<double>(), 1200, 2);
+}
+
+TEST_F(Command, BadStillsDoNotCostTheGoodOnes) {
+  shell().run(
+      "mkdir mixed && cd mixed && cp ../teach/0.png a.png && cp ../teach/1.png d.png && gst-launch-1.0 "
+      "videotestsrc num-buffers=1 ! jpegenc ! filesink location=b.jpg && head -c 2000 b.jpg >c.jpg");
+  expect_refusal("beltvision run mixed --config line.toml -o mixed.jsonl", 2,
+                 "2 of the 4 stills were left out. The first: mixed/b.jpg");
+  EXPECT_EQ(shell().records("mixed.jsonl").size(), 2U);
+  expect_refusal("beltvision run mixed/c.jpg --config line.toml", 2, "c.jpg is cut short");
+}
+
+TEST_F(Command, WarnsOfAVideoThatEndsEarly) {
+  shell().run(
+      "gst-launch-1.0 belttestsrc num-buffers=60 ! video/x-raw,width=320,height=180 ! jpegenc ! matroskamux "
+      "! "
+      "filesink location=whole.mkv && head -c $(($(stat -c %s whole.mkv) / 2)) whole.mkv >half.mkv");
+  EXPECT_FALSE(contains(shell().attempt("beltvision run whole.mkv --config line.toml").err, "cut short"));
+  EXPECT_TRUE(contains(shell().attempt("beltvision run half.mkv --config line.toml").err, "cut short"));
+}
+
+TEST_F(Command, CalibratingSetsAsideWhatItCannotRead) {
+  shell().write("typo.toml", "verison = 1\n");
+  shell().run("beltvision calibrate belt.mp4 --corners 0,0,600,0,600,300,0,300 -o typo.toml");
+  EXPECT_EQ(content_of(shell() / "typo.toml.bak"), "verison = 1\n");
 }
 
 TEST_F(Command, CalibratingAgainKeepsTheAlarmLevels) {
