@@ -38,7 +38,7 @@ int noise_of(const Profile& profile) {
   std::array<int, kTaps - 4> bends{};
   for (size_t i = 0; i < bends.size(); ++i)
     bends[i] = std::abs(profile.luma[i] - 2 * profile.luma[i + 2] + profile.luma[i + 4]);
-  // Counting has no branches to mispredict, and is several times quicker than sorting at this size.
+  // Counting, unlike sorting, has no branches to mispredict.
   int median = 0;
   for (const int bend : bends) {
     int smaller = 0;

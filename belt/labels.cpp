@@ -40,13 +40,11 @@ std::string name_of_class(double number, const std::vector<std::string>& names) 
   }
   const auto index = static_cast<size_t>(number);
   if (names.empty()) return index == 0 ? "item" : fmt::format("item-{}", index);
-  if (index >= names.size() || names[index].empty()) {
+  if (index >= names.size()) {
     throw InputError("class {} has no name. Put it on line {} of classes.txt.", index, index + 1);
   }
   return names[index];
 }
-
-Quad quad_of(std::span<const double> n) { return {{{n[0], n[1]}, {n[2], n[3]}, {n[4], n[5]}, {n[6], n[7]}}}; }
 
 Label parse_yolo(const std::vector<double>& n, Size picture, const std::vector<std::string>& names) {
   if (std::any_of(n.begin() + 1, n.end(), [](double value) { return value < -0.5 || value > 1.5; })) {

@@ -39,16 +39,16 @@ BeltRecord measure_belt(const View& view, const Edges& edges) {
   if (!edges.left && !edges.right) return record;
 
   // A missing edge is taken to lie at the calibrated width from the other.
-  const Edge left = edges.left ? *edges.left : Edge{edges.right->offset - belt.width_px, edges.right->slope};
-  const Edge right = edges.right.value_or(Edge{left.offset + belt.width_px, left.slope});
-  const double drift = (left.offset + right.offset) / 2;
+  const double left = edges.left ? edges.left->offset : edges.right->offset - belt.width_px;
+  const double right = edges.right ? edges.right->offset : left + belt.width_px;
+  const double drift = (left + right) / 2;
   record.drift_mm = millimetres(belt, drift);
   record.drift_percent = percent(belt, drift);
   if (belt.length_known) record.skew_deg = skew_of(edges);
   record.state = edges.left && edges.right ? BeltState::ok : BeltState::one_edge;
   if (record.state == BeltState::ok) {
-    record.width_mm = millimetres(belt, right.offset - left.offset);
-    record.width_percent = percent(belt, right.offset - left.offset);
+    record.width_mm = millimetres(belt, right - left);
+    record.width_percent = percent(belt, right - left);
   }
   return record;
 }

@@ -50,9 +50,7 @@ class Cutter {
       return Homography::translation(pose.centre) * Homography::rotation(pose.turn) *
              Homography::scaling(step, step) * Homography::translation({-middle, -middle});
     };
-    const Homography to_reduced = Homography::translation({-0.5, -0.5}) *
-                                  Homography::scaling(1 / reduction_, 1 / reduction_) *
-                                  Homography::translation({0.5, 0.5});
+    const Homography to_reduced = Homography::resizing(1 / reduction_, 1 / reduction_);
     Warp({to_reduced * to_lesson(kPatch * kOversampling)})
         .run(*cpu_, reduced_[lesson].image(), large_.image());
     shrink_.run(large_.luma(), patch_.luma());

@@ -9,9 +9,7 @@ constexpr double kWidthWithMargins = 1.4;
 constexpr double kMinBeltPixels = 64;
 
 Homography stretch(Size from, Size to) {
-  return Homography::translation({-0.5, -0.5}) *
-         Homography::scaling(1.0 * to.width / from.width, 1.0 * to.height / from.height) *
-         Homography::translation({0.5, 0.5});
+  return Homography::resizing(1.0 * to.width / from.width, 1.0 * to.height / from.height);
 }
 
 Quad corners_in(const Calibration& calibration, Size camera) {
@@ -71,6 +69,8 @@ bool same_shape(Size a, Size b) {
   return std::abs(1.0 * a.width * b.height / a.height / b.width - 1) < 0.005;
 }
 
+int even_side(double side) { return std::max(2 * static_cast<int>(std::lround(side / 2)), 2); }
+
 Size rectified_size(const Calibration& calibration, Size camera) {
   const auto [a, b, c, d] = corners_in(calibration, camera);
   const double ratio = length_ratio(calibration);
@@ -78,8 +78,7 @@ Size rectified_size(const Calibration& calibration, Size camera) {
   const double area = std::min(std::abs(cross(c - a, d - b)) / 2, 2.0 * camera.width * camera.height);
   const double width = std::min(std::max(std::sqrt(area / ratio), kMinBeltPixels),
                                 kMaxSide / std::max(kWidthWithMargins, ratio));
-  const auto even = [](double side) { return std::max(2 * static_cast<int>(std::lround(side / 2)), 2); };
-  return {even(width * kWidthWithMargins), even(width * ratio)};
+  return {even_side(width * kWidthWithMargins), even_side(width * ratio)};
 }
 
 View View::plain(Size camera, Size size) {

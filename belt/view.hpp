@@ -32,6 +32,9 @@ struct View {
 // The belt with its margins, at about the camera's resolution.
 Size rectified_size(const Calibration& calibration, Size camera);
 
+// The nearest length that chroma at half the resolution divides.
+int even_side(double side);
+
 // True if one is the other, scaled.
 bool same_shape(Size a, Size b);
 

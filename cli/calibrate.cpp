@@ -2,6 +2,7 @@
 #include "belt/view.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
+#include "cli/warning.hpp"
 
 namespace beltvision::cli {
 namespace {
@@ -18,7 +19,7 @@ Quad parse_corners(const std::string& text) {
         "near left.",
         text);
   }
-  return {{{n[0], n[1]}, {n[2], n[3]}, {n[4], n[5]}, {n[6], n[7]}}};
+  return quad_of(n);
 }
 
 // Calibrating again keeps the model and the alarm levels. A file that they cannot be read from is set aside.
@@ -30,10 +31,8 @@ Config earlier_config(const Path& path) {
     Path backup = path;
     while (std::filesystem::exists(backup)) backup += ".bak";
     std::filesystem::copy_file(path, backup);
-    fmt::print(
-        stderr,
-        "beltvision: warning: {} was no valid configuration, so nothing in it is kept. It is now {}.\n",
-        path.string(), backup.string());
+    warn("{} was no valid configuration, so nothing in it is kept. It is now {}.", path.string(),
+         backup.string());
     return {};
   }
 }

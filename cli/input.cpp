@@ -7,6 +7,7 @@
 
 #include "belt/text.hpp"
 #include "cli/jpeg.hpp"
+#include "cli/warning.hpp"
 #include "elements/base/messages.hpp"
 #include "elements/base/origin.hpp"
 #include "elements/meta/metas.hpp"
@@ -127,10 +128,10 @@ void Input::report_losses() const {
   const double played = static_cast<double>(played_ns_) / GST_SECOND;
   const double stated = static_cast<double>(stated_ns_) / GST_SECOND;
   if (played < 0.98 * stated - 0.2) {
-    fmt::print(stderr,
-               "beltvision: warning: the frames of {} cover {:.1f} of its {:.1f} s. It may be cut short or "
-               "damaged.\n",
-               name_, played, stated);
+    warn(
+        "the frames of {} cover {:.1f} of its {:.1f} s. It may be cut short or "
+        "damaged.",
+        name_, played, stated);
   }
 }
 

@@ -1,8 +1,8 @@
 #include "cli/pipeline.hpp"
 
-#include <cstdio>
 #include <set>
 
+#include "cli/warning.hpp"
 #include "elements/base/messages.hpp"
 
 namespace beltvision::cli {
@@ -68,7 +68,7 @@ void Pipeline::play(const std::function<bool()>& tick) {
     // A missing decoder matters only if no video is left, and then an error follows.
     if (!g_error_matches(error.get(), GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) &&
         warnings.insert(error->message).second) {
-      fmt::print(stderr, "beltvision: warning: {}\n", error->message);
+      warn("{}", error->message);
     }
   }
   stop();

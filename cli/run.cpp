@@ -67,10 +67,9 @@ class ProgressLine {
   int ticks_ = 0;
 };
 
-void refuse_to_overwrite(const RunOptions& options, const Input& input) {
+void refuse_to_overwrite(const RunOptions& options, const Input& input, const Config& config) {
   std::vector<Path> read = input.stills();
-  read.insert(read.end(), {options.input, options.config, options.model});
-  if (!options.config.empty()) read.push_back(load_config(options.config).model);
+  read.insert(read.end(), {options.input, options.config, options.model, config.model});
   for (const Path& path : read) {
     refuse_same_file(options.output, path);
     refuse_same_file(options.video, path);
@@ -87,9 +86,10 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
         "There is nothing to look for. Give --config from \"beltvision calibrate\", --model from "
         "\"beltvision train\", or both.");
   }
-  refuse_to_overwrite(options, input);
+  const Config config = options.config.empty() ? Config{} : load_config(options.config);
+  refuse_to_overwrite(options, input, config);
   if (!options.config.empty())
-    input.vet_stills([belt = load_config(options.config).belt](Size size) { rectified_size(belt, size); });
+    input.vet_stills([belt = config.belt](Size size) { rectified_size(belt, size); });
   choose_decoders(options.backend != "cpu");
 
   Summary summary;

@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <cstdio>
 
 #include "belt/text.hpp"
 #include "belt/training.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
+#include "cli/warning.hpp"
 
 namespace beltvision::cli {
 namespace {
@@ -60,9 +60,7 @@ std::vector<Pair> find_pairs(const Path& folder) {
         "images/.",
         folder.string());
   }
-  if (unlabelled > 0)
-    fmt::print(stderr, "beltvision: warning: {} of the pictures have no label file, and are left out.\n",
-               unlabelled);
+  if (unlabelled > 0) warn("{} of the pictures have no label file, and are left out.", unlabelled);
   std::sort(pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) { return a.picture < b.picture; });
   return pairs;
 }
@@ -110,10 +108,10 @@ void train(const TrainOptions& options) {
                rule.h * model.taught.scale,
                rule.oriented ? "" : "; its labels are upright, so its angle will be unknown");
     if (std::max(rule.w, rule.h) < 2 * cohog::kCell) {
-      fmt::print(stderr,
-                 "beltvision: warning: \"{}\" is under a third as long as the longest class, and will hardly "
-                 "be found. Give it a model of its own.\n",
-                 model.class_names[i]);
+      warn(
+          "\"{}\" is under a third as long as the longest class, and will hardly "
+          "be found. Give it a model of its own.",
+          model.class_names[i]);
     }
   }
 }

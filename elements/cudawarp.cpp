@@ -37,12 +37,9 @@ class CudaWarp final : public Processor {
     // configure().
     const bool fits = config_ && same_shape(config_->belt.image_size, input);
     const Size natural = fits ? rectified_size(config_->belt, input) : input;
-    const auto scaled = [](int side, int wanted, int other) {
-      return std::max(2 * static_cast<int>(std::lround(0.5 * side * wanted / other)), 2);
-    };
     Size size = wanted_ == Size{} ? natural : wanted_;
-    if (size.width == 0) size.width = scaled(natural.width, size.height, natural.height);
-    if (size.height == 0) size.height = scaled(natural.height, size.width, natural.width);
+    if (size.width == 0) size.width = even_side(1.0 * natural.width * size.height / natural.height);
+    if (size.height == 0) size.height = even_side(1.0 * natural.height * size.width / natural.width);
     return {size, config_ != nullptr};
   }
 

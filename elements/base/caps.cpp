@@ -5,10 +5,6 @@
 namespace beltvision {
 namespace {
 
-bool is_cuda(GstCaps* caps, guint index) {
-  return gst_caps_features_contains(gst_caps_get_features(caps, index), gst_cuda::kCapsFeature) != FALSE;
-}
-
 bool allows_format(const GstStructure* structure, const char* format) {
   const Owned<GstStructure> wanted(
       gst_structure_new("video/x-raw", "format", G_TYPE_STRING, format, nullptr));

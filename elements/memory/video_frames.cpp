@@ -4,12 +4,15 @@
 
 namespace beltvision {
 
+bool is_cuda(GstCaps* caps, guint index) {
+  return gst_caps_features_contains(gst_caps_get_features(caps, index), gst_cuda::kCapsFeature) != FALSE;
+}
+
 VideoFormat::VideoFormat(GstCaps* fixed_caps) : caps(Ref<GstCaps>::share(fixed_caps)) {
   if (!gst_video_info_from_caps(&info, fixed_caps))
     throw InputError("The caps do not describe raw video. Decode the stream first.");
   check_size(size(), "The picture");
-  cuda_memory =
-      gst_caps_features_contains(gst_caps_get_features(fixed_caps, 0), gst_cuda::kCapsFeature) != FALSE;
+  cuda_memory = is_cuda(fixed_caps, 0);
 }
 
 PixelFormat VideoFormat::pixel_format() const {

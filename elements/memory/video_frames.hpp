@@ -9,6 +9,9 @@
 
 namespace beltvision {
 
+// Whether one of the caps' structures is for CUDA memory.
+bool is_cuda(GstCaps* caps, guint index);
+
 struct VideoFormat {
   VideoFormat() = default;
   explicit VideoFormat(GstCaps* fixed_caps);

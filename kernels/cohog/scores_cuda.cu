@@ -1,12 +1,13 @@
 // Scores on the tensor cores. A block takes a tile of 16 x Rows cells and one class. Each stage counts four
 // offsets into shared memory and multiplies them with the weights, so counts never reach device memory.
-//   Counting: a lane owns one (cell, offset): 64 byte counters in 16 words, all in the lane's own bank. The
-//   32 words
-//     of a line are 8 cells x 4 offsets, which is already the layout of mma's A operand.
-//   Product: a warp owns a rotation. M is the 16 cells of a row, and N the window's column. The window's row
-//   only
-//     picks the accumulator, so one load of A feeds seven products.
-//   Sum: shuffles add the window's columns, and integer atomics join tiles and stages, exactly in any order.
+//
+// Counting: a lane owns one (cell, offset): 64 byte counters in 16 words, all in the lane's own bank. The 32
+// words of a line are 8 cells x 4 offsets, which is already the layout of mma's A operand.
+//
+// Product: a warp owns a rotation. M is the 16 cells of a row, and N the window's column. The window's row
+// only picks the accumulator, so one load of A feeds seven products.
+//
+// Sum: shuffles add the window's columns, and integer atomics join tiles and stages, exactly in any order.
 // Blocks also share out the stages, so that a small picture still fills the card.
 #include <vector>
 

@@ -4,6 +4,10 @@
 
 namespace beltvision {
 
+Homography Homography::resizing(double x, double y) {
+  return translation({-0.5, -0.5}) * scaling(x, y) * translation({0.5, 0.5});
+}
+
 Homography Homography::rotation(double radians) {
   const double cos = std::cos(radians);
   const double sin = std::sin(radians);

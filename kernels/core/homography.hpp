@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <span>
 
 namespace beltvision {
 
@@ -17,12 +18,19 @@ inline double length(Point p) { return std::sqrt(p.x * p.x + p.y * p.y); }
 
 using Quad = std::array<Point, 4>;
 
+// From x and y of each corner in turn.
+inline Quad quad_of(std::span<const double> n) {
+  return {{{n[0], n[1]}, {n[2], n[3]}, {n[4], n[5]}, {n[6], n[7]}}};
+}
+
 // Row-major, acting on (x, y, 1).
 struct Homography {
   std::array<double, 9> m{1, 0, 0, 0, 1, 0, 0, 0, 1};
 
   static Homography translation(Point shift) { return {{1, 0, shift.x, 0, 1, shift.y, 0, 0, 1}}; }
   static Homography scaling(double x, double y) { return {{x, 0, 0, 0, y, 0, 0, 0, 1}}; }
+  // What resizing a picture does to its pixels: a scaling about its corner, half a pixel from the origin.
+  static Homography resizing(double x, double y);
   // Clockwise on screen, about the origin.
   static Homography rotation(double radians);
   // Takes (0, 0), (1, 0), (1, 1) and (0, 1) to the corners of a convex quadrilateral, with positive depth.

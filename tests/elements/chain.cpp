@@ -92,10 +92,13 @@ TEST(Chain, DoesNotLetACropBeLeftToTheSink) {
   };
   gst_pad_add_probe(Ref(gst_element_get_static_pad(pipeline.element("sink").get(), "sink")).get(),
                     GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, accept_crops, nullptr, nullptr);
-  pipeline.watch("hough", [](GstBuffer* frame, GstPad* /*pad*/) {
+  int frames = 0;
+  pipeline.watch("hough", [&](GstBuffer* frame, GstPad* /*pad*/) {
+    ++frames;
     EXPECT_EQ(gst_buffer_get_video_crop_meta(frame), nullptr);
   });
   pipeline.play();
+  EXPECT_EQ(frames, 1);
 }
 
 TEST(Chain, FollowsAChangeOfSize) {
@@ -135,6 +138,7 @@ TEST(Monitor, IsBlindWhenThereIsNoBeltToSee) {
     const Outcome outcome = launch(
         fmt::format("videotestsrc num-buffers=10 pattern={} ! video/x-raw,width=640,height=360", pattern) +
         line_on("auto"));
+    ASSERT_EQ(outcome.records.size(), 10U);
     for (const Record& record : outcome.records) {
       EXPECT_EQ(record.belt.state, BeltState::no_edge) << pattern;
       EXPECT_FALSE(record.belt.drift_mm);
