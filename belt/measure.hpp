@@ -1,7 +1,7 @@
 // From pixels of the analysed picture to the record's units.
 #pragma once
 
-#include "belt/edges.hpp"
+#include "belt/edges/edges.hpp"
 #include "belt/record.hpp"
 #include "belt/view.hpp"
 

@@ -1,10 +1,9 @@
 json = dependency('nlohmann_json', include_type: 'system')
 
-belt_lib = shared_library('beltvision-belt',
+belt_sources = files(
   'alarm.cpp',
   'annotation.cpp',
   'config.cpp',
-  'edges.cpp',
   'files.cpp',
   'labels.cpp',
   'measure.cpp',
@@ -17,6 +16,10 @@ belt_lib = shared_library('beltvision-belt',
   'training.cpp',
   'training_windows.cpp',
   'view.cpp',
+)
+subdir('edges')
+
+belt_lib = shared_library('beltvision-belt', belt_sources,
   dependencies: [kernels_dep, json, dependency('tomlplusplus'), dependency('eigen3', include_type: 'system'),
                  dependency('zlib'), dependency('iconv')],
   kwargs: layer,

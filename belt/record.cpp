@@ -3,7 +3,7 @@
 namespace beltvision {
 
 const char* name_of(BeltState state) {
-  return std::array{"ok", "one-edge", "no-edge"}.at(static_cast<size_t>(state));
+  return std::array{"ok", "one-edge", "no-edge", "camera-moved", "no-video"}.at(static_cast<size_t>(state));
 }
 
 const char* name_of(AlarmLevel level) {

@@ -14,7 +14,7 @@ namespace beltvision {
 
 using Measure = std::optional<double>;
 
-enum class BeltState { ok, one_edge, no_edge };
+enum class BeltState { ok, one_edge, no_edge, camera_moved, no_video };
 enum class AlarmLevel { none, warning, trip, blind };
 enum class Side { left, right };
 
@@ -32,6 +32,7 @@ struct EdgeRecord {
 
 struct BeltRecord {
   BeltState state = BeltState::no_edge;
+  std::optional<bool> still;
   Measure drift_mm, drift_percent, skew_deg, width_mm, width_percent, speed_mm_s;
   EdgeRecord left, right;
 };

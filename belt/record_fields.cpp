@@ -49,7 +49,7 @@ class Fields {
   void belt(const BeltRecord& b) {
     out_.open("belt", Group::object, true);
     out_.text("state", name_of(b.state));
-    out_.unknown("still");
+    b.still ? out_.flag("still", *b.still) : out_.unknown("still");
     number("drift_mm", b.drift_mm, kHundredths);
     number("drift_percent", b.drift_percent, kThousandths);
     number("skew_deg", b.skew_deg, kThousandths);

@@ -6,7 +6,7 @@
 #include "elements/elements.hpp"
 #include "elements/memory/staging.hpp"
 #include "elements/meta/record_message.hpp"
-#include "kernels/probe/probe.hpp"
+#include "elements/monitor/edge_watch.hpp"
 
 namespace beltvision {
 namespace {
@@ -57,9 +57,7 @@ class BeltMonitor final : public Processor {
     limits_ = {settings_.warning_percent.unless(config.warning_percent),
                settings_.trip_percent.unless(config.trip_percent)};
     limits_.check();
-    visible_ = Array<Span>(stream.device(), stream.view().visible);
-    profiles_ = Array<LineProfiles>(stream.device(), kProbedLines);
-    host_profiles_ = Array<LineProfiles>(stream.device(), kProbedLines, Place::host);
+    if (stream.view().belt) edge_watch_.configure(stream);
   }
 
   void process(Frame& frame) override {
@@ -68,15 +66,14 @@ class BeltMonitor final : public Processor {
     if (boxes == nullptr && frame.find<CandidatesMeta>() != nullptr) {
       throw InputError("beltmonitor got item candidates with their duplicates. Put rboxnms before it.");
     }
-    if (view.belt) start_probe(frame);
+    if (view.belt) edge_watch_.start(frame);
     if (boxes != nullptr) reader_.start(frame.queue(), staged_boxes_.on(stream_->device(), *boxes->list));
     frame.wait();
 
     const auto record = records_.acquire([] { return Record{}; });
     describe_frame(frame, *record);
-    const std::span<const LineProfiles, kProbedLines> profiles(host_profiles_.data(), kProbedLines);
-    const Edges edges = view.belt ? choose_edges(*view.belt, profiles) : Edges{};
-    describe_belt(frame, edges, *record);
+    const auto [edges, belt] = view.belt ? edge_watch_.finish(frame) : Sighting{};
+    describe_belt(frame, belt, *record);
     record->classes = boxes != nullptr ? boxes->classes.names : nullptr;
     record->items.clear();
     if (boxes != nullptr) {
@@ -99,16 +96,6 @@ class BeltMonitor final : public Processor {
   }
 
  private:
-  void start_probe(Frame& frame) {
-    const auto* found = frame.find<LinesMeta>();
-    if (found == nullptr) throw InputError("beltmonitor got frames without lines. Put cudahough before it.");
-    const Array<Line>& lines = staged_lines_.on(stream_->device(), *found->lines);
-    probe_lines(frame.queue(), {frame.luma(), visible_.data(), lines.data(), found->bands,
-                                static_cast<int>(lines.size()) / found->bands, kProbedLines / found->bands,
-                                profiles_.data()});
-    frame.queue().copy(host_profiles_.data(), profiles_.data(), profiles_.bytes());
-  }
-
   void describe_frame(const Frame& frame, Record& record) {
     const auto* still = frame.find<StillMeta>();
     const bool timed = still == nullptr && GST_CLOCK_TIME_IS_VALID(frame.stream_time());
@@ -119,9 +106,9 @@ class BeltMonitor final : public Processor {
     record.utc_ns = origin_->utc_of(frame.buffer());
   }
 
-  void describe_belt(const Frame& frame, const Edges& edges, Record& record) {
+  void describe_belt(const Frame& frame, const BeltRecord& belt, Record& record) {
     const View& view = stream_->view();
-    record.belt = view.belt ? measure_belt(view, edges) : BeltRecord{};
+    record.belt = belt;
     record.alarm = view.belt ? std::optional(alarm_for(record.belt, limits_)) : std::nullopt;
     if (frame.find<StillMeta>() != nullptr) last_alarm_ = {};
     record.alarm_changed = record.alarm.value_or(Alarm{}) != last_alarm_;
@@ -136,9 +123,7 @@ class BeltMonitor final : public Processor {
   AlarmLimits limits_;
   Alarm last_alarm_;
   int64_t frames_ = 0;
-  Array<Span> visible_;
-  Array<LineProfiles> profiles_, host_profiles_;
-  Staging<Array<Line>> staged_lines_;
+  EdgeWatch edge_watch_;
   Staging<DetectionList> staged_boxes_;
   DetectionReader reader_;
   Recycler<Record> records_;

@@ -1,4 +1,4 @@
-#include "belt/edges.hpp"
+#include "belt/edges/edges.hpp"
 #include "elements/base/transform.hpp"
 #include "elements/elements.hpp"
 #include "elements/memory/staging.hpp"

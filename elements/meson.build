@@ -24,6 +24,7 @@ elements_sources = files(
   'meta/record_message.cpp',
   'rboxnms.cpp',
 )
+subdir('monitor')
 gst_cuda = []
 if with_cuda
   gst_cuda = [dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 'system'), cuda_headers]

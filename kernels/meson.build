@@ -17,28 +17,12 @@ configure_file(output: 'build_config.hpp', configuration: {
   'BELTVISION_CUDA_VERSION': '"@0@"'.format(cuda_version),
 })
 
-kernels_sources = files(
-  'cohog/cohog.cpp',
-  'cohog/cpu.cpp',
-  'cohog/gram.cpp',
-  'cohog/scanner.cpp',
-  'cohog/scores_cpu.cpp',
-  'cohog/sparse.cpp',
-  'core/cpu_device.cpp',
-  'core/homography.cpp',
-  'core/image.cpp',
-  'draw/cpu.cpp',
-  'draw/draw.cpp',
-  'draw/text.cpp',
-  'hough/cpu.cpp',
-  'hough/hough.cpp',
-  'probe/cpu.cpp',
-  'probe/probe.cpp',
-  'rbox/cpu.cpp',
-  'rbox/nms.cpp',
-  'warp/cpu.cpp',
-  'warp/warp.cpp',
-)
+kernels_sources = []
+cuda_sources = []
+foreach folder : ['cohog', 'core', 'draw', 'hough', 'probe', 'rbox', 'warp']
+  subdir(folder)
+endforeach
+
 fmt = dependency('fmt')
 highway = dependency('libhwy')
 kernels_private = [highway, dependency('threads')]
@@ -64,9 +48,8 @@ if with_cuda
   nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_archs')[-1])
 
   # nvcc is called directly: meson's CUDA language has no C++20 before 1.3, and would link with nvcc too.
-  foreach source : ['core/cuda_device.cu', 'cohog/cuda.cu', 'cohog/scores_cuda.cu', 'draw/cuda.cu', 'hough/cuda.cu',
-                    'probe/cuda.cu', 'rbox/cuda.cu', 'warp/cuda.cu']
-    object = source.underscorify() + '.o'
+  foreach source : cuda_sources
+    object = '@0@'.format(source).underscorify() + '.o'
     kernels_sources += custom_target(object, input: source, output: object, depfile: object + '.d',
       command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
   endforeach

@@ -6,7 +6,7 @@ endif
 test_env = environment({'BELTVISION_SOURCE': meson.project_source_root()})
 quick = ['optimization=1']  # tests compile in half the time, and the work is in the libraries
 suites = {
-  'kernels': executable('test-kernels', 'kernels/cohog.cpp', 'kernels/draw.cpp', 'kernels/hough.cpp', 'kernels/probe.cpp',
+  'kernels': executable('test-kernels', 'kernels/cohog.cpp', 'kernels/draw.cpp', 'kernels/hough.cpp', 
                         'kernels/rbox.cpp', 'kernels/warp.cpp',
                         override_options: quick, dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
 }
@@ -21,13 +21,17 @@ if not get_option('kernels_only')
     dependencies: [pipeline_dep, scenes])
 
   suites += {
-    'belt': executable('test-belt', 'belt/config.cpp', 'belt/edges.cpp', 'belt/labels.cpp', 'belt/model.cpp',
+    'belt': executable('test-belt', 'belt/config.cpp',  'belt/labels.cpp', 
                        'belt/records.cpp', override_options: quick, dependencies: [scenes, gtest, json]),
     'elements': executable('test-elements', 'elements/chain.cpp', 'elements/errors.cpp', 'elements/gpu.cpp',
                            'elements/main.cpp', override_options: quick, dependencies: [line, gtest]),
     'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp',
                             override_options: quick, dependencies: [belt_dep, gtest, json]),
   }
+
+  simulated_sources = files('simulated_gpu/driver.cpp', 'simulated_gpu/operations.cpp')
+  subdir('edges')
+  subdir('items')
 
   if with_cuda
     cupti = cpp.find_library('cupti', dirs: cuda_libdirs + [cuda_root / 'extras/CUPTI/lib64'], required: false)
@@ -37,7 +41,7 @@ if not get_option('kernels_only')
                                          override_options: quick, dependencies: [line, gtest, cupti, cuda_headers])}
     endif
     if gstreamer[0].version().version_compare('< 1.23')
-      simulated_gpu = shared_library('cuda', 'simulated_gpu/driver.cpp', 'simulated_gpu/operations.cpp', soversion: 1,
+      simulated_gpu = shared_library('cuda', simulated_sources, soversion: 1,
                                      dependencies: [kernels_dep, cuda_headers])
       test('simulated-gpu', suites['elements'], args: '--gtest_filter=Gpu.*', depends: simulated_gpu, timeout: 300,
            env: {'LD_PRELOAD': simulated_gpu.full_path(), 'BELTVISION_REQUIRE_GPU': '1'})

@@ -180,8 +180,8 @@ TEST(Doctor, SaysWhetherTheGpuWillBeUsed) {
 
 TEST(Manual, ListsEveryPropertyOfEveryElement) {
   const char* source = std::getenv("BELTVISION_SOURCE");
-  const std::string manual =
-      content_of(std::filesystem::path(source != nullptr ? source : ".") / "docs/elements.md");
+  const auto docs = std::filesystem::path(source != nullptr ? source : ".") / "docs";
+  const std::string manual = content_of(docs / "elements.md") + content_of(docs / "belt-elements.md");
   const std::regex property(R"(\n  ([a-z-]+) *: )");
   for (const std::string name :
        {"cudawarp", "cudacohog", "cudahough", "rboxnms", "beltmonitor", "beltoverlay", "belttestsrc"}) {

@@ -1,11 +1,8 @@
 // Takes the place of the kernels' CUDA side, by being loaded before it.
-#include <stdexcept>
-
 #include "kernels/cohog/cohog.hpp"
 #include "kernels/core/gpu.hpp"
 #include "kernels/draw/draw.hpp"
 #include "kernels/hough/hough.hpp"
-#include "kernels/probe/probe.hpp"
 #include "kernels/rbox/nms.hpp"
 #include "kernels/warp/warp.hpp"
 #include "tests/simulated_gpu/simulation.hpp"
@@ -14,11 +11,7 @@ namespace beltvision {
 namespace {
 
 using simulation::enqueue;
-
-void require_on_device(const void* address) {
-  if (address != nullptr && !simulation::is_allocated(address))
-    throw std::logic_error("a kernel was given host memory");
-}
+using simulation::require_on_device;
 
 class SimulatedDevice final : public Device {
  public:
@@ -110,12 +103,6 @@ void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane outp
 void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
                      const DetectionList& list) {
   enqueue([=, &device, &list] { cpu::find_candidates(device, job, counters, list); });
-}
-
-void probe_lines(Device& device, const probe::Job& job) {
-  require_on_device(job.luma.data);
-  require_on_device(job.lines);
-  enqueue([job, &device] { cpu::probe_lines(device, job); });
 }
 
 void paint(Device& device, std::span<const Stroke> strokes, const Image& image) {

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <stdexcept>
 
 namespace beltvision::simulation {
 
@@ -16,5 +17,10 @@ bool is_allocated(const void* address);
 
 void enqueue(std::function<void()> work);
 void drain();
+
+inline void require_on_device(const void* address) {
+  if (address != nullptr && !simulation::is_allocated(address))
+    throw std::logic_error("a kernel was given host memory");
+}
 
 }  // namespace beltvision::simulation

@@ -1,4 +1,4 @@
-#include "belt/edges.hpp"
+#include "belt/edges/edges.hpp"
 
 #include <functional>
 

@@ -1,0 +1,1 @@
+belt_sources += files('edges.cpp')

@@ -1,0 +1,1 @@
+elements_sources += files('edge_watch.cpp')

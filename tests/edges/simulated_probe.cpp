@@ -1,0 +1,15 @@
+#include "kernels/probe/probe.hpp"
+#include "tests/simulated_gpu/simulation.hpp"
+
+namespace beltvision::cuda {
+
+using simulation::enqueue;
+using simulation::require_on_device;
+
+void probe_lines(Device& device, const probe::Job& job) {
+  require_on_device(job.luma.data);
+  require_on_device(job.lines);
+  enqueue([job, &device] { cpu::probe_lines(device, job); });
+}
+
+}  // namespace beltvision::cuda

@@ -1,0 +1,1 @@
+suites += {'items': executable('test-items', 'model.cpp', override_options: quick, dependencies: [line, gtest, highway, json])}
