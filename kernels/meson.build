@@ -59,10 +59,29 @@ else
   kernels_sources += files('core/no_cuda.cpp')
 endif
 
-kernels_lib = shared_library('beltvision-kernels', kernels_sources,
+kernels_objects = static_library('kernels', kernels_sources,
   include_directories: root,
+  dependencies: [fmt, kernels_private],
+  build_by_default: false,
+)
+kernels_lib = shared_library('beltvision-kernels',
+  objects: kernels_objects.extract_all_objects(recursive: false),
   dependencies: [fmt, kernels_private],
   link_args: '-Wl,--exclude-libs,ALL',  # keeps our CUDA runtime apart from the application's
   kwargs: layer,
 )
 kernels_dep = declare_dependency(link_with: kernels_lib, include_directories: root, dependencies: fmt)
+
+# The C++ library. Its headers are included as "kernels/...".
+install_headers(
+  'cohog/cohog.hpp', 'cohog/descriptor.hpp', 'cohog/liblinear.hpp', 'cohog/math.hpp', 'cohog/orientation.hpp',
+  'cohog/scanner.hpp', 'cohog/window_math.hpp', 'cohog/window_scanner.hpp', 'core/device.hpp', 'core/error.hpp',
+  'core/gpu.hpp', 'core/homography.hpp', 'core/image.hpp', 'core/pixel_format.hpp', 'core/portable.hpp',
+  'core/tensor.hpp', 'hough/deep.hpp', 'hough/deep_math.hpp', 'hough/hough.hpp', 'hough/math.hpp',
+  'hough/tensor_weights.hpp', 'rbox/detections.hpp', 'rbox/math.hpp', 'rbox/nms.hpp', 'rbox/nms_arrays.hpp',
+  'rbox/pairs.hpp', 'rbox/yolo.hpp', 'warp/arrays.hpp', 'warp/distortion.hpp', 'warp/geometry.hpp', 'warp/lens.hpp',
+  'warp/options.hpp', 'warp/warp.hpp',
+  subdir: 'beltvision/kernels', preserve_path: true)
+import('pkgconfig').generate(name: 'beltvision-kernels', description: 'Warps, CoHOG, Hough transforms and rotated boxes',
+                             subdirs: 'beltvision', requires: 'fmt',
+                             libraries: ['-L' + private_libdir, '-Wl,-rpath,' + private_libdir, '-lbeltvision-kernels'])

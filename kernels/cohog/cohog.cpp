@@ -6,11 +6,7 @@
 namespace beltvision {
 
 void gradient(Device& device, ConstPlane luma, int min_gradient, Plane bins, Plane strength) {
-  if (bins.size() != luma.size() || strength.size() != luma.size()) {
-    throw std::invalid_argument("a gradient has the size of its picture");
-  }
-  const int limit = clamped(min_gradient, 0, 2000);  // no gradient reaches 1082
-  BV_DISPATCH(device, gradient(device, luma, limit * limit, bins, strength));
+  orient(device, luma, {{}, static_cast<double>(at_least(min_gradient, 0))}, bins, strength);
 }
 
 Shrink::Shrink(const DevicePtr& device, Size input, double scale) : column_sums_(device, input.width) {

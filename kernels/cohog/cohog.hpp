@@ -3,14 +3,12 @@
 
 #include <span>
 
-#include "kernels/cohog/math.hpp"
+#include "kernels/cohog/orientation.hpp"
 #include "kernels/rbox/detections.hpp"
 
 namespace beltvision {
 
-// Prewitt orientation and strength, in planes of the picture's size. The bin is cohog::kNoBin on the
-// picture's border and where the gradient is weaker than `min_gradient`. Strength is min(255,
-// floor(magnitude)).
+// orient(), with the Prewitt gradient and the 8 bins that our own templates see.
 void gradient(Device& device, ConstPlane luma, int min_gradient, Plane bins, Plane strength);
 
 // Resamples by area. Output pixel i is centred on input (i + 0.5) * scale - 0.5; the edge pixels are

@@ -115,7 +115,7 @@ void shrink_rows(ShrinkRule rule, ConstPlane input, Plane output, uint32_t* colu
 }
 
 HWY_FLATTEN void list_candidates(const CandidateJob& job, const DetectionList& list) {
-  int count = 0;
+  int count = job.first_index > 0 ? *list.count() : 0;
   for (int index = 0; index < job.class_count * job.map.width * job.map.height; ++index) {
     Detection found{};
     if (find_candidate(job, index, found)) list.items()[count++] = found;

@@ -82,15 +82,16 @@ __global__ void candidates_kernel(CandidateJob job, int* counters, Detection* li
   int* listed = counters;
   int* blocks_done = counters + 1;
   const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  const int earlier = job.first_index > 0 ? *count : 0;
   Detection found;
   if (index < job.class_count * job.map.width * job.map.height && find_candidate(job, index, found)) {
-    list[atomicAdd(listed, 1)] = found;
+    list[earlier + atomicAdd(listed, 1)] = found;
   }
   __syncthreads();
   if (threadIdx.x != 0) return;
   __threadfence();
   if (atomicAdd(blocks_done, 1) + 1 == static_cast<int>(gridDim.x)) {
-    *count = atomicExch(listed, 0);
+    *count = earlier + atomicExch(listed, 0);
     *blocks_done = 0;
   }
 }

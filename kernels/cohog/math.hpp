@@ -91,6 +91,7 @@ struct CandidateJob {
   int class_count;
   float threshold;
   float picture_scale;  // picture pixels per template pixel
+  int first_index = 0;  // of the candidates; above 0, they are added to those in the list
 };
 
 BV_PORTABLE float score_at(const CandidateJob& job, int label, int rotation, int x, int y) {
@@ -146,7 +147,7 @@ BV_PORTABLE bool find_candidate(const CandidateJob& job, int index, Detection& f
             rule.oriented ? angle_at(job, label, x, y, score) : 0.F},
            score,
            label,
-           index};
+           job.first_index + index};
   return true;
 }
 

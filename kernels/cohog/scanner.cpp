@@ -2,25 +2,36 @@
 
 namespace beltvision {
 
-ItemScanner::ItemScanner(const DevicePtr& device, Size picture, double picture_scale,
+ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const double> picture_scales,
                          const Templates& templates)
-    : picture_scale_(static_cast<float>(picture_scale)),
-      min_gradient_(templates.min_gradient),
-      shrink_(device, picture, picture_scale),
-      small_(device, shrink_.output_size()),
-      bins_(device, small_.size()),
-      strength_(device, small_.size()),
-      scorer_(make_scorer(device, small_.size(), templates.weights)),
-      classes_(device, templates.classes),
-      counters_(device, 2) {}
+    : min_gradient_(templates.min_gradient), classes_(device, templates.classes), counters_(device, 2) {
+  for (const double scale : picture_scales) {
+    Shrink shrink(device, picture, scale);
+    const Size size = shrink.output_size();
+    levels_.push_back({static_cast<float>(scale),
+                       std::move(shrink),
+                       {device, size},
+                       {device, size},
+                       {device, size},
+                       make_scorer(device, size, templates.weights)});
+    capacity_ += max_candidates(cells_of(size), class_count());
+  }
+}
 
 void ItemScanner::run(ConstPlane luma, float threshold, const DetectionList& candidates) {
-  Device& device = *small_.device();
-  shrink_.run(luma, small_.luma());
-  gradient(device, small_.luma(), min_gradient_, bins_.luma(), strength_.luma());
-  const cohog::ScoreMap map = scorer_->run(bins_.luma());
-  find_candidates(device, {map, classes_.data(), class_count(), threshold, picture_scale_}, counters_.data(),
-                  candidates);
+  if (candidates.capacity() < capacity_)
+    throw std::invalid_argument("the list is too short for the candidates");
+  Device& device = *classes_.device();
+  int first_index = 0;
+  for (const Level& level : levels_) {
+    level.shrink.run(luma, level.small.luma());
+    gradient(device, level.small.luma(), min_gradient_, level.bins.luma(), level.strength.luma());
+    const cohog::ScoreMap map = level.scorer->run(level.bins.luma());
+    find_candidates(device,
+                    {map, classes_.data(), class_count(), threshold, level.picture_scale, first_index},
+                    counters_.data(), candidates);
+    first_index += class_count() * map.width * map.height;
+  }
 }
 
 }  // namespace beltvision

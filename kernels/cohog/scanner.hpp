@@ -15,24 +15,32 @@ struct Templates {
 
 class ItemScanner {
  public:
-  // `picture_scale` is picture pixels per template pixel.
-  ItemScanner(const DevicePtr& device, Size picture, double picture_scale, const Templates& templates);
+  // A scale is picture pixels per template pixel. The picture is scanned once at each.
+  ItemScanner(const DevicePtr& device, Size picture, std::span<const double> picture_scales,
+              const Templates& templates);
+  ItemScanner(const DevicePtr& device, Size picture, double picture_scale, const Templates& templates)
+      : ItemScanner(device, picture, std::span(&picture_scale, 1), templates) {}
 
   // The capacity that a list needs.
-  [[nodiscard]] int capacity() const { return max_candidates(cells_of(small_.size()), class_count()); }
+  [[nodiscard]] int capacity() const { return capacity_; }
 
   void run(ConstPlane luma, float threshold, const DetectionList& candidates);
 
  private:
+  struct Level {
+    float picture_scale;
+    Shrink shrink;
+    ImageBuffer small, bins, strength;
+    std::unique_ptr<Scorer> scorer;
+  };
+
   [[nodiscard]] int class_count() const { return static_cast<int>(classes_.size()); }
 
-  float picture_scale_;
   int min_gradient_;
-  Shrink shrink_;
-  ImageBuffer small_, bins_, strength_;
-  std::unique_ptr<Scorer> scorer_;
   Array<cohog::ClassRule> classes_;
   Array<int32_t> counters_;
+  std::vector<Level> levels_;
+  int capacity_ = 0;
 };
 
 }  // namespace beltvision

@@ -31,6 +31,10 @@ class CpuDevice final : public Device {
     }
   }
 
+  void clear(void* memory, size_t bytes) override {
+    if (bytes > 0) std::memset(memory, 0, bytes);
+  }
+
  private:
   static constexpr std::align_val_t kAlignment{64};
 };

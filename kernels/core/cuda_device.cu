@@ -13,31 +13,31 @@ void check(cudaError_t result, const char* doing) {
   throw std::runtime_error(std::string("CUDA could not ") + doing + ": " + cudaGetErrorString(result));
 }
 
+Card Card::of(int index) {
+  cudaDeviceProp card{};
+  check(cudaGetDeviceProperties(&card, index), "read the GPU's properties");
+  return {card.name, card.multiProcessorCount, card.sharedMemPerBlockOptin};
+}
+
 CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context, GpuLimits limits)
     : context_(std::move(context)) {
   const DeviceScope scope(*this);
   int index = 0;
-  cudaDeviceProp card{};
   check(cudaGetDevice(&index), "identify the GPU");
-  check(cudaGetDeviceProperties(&card, index), "read the GPU's properties");
-  name_ = std::string("CUDA (") + card.name + ")";
-  multiprocessors_ = card.multiProcessorCount;
-  shared_bytes_ = card.sharedMemPerBlockOptin;
-  if (limits.shared_bytes != 0) shared_bytes_ = std::min(shared_bytes_, limits.shared_bytes);
+  card_ = Card::of(index);
+  if (limits.shared_bytes != 0) card_.shared_bytes = std::min(card_.shared_bytes, limits.shared_bytes);
   // A blocking stream: GStreamer downloads a mapped frame on the default stream, which then waits for our
   // work.
   check(cudaStreamCreate(&stream_), "create a stream");
-  if (const cudaError_t result = cudaEventCreateWithFlags(&followed_, cudaEventDisableTiming)) {
-    cudaStreamDestroy(stream_);
-    check(result, "create an event");
-  }
+  owns_stream_ = true;
 }
 
 CudaDevice::~CudaDevice() {
+  if (followed_ == nullptr && !owns_stream_) return;
   try {
     const DeviceScope scope(*this);
-    cudaEventDestroy(followed_);
-    cudaStreamDestroy(stream_);
+    if (followed_ != nullptr) cudaEventDestroy(followed_);
+    if (owns_stream_) cudaStreamDestroy(stream_);
   } catch (const std::exception&) {  // the context is gone, and its streams with it
   }
 }
@@ -51,11 +51,19 @@ void* CudaDevice::allocate(size_t bytes, Place place) {
     return std::memset(memory, 0, bytes);
   }
   check(cudaMalloc(&memory, bytes), "allocate device memory");
+  return cleared(memory, bytes);
+}
+
+void* CudaDevice::cleared(void* memory, size_t bytes) {
   if (const cudaError_t result = cudaMemsetAsync(memory, 0, bytes, stream_)) {
-    cudaFree(memory);
+    release(memory, Place::device);
     check(result, "clear device memory");
   }
   return memory;
+}
+
+void CudaDevice::clear(void* memory, size_t bytes) {
+  check(cudaMemsetAsync(memory, 0, bytes, stream_), "clear device memory");
 }
 
 void CudaDevice::release(void* memory, Place place) noexcept {
@@ -76,7 +84,14 @@ void CudaDevice::copy_rows(void* to, size_t to_pitch, const void* from, size_t f
 }
 
 void CudaDevice::follow(void* cuda_stream) {
-  check(cudaEventRecord(followed_, static_cast<cudaStream_t>(cuda_stream)), "mark a stream");
+  const auto other = static_cast<cudaStream_t>(cuda_stream);
+  if (followed_ == nullptr)
+    check(cudaEventCreateWithFlags(&followed_, cudaEventDisableTiming), "create an event");
+  if (cudaEventRecord(followed_, other) !=
+      cudaSuccess) {  // a stream of another context takes no event of ours
+    cudaGetLastError();
+    return check(cudaStreamSynchronize(other), "wait for a stream");
+  }
   check(cudaStreamWaitEvent(stream_, followed_), "follow a stream");
 }
 

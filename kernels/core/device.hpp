@@ -42,7 +42,10 @@ class Device {
                          size_t rows) = 0;
   void copy(void* to, const void* from, size_t bytes) { copy_rows(to, bytes, from, bytes, bytes, 1); }
 
-  // Later work starts after all that is now queued on another CUDA stream. The host does not wait.
+  virtual void clear(void* memory, size_t bytes) = 0;
+
+  // Later work starts after all that is now queued on another CUDA stream. The host waits only if that stream
+  // is of another context.
   virtual void follow(void* /*cuda_stream*/) {}
   virtual void wait() {}
 };

@@ -1,6 +1,7 @@
 // Finding and opening NVIDIA GPUs. All of this is safe to call with no driver installed.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -36,5 +37,10 @@ struct GpuLimits {
 // A new stream in the given context, or in a card's primary context.
 DevicePtr open_gpu(std::shared_ptr<CudaContext> context, GpuLimits limits = {});
 DevicePtr open_gpu(int index, GpuLimits limits = {});
+
+// Makes a device of an application's own cudaStream_t, in a card's primary context. Keep the borrower: making
+// it is slow, and calling it is quick. Each such device is for one thread.
+using StreamBorrower = std::function<DevicePtr(void* cuda_stream)>;
+StreamBorrower borrow_streams(int index);
 
 }  // namespace beltvision

@@ -33,6 +33,8 @@ struct Homography {
   static Homography resizing(double x, double y);
   // Clockwise on screen, about the origin.
   static Homography rotation(double radians);
+  // From 6 or 9 numbers, row by row. Throws an InputError for others.
+  static Homography from_numbers(std::span<const double> numbers);
   // Takes (0, 0), (1, 0), (1, 1) and (0, 1) to the corners of a convex quadrilateral, with positive depth.
   static Homography from_unit_square(const Quad& corners);
 

@@ -1,6 +1,8 @@
 #include "kernels/core/image.hpp"
 
+#include "kernels/core/each.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/luma.hpp"
 
 namespace beltvision {
 
@@ -9,7 +11,7 @@ ImageBuffer::ImageBuffer(const DevicePtr& device, Size size, PixelFormat format)
   size_t bytes = 0;
   for (int i = 0; i < plane_count(format); ++i) {
     const Size plane = plane_size(size, i);
-    const int pitch = round_up(plane.width * channel_count(format, i), 64);
+    const int pitch = round_up(row_bytes(format, i, plane.width), 64);
     image_.planes[i] = {nullptr, plane.width, plane.height, pitch};
     starts[i] = bytes;
     bytes += static_cast<size_t>(pitch) * plane.height;
@@ -22,8 +24,16 @@ void copy_image(Device& device, const Image& to, const ConstImage& from) {
   for (int i = 0; i < plane_count(to.format); ++i) {
     const Plane& plane = to.planes[i];
     device.copy_rows(plane.data, plane.pitch, from.planes[i].data, from.planes[i].pitch,
-                     static_cast<size_t>(plane.width) * channel_count(to.format, i), plane.height);
+                     row_bytes(to.format, i, plane.width), plane.height);
   }
+}
+
+void extract_luma(Device& device, const ConstImage& from, Plane luma) {
+  const PixelLayout layout = layout_of(from.format);
+  LumaJob job{component_of(from, 0), luma, layout.rgb};
+  for (int c = 1; layout.rgb && c < 3; ++c) job.source.offsets[c] = layout.components[c].offset;
+  if (layout.bits > 8 && !layout.big_endian) ++job.source.offsets[0];  // the top byte
+  each(device, {luma.width, luma.height}, job);
 }
 
 void check_size(Size size, const char* what) {

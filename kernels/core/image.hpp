@@ -1,4 +1,4 @@
-// Views of 8-bit pictures, on the host or on a device.
+// Views of pictures, on the host or on a device.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kernels/core/device.hpp"
+#include "kernels/core/pixel_format.hpp"
 #include "kernels/core/portable.hpp"
 
 namespace beltvision {
@@ -32,7 +33,7 @@ struct PlaneOf {
 
   [[nodiscard]] BV_PORTABLE Byte* row(int y) const { return data + static_cast<ptrdiff_t>(y) * pitch; }
   [[nodiscard]] Size size() const { return {width, height}; }
-  // Planes on a GPU must be: kernels move 16 bytes at a time.
+  // The quick kernels move 16 bytes at a time.
   [[nodiscard]] bool aligned() const {
     return reinterpret_cast<uintptr_t>(data) % 16 == 0 && pitch % 16 == 0;
   }
@@ -44,15 +45,6 @@ struct PlaneOf {
 using Plane = PlaneOf<uint8_t>;
 using ConstPlane = PlaneOf<const uint8_t>;
 
-enum class PixelFormat { gray8, nv12, i420 };
-
-inline constexpr int kMaxPlanes = 3;
-constexpr int plane_count(PixelFormat format) {
-  return format == PixelFormat::gray8 ? 1 : format == PixelFormat::nv12 ? 2 : 3;
-}
-constexpr int channel_count(PixelFormat format, int plane) {
-  return format == PixelFormat::nv12 && plane == 1 ? 2 : 1;
-}
 constexpr Size plane_size(Size picture, int plane) {
   return plane == 0 ? picture : Size{ceil_div(picture.width, 2), ceil_div(picture.height, 2)};
 }
@@ -62,6 +54,7 @@ struct ImageOf {
   PixelFormat format = PixelFormat::gray8;
   std::array<PlaneOf<Byte>, kMaxPlanes> planes{};
 
+  // Only for a format with plain luma.
   [[nodiscard]] PlaneOf<Byte> luma() const { return planes[0]; }
   [[nodiscard]] Size size() const { return planes[0].size(); }
   template <std::same_as<const uint8_t> ConstByte>
@@ -95,6 +88,9 @@ class ImageBuffer {
 
 // Copies the planes that `to` has. Either picture may be on the host.
 void copy_image(Device& device, const Image& to, const ConstImage& from);
+
+// The 8-bit luma of a picture in any format. Both lie on the device.
+void extract_luma(Device& device, const ConstImage& from, Plane luma);
 
 // Throws an InputError for an empty picture or one past kMaxSide.
 void check_size(Size size, const char* what);

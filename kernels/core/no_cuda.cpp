@@ -15,4 +15,8 @@ DevicePtr open_gpu(std::shared_ptr<CudaContext> /*context*/, GpuLimits limits) {
 
 DevicePtr open_gpu(int index, GpuLimits /*limits*/) { throw InputError("{}", probe_gpu(index).detail); }
 
+StreamBorrower borrow_streams(int index) {
+  throw std::runtime_error("The GPU cannot be used: " + probe_gpu(index).detail + ".");
+}
+
 }  // namespace beltvision

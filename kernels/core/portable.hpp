@@ -11,6 +11,14 @@
 #define BV_PORTABLE inline
 #endif
 
+#ifdef __CUDA_ARCH__
+#define BV_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define BV_UNROLL
+#else
+#define BV_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 namespace beltvision {
 
 inline constexpr double kPi = 3.14159265358979323846;
@@ -38,6 +46,44 @@ BV_PORTABLE uint32_t bits_of(float value) {
   uint32_t bits = 0;
   std::memcpy(&bits, &value, sizeof bits);
   return bits;
+}
+
+BV_PORTABLE float float_of(uint32_t bits) {
+  float value = 0;
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// These pick the float or the double function alike on both back ends.
+BV_PORTABLE float fused(float a, float b, float c) { return fmaf(a, b, c); }
+BV_PORTABLE double fused(double a, double b, double c) { return fma(a, b, c); }
+BV_PORTABLE float absolute(float value) { return fabsf(value); }
+BV_PORTABLE double absolute(double value) { return fabs(value); }
+BV_PORTABLE float root(float value) { return sqrtf(value); }
+BV_PORTABLE double root(double value) { return sqrt(value); }
+template <class Real>
+BV_PORTABLE bool is_finite(Real value) {
+  return absolute(value) < INFINITY;
+}
+
+// For a place that other threads of a kernel change too. Returns what was there before.
+template <class T>
+BV_PORTABLE T add_shared(T* place, T value) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(place, value);
+#else
+  const T before = *place;
+  *place = before + value;
+  return before;
+#endif
+}
+
+BV_PORTABLE void raise_shared(uint32_t* place, uint32_t value) {
+#ifdef __CUDA_ARCH__
+  if (value > *place) atomicMax(place, value);
+#else
+  *place = at_least(*place, value);
+#endif
 }
 
 // Where the parabola through three evenly spaced samples peaks, from -0.5 to 0.5 about the middle one.

@@ -16,7 +16,7 @@ struct Batch {
   std::array<uint8_t, kRoom> weight;
   size_t length;
 };
-using Batches = std::array<Batch, cohog::kBins>;
+using Batches = std::array<Batch, kMaxOrientations>;
 
 }  // namespace beltvision::hough
 #endif
@@ -64,32 +64,44 @@ HWY_INLINE uint64_t voters_among(Bytes bytes, const uint8_t* orientations, uint3
   return bits;
 }
 
+template <class Bytes>
+HWY_INLINE uint64_t voters_at(Bytes bytes, const Plan& plan, const uint8_t* orientations,
+                              const uint8_t* strengths) {
+  if (plan.space.polarities == 2) return voters_among(bytes, orientations, plan.voting_bins);
+  uint64_t bits = 0;
+  const auto above = hn::SaturatedSub(hn::LoadU(bytes, strengths), hn::Set(bytes, plan.floor));
+  hn::StoreMaskBits(bytes, hn::Ne(above, hn::Zero(bytes)), reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
 void vote_in_band(const Plan& plan, const Band& band, ConstPlane bins, ConstPlane strength, Batches& batches,
                   uint32_t* votes) {
   const hn::CappedTag<uint8_t, 64> bytes;
   const int lanes = static_cast<int>(hn::Lanes(bytes));
-  for (int y = 0; y < bins.height; ++y) {
-    const uint8_t* orientations = bins.row(y);
+  const bool oriented = plan.space.polarities == 2;
+  for (int y = 0; y < strength.height; ++y) {
+    const uint8_t* orientations = (oriented ? bins : strength).row(y);
     const uint8_t* strengths = strength.row(y);
     const auto enlist = [&](int first, uint64_t voters) {
       for (; voters != 0; voters &= voters - 1) {
         const int x = first + std::countr_zero(voters);
-        Batch& batch = batches[orientations[x]];
+        const uint32_t orientation = oriented ? orientations[x] : 0;
+        Batch& batch = batches[orientation];
         const size_t place = batch.length++;
         batch.x[place] = x - band.centre_x;
         batch.y[place] = y - band.centre_y;
-        batch.weight[place] = at_most<uint8_t>(strengths[x], kMaxVote);
-        if (place + 1 == Batch::kRoom) cast_votes(plan, orientations[x], batch, votes);
+        batch.weight[place] = static_cast<uint8_t>(clamped<int>(strengths[x] - plan.floor, 0, plan.cap));
+        if (place + 1 == Batch::kRoom) cast_votes(plan, orientation, batch, votes);
       }
     };
     const int end = at_most(band.columns.end, plan.visible[y].end);
     int x = at_least(band.columns.begin, plan.visible[y].begin);
-    for (; x + lanes <= end; x += lanes) enlist(x, voters_among(bytes, orientations + x, plan.voting_bins));
+    for (; x + lanes <= end; x += lanes) enlist(x, voters_at(bytes, plan, orientations + x, strengths + x));
     for (; x < end; ++x)
-      enlist(x, voters_among(hn::CappedTag<uint8_t, 1>(), orientations + x, plan.voting_bins));
+      enlist(x, voters_at(hn::CappedTag<uint8_t, 1>(), plan, orientations + x, strengths + x));
   }
-  for (uint32_t orientation = 0; orientation < cohog::kBins; ++orientation) {
-    cast_votes(plan, orientation, batches[orientation], votes);
+  for (uint32_t orientation = 0; orientation < kMaxOrientations; ++orientation) {
+    if (batches[orientation].length > 0) cast_votes(plan, orientation, batches[orientation], votes);
   }
 }
 
@@ -127,7 +139,7 @@ class CpuHough final : public Hough {
   void list_peaks(const Votes& votes) {
     const Space& space = plan_.space;
     peaks_.clear();
-    for (int row = 0; row < kPolarities * space.angles; ++row) {
+    for (int row = 0; row < space.polarities * space.angles; ++row) {
       const uint32_t* at = &votes_[static_cast<size_t>(row) * space.rhos];
       for (int rho = 0; rho < space.rhos; ++rho) {
         // Two neighbours rule out most bins.

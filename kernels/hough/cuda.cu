@@ -1,6 +1,7 @@
 // Three launches: vote, list the peaks, keep the strongest. Votes are [band][polarity][rho][angle].
-#include "kernels/core/cuda_device.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/hough/hough.hpp"
+#include "kernels/hough/tensor_weights.hpp"
 
 namespace beltvision::cuda {
 namespace {
@@ -19,6 +20,7 @@ struct Job {
   const Band* bands;
   const Span* visible;
   uint32_t voting_bins;
+  int floor, cap;
   int tile;  // pixels each way: 32 or 64
   int max_lines;
   uint32_t* votes;       // zero on entry
@@ -35,7 +37,7 @@ __device__ Votes votes_of(const Job& job, int band) {
 // A block takes one tile and 32 angles. Lanes are angles, so shared atomics never collide, whatever the
 // picture.
 __global__ void __launch_bounds__(32 * kVoteWarps) vote_kernel(const __grid_constant__ Job job) {
-  __shared__ __align__(16) uint32_t histogram[kPolarities * kRing][32];
+  __shared__ __align__(16) uint32_t histogram[kMaxPolarities * kRing][32];
   const int lane = threadIdx.x, warp = threadIdx.y;
   const int groups = ceil_div(job.space.angles, 32), band_index = blockIdx.z / groups;
   const Band band = job.bands[band_index];
@@ -43,7 +45,7 @@ __global__ void __launch_bounds__(32 * kVoteWarps) vote_kernel(const __grid_cons
   if (left >= band.columns.end) return;
   const int angle_index = blockIdx.z % groups * 32 + lane;
   const Angle angle = angle_index < job.space.angles ? job.angles[angle_index] : Angle{};
-  for (int i = warp * 32 + lane; i < kPolarities * kRing * 8; i += 32 * kVoteWarps)
+  for (int i = warp * 32 + lane; i < kMaxPolarities * kRing * 8; i += 32 * kVoteWarps)
     reinterpret_cast<uint4*>(histogram)[i] = {};
   __syncthreads();
 
@@ -52,18 +54,20 @@ __global__ void __launch_bounds__(32 * kVoteWarps) vote_kernel(const __grid_cons
     const int column = word % words_across * 4, row = word / words_across, x = left + column, y = top + row;
     uint32_t orientations = ~0U, strengths = 0;
     Span allowed{};
-    if (x < band.columns.end && y < job.bins.height) {
-      orientations = __ldg(reinterpret_cast<const uint32_t*>(job.bins.row(y) + x));
+    if (x < band.columns.end && y < job.strength.height) {
+      orientations =
+          job.space.polarities == 1 ? 0 : __ldg(reinterpret_cast<const uint32_t*>(job.bins.row(y) + x));
       strengths = __ldg(reinterpret_cast<const uint32_t*>(job.strength.row(y) + x));
       allowed = {max(band.columns.begin, job.visible[y].begin), min(band.columns.end, job.visible[y].end)};
     }
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const uint32_t orientation = orientations >> 8 * i & 0xff;
-      const bool votes = orientation < cohog::kBins && (job.voting_bins >> orientation & 1) &&
-                         x + i >= allowed.begin && x + i < allowed.end;
-      const uint32_t mine = (column + i) | row << 8 |
-                            at_most<uint32_t>(strengths >> 8 * i & 0xff, kMaxVote) << 16 | orientation << 24;
+      const uint32_t weight = clamped(static_cast<int>(strengths >> 8 * i & 0xff) - job.floor, 0, job.cap);
+      const bool votes = weight > 0 && orientation < kMaxOrientations &&
+                         (job.voting_bins >> orientation & 1) && x + i >= allowed.begin &&
+                         x + i < allowed.end;
+      const uint32_t mine = (column + i) | row << 8 | weight << 16 | orientation << 24;
       for (uint32_t voters = __ballot_sync(kWholeWarp, votes); voters != 0; voters &= voters - 1) {
         const uint32_t voter = __shfl_sync(kWholeWarp, mine, __ffs(voters) - 1);
         const int polarity = polarity_of(angle, voter >> 24);
@@ -80,7 +84,7 @@ __global__ void __launch_bounds__(32 * kVoteWarps) vote_kernel(const __grid_cons
       rho_of(angle, left + job.tile / 2 - band.centre_x, top + job.tile / 2 - band.centre_y) - kRing / 2;
   uint32_t* votes = job.votes + band_index * job.space.bins() + angle_index;
 #pragma unroll 4
-  for (int i = warp; i < kPolarities * kRing; i += kVoteWarps) {
+  for (int i = warp; i < kMaxPolarities * kRing; i += kVoteWarps) {
     const int rho = lowest + ((i - lowest) & (kRing - 1)) + job.space.rhos / 2;
     if (const uint32_t sum = histogram[i][lane])
       atomicAdd(votes + (i / kRing * job.space.rhos + rho) * job.space.angles, sum);
@@ -143,6 +147,8 @@ class CudaHough final : public Hough {
             .bands = bands_.data(),
             .visible = visible_.data(),
             .voting_bins = plan.voting_bins,
+            .floor = plan.floor,
+            .cap = plan.cap,
             .tile = plan.space.rho_step < 0.75F ? 32 : 64,
             .max_lines = plan.max_lines,
             .votes = votes_.data(),
@@ -187,3 +193,6 @@ std::unique_ptr<Hough> make_hough(const DevicePtr& device, const Plan& plan) {
 }
 
 }  // namespace beltvision::cuda
+
+BV_EACH_ON_GPU(hough::PlaneSumJob);
+BV_EACH_ON_GPU(hough::WeightJob);

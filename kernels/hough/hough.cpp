@@ -13,20 +13,35 @@ constexpr double kMaxBins = 64e6;
 // range.
 constexpr double kOrientationSlack = 11.25;
 
-Angle angle_at(double angle, double rho_step) {
+Angle angle_at(double angle, double rho_step, const std::optional<Orientations>& orientations) {
   const auto fixed = [&](double value) {
     return static_cast<int32_t>(std::lround(value / rho_step * (1 << kFractionBits)));
   };
   Angle result{fixed(std::cos(radians(angle))), fixed(std::sin(radians(angle))), 0};
-  for (int bin = 0; bin < cohog::kBins; ++bin) {
-    const double centre = (2 - bin) * 360.0 / cohog::kBins;  // bins count against the screen's angles, from 2
-    if (std::abs(std::remainder(angle - centre, 360)) <= 180.0 / cohog::kBins + kOrientationSlack)
-      result.bins |= 1U << bin;
+  if (!orientations) return {result.cos, result.sin, 1};
+  for (int bin = 0; bin < orientations->bins; ++bin) {
+    const double apart = std::abs(std::remainder(angle - orientations->centre_of(bin), 360));
+    const double reach = 180.0 / orientations->bins + kOrientationSlack;
+    if (apart <= reach) result.bins |= 1U << bin;
+    if (180 - apart <= reach) result.bins |= 1U << (kMaxOrientations + bin);
   }
   return result;
 }
 
+void allow_for_echoes(const HoughParams& params, Space& space) {
+  constexpr double kWidestDegrees = 5;
+  constexpr int kMostSteps = 16;
+  const double thickness = params.voters.cap == 1 ? 1.25 : 3;  // of a line of voters, in pixels
+  space.echo_angles = at_most(static_cast<int>(kWidestDegrees / params.angle_step),
+                              at_most(kMostSteps, (space.angles - 1) / 2));
+  space.echo_votes =
+      static_cast<float>(params.voters.cap * thickness * params.rho_step / radians(params.angle_step));
+  space.echo_rhos = static_cast<float>(std::hypot(params.size.width, params.size.height) / 2 *
+                                       radians(params.angle_step) / params.rho_step);
+}
+
 void check(const HoughParams& p) {
+  if (p.voters.orientations) static_cast<void>(cohog::BinRule(p.voters.orientations->bins));
   check_size(p.size, "The picture to search for lines");
   if (!(p.angle_min >= -180 && p.angle_max <= 180 && p.angle_min <= p.angle_max &&
         p.angle_max - p.angle_min <= 180)) {
@@ -46,7 +61,11 @@ void check(const HoughParams& p) {
 }  // namespace
 
 Plan::Plan(const HoughParams& params)
-    : size(params.size), max_lines(params.max_lines), visible(params.visible) {
+    : size(params.size),
+      max_lines(params.max_lines),
+      floor(params.voters.floor),
+      cap(params.voters.cap),
+      visible(params.visible) {
   check(params);
   visible.resize(size.height, {0, size.width});
 
@@ -54,9 +73,10 @@ Plan::Plan(const HoughParams& params)
   int count = static_cast<int>(range / params.angle_step + 1e-6) + 1;
   if ((count - 1) * params.angle_step > 180 - 1e-6) --count;  // the last would repeat the first
   for (int i = 0; i < count; ++i) {
-    angles.push_back(angle_at(params.angle_min + i * params.angle_step, params.rho_step));
+    angles.push_back(
+        angle_at(params.angle_min + i * params.angle_step, params.rho_step, params.voters.orientations));
     const uint32_t bins = angles.back().bins;
-    voting_bins |= (bins | bins << cohog::kBins / 2 | bins >> cohog::kBins / 2) & ((1U << cohog::kBins) - 1);
+    voting_bins |= (bins | bins >> kMaxOrientations) & ((1U << kMaxOrientations) - 1);
   }
 
   int reach = 0;
@@ -76,8 +96,12 @@ Plan::Plan(const HoughParams& params)
            static_cast<float>(radians(params.angle_min)),
            static_cast<float>(radians(params.angle_step)),
            static_cast<float>(params.rho_step),
-           params.threshold};
-  if (static_cast<double>(kPolarities) * space.angles * space.rhos > kMaxBins) {
+           params.threshold,
+           params.voters.orientations ? 2 : 1};
+  space.picture_scale = static_cast<float>(params.voters.picture_scale);
+  space.vote_scale = static_cast<float>(params.voters.vote_scale);
+  if (params.drop_echoes) allow_for_echoes(params, space);
+  if (static_cast<double>(space.polarities) * space.angles * space.rhos > kMaxBins) {
     throw InputError(
         "{} angles by {} distances are too many to vote for. Make the angle step or the rho step larger.",
         space.angles, space.rhos);

@@ -1,12 +1,28 @@
 // Finds straight lines from gradient orientation and strength.
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "kernels/cohog/orientation.hpp"
 #include "kernels/core/homography.hpp"
 #include "kernels/hough/math.hpp"
 
 namespace beltvision {
+
+// What the pixels that vote are like.
+struct Voters {
+  // With orientations, a pixel votes for the lines that lie about across its gradient, and the two polarities
+  // are kept apart, so that an edge does not merge with the streak beside it. Without, it votes at every
+  // angle.
+  std::optional<Orientations> orientations = Orientations{};
+  // A vote is the pixel's strength above `floor`, up to `cap`.
+  uint8_t floor = 0, cap = hough::kMaxVote;
+  // For voters that are a smaller copy of a picture: its pixels to one of theirs. Lines come in the picture's
+  // pixels.
+  double picture_scale = 1;
+  double vote_scale = 1;  // lines report their votes times this
+};
 
 struct HoughParams {
   Size size;
@@ -19,15 +35,17 @@ struct HoughParams {
   std::vector<Span> bands;
   // For each row, the columns that may vote. Empty: all.
   std::vector<Span> visible;
+  Voters voters;
+  // Leaves out each peak that a stronger line, crossing it at a small angle, is enough to explain.
+  bool drop_echoes = false;
 };
 
-// A pixel votes for the lines that lie about across its gradient, with its strength. The two polarities are
-// kept apart, so an edge does not merge with the streak beside it.
 class Hough {
  public:
   virtual ~Hough() = default;
 
-  // Fills max_lines places for each band: the strongest lines first, then empty ones.
+  // Fills max_lines places for each band: the strongest lines first, then empty ones. Voters without
+  // orientations do not read `bins`.
   virtual void run(ConstPlane bins, ConstPlane strength, Line* lines) = 0;
 };
 
@@ -45,6 +63,7 @@ struct Plan {
   Size size;
   Space space{};
   int max_lines;
+  uint8_t floor, cap;
   uint32_t voting_bins = 0;  // bit b: orientation b votes at some angle
   std::vector<Angle> angles;
   std::vector<Band> bands;

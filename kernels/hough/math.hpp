@@ -10,7 +10,7 @@ namespace beltvision {
 struct Line {
   float rho, theta, cos, sin;
   uint32_t votes;    // 0: an empty place in a list
-  int32_t polarity;  // +1 if the side that (cos, sin) points to is the brighter, else -1
+  int32_t polarity;  // +1 if the side that (cos, sin) points to is the brighter, else -1; 0 if unknown
 };
 
 namespace hough {
@@ -18,13 +18,14 @@ namespace hough {
 // A vote is the gradient's strength up to this, so that a short bright streak cannot outvote a long edge.
 inline constexpr int kMaxVote = 120;
 inline constexpr int kFractionBits = 16;
-inline constexpr int kPolarities = 2;
+inline constexpr int kMaxPolarities = 2;
+inline constexpr int kMaxOrientations = 16;
 // A peak beats this many bins on each side.
 inline constexpr int kPeakRhos = 2, kPeakAngles = 1;
 
 struct Angle {
   int32_t cos, sin;  // divided by the rho step, in fixed point
-  uint32_t bins;     // bit b: orientation b votes here, with the bright side ahead; its opposite, behind
+  uint32_t bins;     // bit b: orientation b votes here, with the bright side ahead; bit 16 + b: behind
 };
 
 // A band of columns with votes of its own. Rho is measured from its centre, which keeps peaks compact.
@@ -38,11 +39,16 @@ struct Space {
   bool wraps;        // the angles fill a half turn
   float first_angle, angle_step, rho_step;
   uint32_t threshold;
+  int polarities;    // 1 for voters without orientations
+  int echo_angles;   // how far from a peak to look for a line that explains it
+  float echo_votes;  // what a line gives to another that crosses it at one angle step
+  float echo_rhos;   // how far apart their rhos can be
+  float picture_scale, vote_scale;
 
-  [[nodiscard]] BV_PORTABLE int bins() const { return kPolarities * angles * rhos; }
+  [[nodiscard]] BV_PORTABLE int bins() const { return polarities * angles * rhos; }
   // The most peaks that a band can have.
   [[nodiscard]] BV_PORTABLE int max_peaks() const {
-    return kPolarities * ceil_div(angles, kPeakAngles + 1) * ceil_div(rhos, kPeakRhos + 1);
+    return polarities * ceil_div(angles, kPeakAngles + 1) * ceil_div(rhos, kPeakRhos + 1);
   }
 };
 
@@ -63,7 +69,7 @@ struct Votes {
 // 0 or 1, or -1 if a pixel of this orientation does not vote at this angle.
 BV_PORTABLE int polarity_of(const Angle& angle, uint32_t orientation) {
   if ((angle.bins >> orientation & 1) != 0) return 0;
-  return (angle.bins >> (orientation ^ cohog::kBins / 2) & 1) != 0 ? 1 : -1;
+  return (angle.bins >> (kMaxOrientations + orientation) & 1) != 0 ? 1 : -1;
 }
 
 // x and y are from the band's centre, and the result is from the middle bin.
@@ -80,7 +86,7 @@ BV_PORTABLE bool step(const Space& space, Bin& b, int angles, int rhos) {
   b = {b.polarity, b.angle + angles, b.rho + rhos};
   if (b.angle < 0 || b.angle >= space.angles) {
     if (!space.wraps) return false;
-    b = {1 - b.polarity, (b.angle + space.angles) % space.angles, space.rhos - 1 - b.rho};
+    b = {space.polarities - 1 - b.polarity, (b.angle + space.angles) % space.angles, space.rhos - 1 - b.rho};
   }
   return b.rho >= 0 && b.rho < space.rhos;
 }
@@ -89,6 +95,24 @@ BV_PORTABLE bool step(const Space& space, Bin& b, int angles, int rhos) {
 using PeakKey = unsigned long long;
 BV_PORTABLE PeakKey key_of(const Space& space, Bin b, uint32_t votes) {
   return PeakKey{votes} << 32 | ~static_cast<uint32_t>(index_of(space, b));
+}
+
+// Whether a stronger bin at a near angle explains all of this one's votes. Lines that cross at a small angle
+// share many pixels, so a short or strong line has a fan of such echoes.
+BV_PORTABLE bool is_echo(const Space& space, const Votes& votes, Bin bin) {
+  const uint32_t sum = votes.at(bin);
+  const PeakKey own = key_of(space, bin, sum);
+  for (int apart = 1; apart <= space.echo_angles && static_cast<float>(sum) * apart <= space.echo_votes;
+       ++apart) {
+    const int reach = static_cast<int>(space.echo_rhos * static_cast<float>(apart)) + 1;
+    for (int i = 0; i < 2 * (2 * reach + 1); ++i) {
+      Bin other = bin;
+      if (step(space, other, i % 2 == 0 ? apart : -apart, i / 2 - reach) &&
+          key_of(space, other, votes.at(other)) > own)
+        return true;
+    }
+  }
+  return false;
 }
 
 // For a bin above the threshold.
@@ -101,7 +125,7 @@ BV_PORTABLE bool is_peak(const Space& space, const Votes& votes, Bin bin) {
       if (step(space, other, angles, rhos) && key_of(space, other, votes.at(other)) > own) peak = false;
     }
   }
-  return peak;
+  return peak && !is_echo(space, votes, bin);
 }
 
 // The line of a peak, placed between the bins around it.
@@ -118,7 +142,7 @@ BV_PORTABLE Line line_of(const Space& space, const Band& band, const Votes& vote
   const int middle = space.rhos / 2;
   float rho = (static_cast<float>(bin.rho - middle) + between(0, 1)) * space.rho_step;
   float theta = fmaf(static_cast<float>(bin.angle) + between(1, 0), space.angle_step, space.first_angle);
-  int polarity = 1 - 2 * bin.polarity;
+  int polarity = space.polarities == 1 ? 0 : 1 - 2 * bin.polarity;
   constexpr auto kHalfTurn = static_cast<float>(kPi);
   if (theta < 0 && theta + kHalfTurn >= kHalfTurn) theta = 0;
   if (theta < 0 || theta >= kHalfTurn) {
@@ -133,7 +157,9 @@ BV_PORTABLE Line line_of(const Space& space, const Band& band, const Votes& vote
     normal = {-normal.cos, -normal.sin};  // axis_of() is blind to a half turn
   }
   rho += fmaf(static_cast<float>(band.centre_x), normal.cos, static_cast<float>(band.centre_y) * normal.sin);
-  return {rho, theta, normal.cos, normal.sin, static_cast<uint32_t>(key >> 32), polarity};
+  rho = fmaf(rho, space.picture_scale, (space.picture_scale - 1) / 2 * (normal.cos + normal.sin));
+  const double sum = static_cast<double>(key >> 32) * space.vote_scale;
+  return {rho, theta, normal.cos, normal.sin, static_cast<uint32_t>(clamped(rint(sum), 1.0, 4e9)), polarity};
 }
 
 }  // namespace hough

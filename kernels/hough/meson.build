@@ -1,2 +1,2 @@
-kernels_sources += files('cpu.cpp', 'hough.cpp')
-cuda_sources += files('cuda.cu')
+kernels_sources += files('cpu.cpp', 'deep.cpp', 'deep_cpu.cpp', 'hough.cpp', 'tensor_weights.cpp')
+cuda_sources += files('cuda.cu', 'deep_cuda.cu')

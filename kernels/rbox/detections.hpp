@@ -6,29 +6,36 @@
 
 namespace beltvision {
 
+inline constexpr int kMaxBoxes = 1 << 22;
+
 // The count takes the place of a first detection, so that one copy brings both to the host.
-class DetectionList {
+template <class Real>
+class DetectionListOf {
  public:
-  DetectionList() = default;
-  DetectionList(const DevicePtr& device, int capacity, Place place = Place::device)
+  DetectionListOf() = default;
+  DetectionListOf(const DevicePtr& device, int capacity, Place place = Place::device)
       : memory_(device, static_cast<size_t>(capacity) + 1, place) {}
 
   [[nodiscard]] int capacity() const { return static_cast<int>(memory_.size()) - 1; }
   [[nodiscard]] int32_t* count() const { return &memory_.data()->index; }
-  [[nodiscard]] Detection* items() const { return memory_.data() + 1; }
+  [[nodiscard]] DetectionOf<Real>* items() const { return memory_.data() + 1; }
   [[nodiscard]] const DevicePtr& device() const { return memory_.device(); }
 
   // Only for a list on the host.
-  [[nodiscard]] std::span<const Detection> span() const { return {items(), static_cast<size_t>(*count())}; }
+  [[nodiscard]] std::span<const DetectionOf<Real>> span() const {
+    return {items(), static_cast<size_t>(*count())};
+  }
 
   // Queues a copy of the count and of the first `length` places.
-  void copy_from(Device& device, const DetectionList& other, int length) const {
-    device.copy(memory_.data(), other.memory_.data(), (static_cast<size_t>(length) + 1) * sizeof(Detection));
+  void copy_from(Device& device, const DetectionListOf& other, int length) const {
+    device.copy(memory_.data(), other.memory_.data(),
+                (static_cast<size_t>(length) + 1) * sizeof(DetectionOf<Real>));
   }
 
  private:
-  Array<Detection> memory_;
+  Array<DetectionOf<Real>> memory_;
 };
+using DetectionList = DetectionListOf<float>;
 
 // Brings lists to the host. Their lengths are not known beforehand, so it takes a little more than the last
 // had.

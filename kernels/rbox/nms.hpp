@@ -7,29 +7,51 @@
 
 namespace beltvision {
 
-struct NmsParams {
-  float iou_threshold = 0.5F;  // from 0 to 1; a box goes if its IoU with a kept box is above it
-  float score_threshold = -std::numeric_limits<float>::infinity();  // lower scores are dropped first
+template <class Real>
+struct NmsParamsOf {
+  Real iou_threshold = 0.5;  // from 0 to 1; a box goes if its IoU with a kept box is above it
+  Real score_threshold = -std::numeric_limits<Real>::infinity();  // lower scores are dropped first
   bool class_agnostic = false;
+
+  [[nodiscard]] BV_PORTABLE bool admits(const DetectionOf<Real>& d) const {
+    return rbox::is_valid(d) && d.score >= score_threshold;
+  }
+  [[nodiscard]] BV_PORTABLE bool removes(const DetectionOf<Real>& kept,
+                                         const DetectionOf<Real>& other) const {
+    return (class_agnostic || kept.label == other.label) && iou(kept.box, other.box) > iou_threshold;
+  }
 };
+using NmsParams = NmsParamsOf<float>;
 
 // Goes by falling score, ties to the lower index. A NaN score or a box that is not finite is dropped.
-class Nms {
+template <class Real>
+class NmsOf {
  public:
-  virtual ~Nms() = default;
+  virtual ~NmsOf() = default;
 
-  // `kept` gets the best survivors that it has room for, in order.
-  virtual void run(const DetectionList& candidates, const NmsParams& params, const DetectionList& kept) = 0;
+  // `kept` gets the best survivors that it has room for, in order. The host does not wait.
+  virtual void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+                   const DetectionListOf<Real>& kept) = 0;
 };
+using Nms = NmsOf<float>;
 
-// For lists of up to `capacity` candidates.
-std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity);
+// How full the lists usually are. It only chooses the quicker way; the result is the same.
+enum class Crowding { full, sparse };
+
+// For lists of up to `capacity` candidates. Real is float or double. Throws an InputError past kMaxBoxes.
+template <class Real = float>
+std::unique_ptr<NmsOf<Real>> make_nms(const DevicePtr& device, int capacity,
+                                      Crowding crowding = Crowding::full);
 
 namespace cpu {
-std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity);
+template <class Real>
+std::unique_ptr<NmsOf<Real>> make_nms(int capacity);
 }
 namespace cuda {
-std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity);
-}
+template <class Real>
+std::unique_ptr<NmsOf<Real>> make_block_nms(const DevicePtr& device, int capacity);
+template <class Real>
+std::unique_ptr<NmsOf<Real>> make_grid_nms(const DevicePtr& device, int capacity);
+}  // namespace cuda
 
 }  // namespace beltvision

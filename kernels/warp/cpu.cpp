@@ -1,4 +1,4 @@
-#include "kernels/warp/warp.hpp"
+#include "kernels/warp/planes.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/warp/cpu.cpp"
@@ -183,7 +183,7 @@ namespace warping {
 HWY_EXPORT(warp_plane);
 }
 
-void cpu::warp(Device& /*device*/, std::span<const warping::PlaneJob> jobs) {
+void cpu::warp_planes(Device& /*device*/, std::span<const warping::PlaneJob> jobs) {
   using namespace warping;
   for (const PlaneJob& job : jobs) HWY_DYNAMIC_DISPATCH(warp_plane)(job);
 }

@@ -4,7 +4,7 @@
 #include <cuda_pipeline.h>
 
 #include "kernels/core/cuda_device.cuh"
-#include "kernels/warp/warp.hpp"
+#include "kernels/warp/planes.hpp"
 
 namespace beltvision::cuda {
 namespace {
@@ -34,13 +34,13 @@ __device__ Span reach(uint32_t corner) {
 __device__ bool in_mantissa(uint32_t coordinate) { return coordinate >> 23 == 0x96; }
 
 // `bytes` starts on a multiple of 16.
-__device__ void fill_box(const PlaneJob& job, int row_bytes, Span bytes, Span rows, uint8_t* box) {
+__device__ void fill_box(const PlaneJob& job, int width_bytes, Span bytes, Span rows, uint8_t* box) {
   const int column = bytes.begin + threadIdx.x % 8 * 16;
   if (column >= bytes.end) return;
   for (int y = rows.begin + static_cast<int>(threadIdx.x) / 8; y < rows.end; y += kThreads / 8) {
     uint8_t* to = box + (y - rows.begin) * kBoxPitch + (column - bytes.begin);
     const uint8_t* from = job.source.row(y) + column;
-    const int available = y >= 0 && y < job.source.height && column >= 0 ? row_bytes - column : 0;
+    const int available = y >= 0 && y < job.source.height && column >= 0 ? width_bytes - column : 0;
     if (available >= 16) {
       __pipeline_memcpy_async(to, from, 16);
       continue;
@@ -66,21 +66,21 @@ __device__ uint32_t make_word(const PlaneMap& map, int x, int y, TapsAt taps_at)
   return word;
 }
 
-__device__ void store_word(const Plane& target, int row_bytes, int x, int y, uint32_t word) {
+__device__ void store_word(const Plane& target, int width_bytes, int x, int y, uint32_t word) {
   if (y >= target.height) return;
   uint8_t* to = target.row(y) + x;
-  if (x + 4 <= row_bytes) {
+  if (x + 4 <= width_bytes) {
     *reinterpret_cast<uint32_t*>(to) = word;
     return;
   }
 #pragma unroll 1
-  for (int i = 0; x + i < row_bytes; ++i) to[i] = word >> 8 * i;
+  for (int i = 0; x + i < width_bytes; ++i) to[i] = word >> 8 * i;
 }
 
 template <int Channels>
 __device__ void warp_tile(const PlaneJob& job, int tile_x, int tile_y, uint8_t* box) {
-  const int row_bytes = job.target.width * Channels;
-  if (tile_x >= row_bytes) return;
+  const int width_bytes = job.target.width * Channels;
+  if (tile_x >= width_bytes) return;
   const int id = threadIdx.x;
   const PlaneMap map = job.map;
   const Spot corner =
@@ -100,7 +100,7 @@ __device__ void warp_tile(const PlaneJob& job, int tile_x, int tile_y, uint8_t* 
     const auto taps_at = [&](Spot spot, int channel) { return checked_taps<Channels>(job, spot, channel); };
 #pragma unroll 1
     for (int n = 0; n < 4; ++n) {
-      store_word(job.target, row_bytes, x + n * step_x, y + n * step_y,
+      store_word(job.target, width_bytes, x + n * step_x, y + n * step_y,
                  make_word<Channels>(map, x + n * step_x, y + n * step_y, taps_at));
     }
     return;
@@ -119,7 +119,7 @@ __device__ void warp_tile(const PlaneJob& job, int tile_x, int tile_y, uint8_t* 
 #pragma unroll
   for (int n = 0; n < 4; ++n) words[n] = make_word<Channels>(map, x + n * step_x, y + n * step_y, taps_at);
 #pragma unroll
-  for (int n = 0; n < 4; ++n) store_word(job.target, row_bytes, x + n * step_x, y + n * step_y, words[n]);
+  for (int n = 0; n < 4; ++n) store_word(job.target, width_bytes, x + n * step_x, y + n * step_y, words[n]);
 }
 
 __global__ void __launch_bounds__(kThreads) warp_kernel(const __grid_constant__ Jobs jobs) {
@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(kThreads) warp_kernel(const __grid_constant__ 
 
 }  // namespace
 
-void warp(Device& device, std::span<const PlaneJob> planes) {
+void warp_planes(Device& device, std::span<const PlaneJob> planes) {
   Jobs jobs{};
   dim3 tiles(0, 0);
   for (size_t i = 0; i < kMaxPlanes; ++i) {

@@ -1,4 +1,4 @@
-// One warped pixel: float32 coordinates rounded to 1/1024 px, then integer blending.
+// One pixel of an 8-bit bilinear warp: float32 coordinates rounded to 1/1024 px, then integer blending.
 #pragma once
 
 #include "kernels/core/image.hpp"

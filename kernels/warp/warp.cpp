@@ -1,53 +1,81 @@
 #include "kernels/warp/warp.hpp"
 
-#include <algorithm>
+#include <stdexcept>
 
-#include "kernels/core/dispatch.hpp"
-#include "kernels/core/error.hpp"
+#include "kernels/warp/resample.hpp"
 
 namespace beltvision {
 namespace {
 
-constexpr uint8_t kNeutralChroma = 128;
+using warping::Part;
 
-warping::PlaneMap to_plane_map(const Homography& to_source) {
-  const auto& m = to_source.m;
-  // A positive factor changes neither the map nor its horizon, and keeps the depths far from kMinDepth.
-  const double largest = std::max({std::abs(m[6]), std::abs(m[7]), std::abs(m[8])});
-  warping::PlaneMap map{};
-  for (size_t i = 0; i < map.size(); ++i) {
-    map[i] = static_cast<float>(m[i] / largest * (i < 6 ? warping::kOne : 1));
-    if (!std::isfinite(map[i])) throw InputError("The warp's matrix is not finite. Give ordinary numbers.");
+// A component of a colour, as the picture stores it.
+double stored_value(uint32_t argb, const WarpParams& params, const PixelLayout& layout, int component) {
+  const auto share = [&](int shift) { return (argb >> shift & 0xff) / 255.0; };
+  if (component == 3) return layout.alpha ? argb >> 24 : 255;
+  const auto [red, blue] = params.luma_weights;
+  const double luma = red * share(16) + (1 - red - blue) * share(8) + blue * share(0);
+  const double step = 1 << (layout.bits - 8);  // of an 8-bit level
+  const double most = (1 << layout.bits) - 1;
+  double value = 0;
+  if (layout.rgb || component == 0) {
+    const double level = layout.rgb ? share(16 - 8 * component) : luma;
+    value = params.black == 0 ? level * most : (params.black + 219 * level) * step;
+  } else {
+    const double level =
+        component == 1 ? (share(0) - luma) / (2 - 2 * blue) : (share(16) - luma) / (2 - 2 * red);
+    value = 128 * step + level * (params.black == 0 ? most : 224 * step);
   }
-  return map;
+  return clamped(std::round(value), 0.0, most) * (1 << (8 * layout.sample_bytes() - layout.bits));
 }
 
-Homography in_chroma_pixels(const WarpParams& params) {
-  const Homography to_luma = Homography::translation(params.chroma_site) * Homography::scaling(2, 2);
-  return to_luma.inverse() * params.to_source * to_luma;
+Mapping in_chroma_pixels(const WarpParams& params, const PixelLayout& layout) {
+  const Point site{params.chroma_site.x, layout.chroma_rows > 1 ? params.chroma_site.y : 0};
+  const Homography to_luma =
+      Homography::translation(site) * Homography::scaling(layout.chroma_columns, layout.chroma_rows);
+  const Homography to_chroma = to_luma.inverse();
+  const std::optional<Lens>& lens = params.to_source.lens;
+  return {to_chroma * params.to_source.homography * to_luma,
+          lens ? std::optional(lens->after(to_chroma)) : lens};
+}
+
+// Components that are interleaved in both pictures are warped together.
+bool join(Part& part, const Part& next) {
+  const auto alike = [](const auto& a, const auto& b) {
+    return a.data == b.data && a.pixel_step == b.pixel_step;
+  };
+  if (!alike(part.source, next.source) || !alike(part.target, next.target)) return false;
+  part.source.offsets[part.channels] = next.source.offsets[0];
+  part.target.offsets[part.channels] = next.target.offsets[0];
+  part.border_values[part.channels++] = next.border_values[0];
+  return true;
 }
 
 }  // namespace
 
-Warp::Warp(const WarpParams& params)
-    : luma_map_(to_plane_map(params.to_source)),
-      chroma_map_(to_plane_map(in_chroma_pixels(params))),
-      black_(params.black) {}
-
 void Warp::run(Device& device, const ConstImage& source, const Image& target) const {
   check_size(source.size(), "The picture to warp");
   check_size(target.size(), "The warped picture");
-  if (source.format != target.format && source.format != PixelFormat::gray8) {
+  const PixelLayout from = layout_of(source.format);
+  const PixelLayout to = layout_of(target.format);
+  if (from.rgb != to.rgb || from.bits != to.bits || (from.count > 1 && from.chroma_rows != to.chroma_rows))
     throw std::invalid_argument("a warp does not convert between colour formats");
+
+  std::array<Part, kMaxChannels> parts;
+  size_t count = 0;
+  for (int c = 0; c < to.count; ++c) {
+    const bool given = c < from.count && (c < 3 || from.alpha == to.alpha);
+    Part part{given ? component_of(source, c) : ConstSamples{},
+              component_of(target, c),
+              1,
+              {stored_value(given ? params_.border_color : 0xff000000, params_, to, c)},
+              c > 0 && !to.rgb ? in_chroma_pixels(params_, to) : params_.to_source};
+    if (target.format == PixelFormat::yuy2 && c == 0) part.target.width = round_up(part.target.width, 2);
+    if (count == 0 || !join(parts[count - 1], part)) parts[count++] = part;
   }
-  std::array<warping::PlaneJob, kMaxPlanes> jobs{};
-  const size_t planes = plane_count(target.format);
-  for (size_t i = 0; i < planes; ++i) {
-    jobs[i] = {source.planes[i], target.planes[i], i == 0 ? luma_map_ : chroma_map_,
-               channel_count(target.format, static_cast<int>(i)),
-               (i == 0 ? black_ : kNeutralChroma) * 0x01010101U};
-  }
-  BV_DISPATCH(device, warp(device, {jobs.data(), planes}));
+  warping::resample(device, {parts.data(), count},
+                    {to.bits > 8 ? SampleType::uint16 : SampleType::uint8, params_.method, params_.border,
+                     8 * to.sample_bytes() - to.bits});
 }
 
 }  // namespace beltvision

@@ -1,39 +1,32 @@
-// Bilinear perspective warp with a black border. Pixel centres are whole numbers.
+// Warps video frames. Pixel centres are whole numbers.
 #pragma once
 
-#include <span>
-
-#include "kernels/core/homography.hpp"
-#include "kernels/core/image.hpp"
-#include "kernels/warp/math.hpp"
+#include "kernels/warp/geometry.hpp"
+#include "kernels/warp/options.hpp"
 
 namespace beltvision {
 
 struct WarpParams {
-  // From output to input pixels. Output pixels without a positive depth are beyond the horizon.
-  Homography to_source;
-  uint8_t black = 0;  // the border's luma: 16 in limited range
+  Mapping to_source;
+  uint8_t black = 0;  // 16 in limited range
   // Where the first chroma sample lies, in luma pixels, in both pictures.
   Point chroma_site{0.5, 0.5};
+  Method method = Method::bilinear;
+  Border border = Border::constant;
+  uint32_t border_color = 0xff000000;  // alpha, red, green and blue
+  LumaWeights luma_weights;
 };
 
 class Warp {
  public:
-  explicit Warp(const WarpParams& params);
+  explicit Warp(const WarpParams& params) : params_(params) {}
 
-  // The two pictures have the same format, or the source is grey; they must not overlap.
+  // The pictures must not overlap. Their formats may differ in the order of samples, and the source may lack
+  // chroma or alpha, but colours and depth are not converted.
   void run(Device& device, const ConstImage& source, const Image& target) const;
 
  private:
-  warping::PlaneMap luma_map_, chroma_map_;
-  uint8_t black_;
+  WarpParams params_;
 };
-
-namespace cpu {
-void warp(Device& device, std::span<const warping::PlaneJob> jobs);
-}
-namespace cuda {
-void warp(Device& device, std::span<const warping::PlaneJob> jobs);
-}
 
 }  // namespace beltvision

@@ -1,4 +1,4 @@
-// One block does everything, because a frame has few candidates and their count is known only on the device.
+// Suppression of few boxes, where launches cost more than the work: one block does everything.
 // It ranks by counting, then takes the ranked boxes a chunk at a time: a bit mask of who removes whom, and
 // the fixed point of "keep unless a kept box removes me", which is the greedy result.
 #include "kernels/core/cuda_device.cuh"
@@ -11,39 +11,30 @@ constexpr int kThreads = 1024;
 constexpr int kChunk = 128, kWords = kChunk / 32;
 constexpr int kHelpers = kThreads / kChunk;  // threads that share one box's work
 
+template <class Real>
 struct Job {
-  const Detection* candidates;
+  const DetectionOf<Real>* candidates;
   const int* candidate_count;
-  Detection* ranked;
-  Detection* kept;
+  DetectionOf<Real>* ranked;
+  DetectionOf<Real>* kept;
   int* kept_count;
   int room;
-  NmsParams params;
+  NmsParamsOf<Real> params;
 };
 
-__device__ bool competes(const Detection& d, const NmsParams& params) {
-  return rbox::is_valid(d) && d.score >= params.score_threshold;
-}
-
-__device__ bool removes(const Detection& high, const Detection& low, const NmsParams& params) {
-  return (params.class_agnostic || high.label == low.label) &&
-         rbox::circles_touch(high.box.x - low.box.x, high.box.y - low.box.y,
-                             rbox::radius(high.box) + rbox::radius(low.box)) &&
-         iou(high.box, low.box) > params.iou_threshold;
-}
-
 // Writes the competing candidates to job.ranked, best first, and returns their number.
-__device__ int rank(const Job& job) {
+template <class Real>
+__device__ int rank(const Job<Real>& job) {
   const int count = *job.candidate_count;
   const int helper = threadIdx.x % kHelpers;
   int competing = 0;
   for (int first = 0; first < count; first += kChunk) {
     const int i = first + threadIdx.x / kHelpers;
-    const Detection mine = job.candidates[min(i, count - 1)];
-    const bool placed = i < count && competes(mine, job.params);
+    const DetectionOf<Real> mine = job.candidates[min(i, count - 1)];
+    const bool placed = i < count && job.params.admits(mine);
     int before = 0;
     for (int j = helper; placed && j < count; j += kHelpers) {
-      const Detection other = job.candidates[j];
+      const DetectionOf<Real> other = job.candidates[j];
       before += rbox::ranks_before(other.score, other.index, mine.score, mine.index) && rbox::is_valid(other);
     }
     for (int lanes = kHelpers / 2; lanes > 0; lanes /= 2)
@@ -54,14 +45,16 @@ __device__ int rank(const Job& job) {
   return competing;
 }
 
+template <class Real>
 struct Chunk {
-  Detection boxes[kChunk];
+  DetectionOf<Real> boxes[kChunk];
   unsigned removers[kWords][kChunk];  // bit k of [w][i]: box 32 w + k of this chunk would remove box i
   unsigned gone[kWords];              // removed by a box that an earlier chunk kept
 };
 
 // Run by one warp. Appends the chunk's survivors to job.kept, and returns the new count.
-__device__ int resolve(const Job& job, const Chunk& chunk, int length, int kept_count) {
+template <class Real>
+__device__ int resolve(const Job<Real>& job, const Chunk<Real>& chunk, int length, int kept_count) {
   const int lane = threadIdx.x;
   unsigned kept[kWords] = {};
 #pragma unroll
@@ -82,8 +75,9 @@ __device__ int resolve(const Job& job, const Chunk& chunk, int length, int kept_
   return min(kept_count, job.room);
 }
 
-__global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ Job job) {
-  __shared__ Chunk chunk;
+template <class Real>
+__global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ Job<Real> job) {
+  __shared__ Chunk<Real> chunk;
   __shared__ int kept_so_far;
   const int count = rank(job);
   const int i = threadIdx.x / kHelpers, helper = threadIdx.x % kHelpers;
@@ -96,7 +90,9 @@ __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ J
     __syncthreads();
     // The boxes that come before mine: those kept from earlier chunks, then this chunk's.
     for (int j = helper - kept_count; i < length && j < i; j += kHelpers) {
-      if (!removes(j < 0 ? job.kept[kept_count + j] : chunk.boxes[j], chunk.boxes[i], job.params)) continue;
+      const DetectionOf<Real>& high = j < 0 ? job.kept[kept_count + j] : chunk.boxes[j];
+      if (!rbox::circles_touch(high.box, chunk.boxes[i].box) || !job.params.removes(high, chunk.boxes[i]))
+        continue;
       if (j < 0) {
         atomicOr(&chunk.gone[i / 32], 1U << i % 32);
         break;
@@ -114,24 +110,30 @@ __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ J
   if (threadIdx.x == 0) *job.kept_count = kept_count;
 }
 
-class CudaNms final : public Nms {
+template <class Real>
+class BlockNms final : public NmsOf<Real> {
  public:
-  CudaNms(const DevicePtr& device, int capacity) : ranked_(device, capacity) {}
+  BlockNms(const DevicePtr& device, int capacity) : ranked_(device, capacity) {}
 
-  void run(const DetectionList& candidates, const NmsParams& params, const DetectionList& kept) override {
-    launch(*ranked_.device(), nms_kernel, {1, kThreads},
-           Job{candidates.items(), candidates.count(), ranked_.data(), kept.items(), kept.count(),
-               kept.capacity(), params});
+  void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+           const DetectionListOf<Real>& kept) override {
+    launch(*ranked_.device(), nms_kernel<Real>, {1, kThreads},
+           Job<Real>{candidates.items(), candidates.count(), ranked_.data(), kept.items(), kept.count(),
+                     kept.capacity(), params});
   }
 
  private:
-  Array<Detection> ranked_;
+  Array<DetectionOf<Real>> ranked_;
 };
 
 }  // namespace
 
-std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity) {
-  return std::make_unique<CudaNms>(device, capacity);
+template <class Real>
+std::unique_ptr<NmsOf<Real>> make_block_nms(const DevicePtr& device, int capacity) {
+  return std::make_unique<BlockNms<Real>>(device, capacity);
 }
+
+template std::unique_ptr<NmsOf<float>> make_block_nms(const DevicePtr&, int);
+template std::unique_ptr<NmsOf<double>> make_block_nms(const DevicePtr&, int);
 
 }  // namespace beltvision::cuda

@@ -1,0 +1,33 @@
+#include "kernels/rbox/nms_arrays.hpp"
+
+#include "kernels/core/each.hpp"
+#include "kernels/core/error.hpp"
+
+namespace beltvision {
+
+template <class Real>
+int suppress(const DevicePtr& device, const ScoredBoxes<Real>& boxes, double iou_threshold, int64_t* kept) {
+  if (!(iou_threshold >= 0 && iou_threshold <= 1))
+    throw InputError("The IoU threshold is {}. Give a number from 0 to 1.", iou_threshold);
+  if (boxes.count == 0) return 0;
+  const int count = static_cast<int>(at_most<size_t>(boxes.count, kMaxBoxes + 1));
+  const auto nms = make_nms<Real>(device, count);
+  const DetectionListOf<Real> candidates(device, count);
+  const DetectionListOf<Real> survivors(device, count);
+  each(*device, {count}, rbox::ListJob<Real>{boxes, candidates.items(), candidates.count()});
+  nms->run(candidates, {static_cast<Real>(iou_threshold)}, survivors);
+  each(*device, {count}, rbox::IndexJob<Real>{survivors.items(), survivors.count(), kept});
+  int32_t kept_count = 0;
+  device->copy(&kept_count, survivors.count(), sizeof kept_count);
+  device->wait();
+  return kept_count;
+}
+
+void spread_by_index(Device& device, const DetectionList& list, Box* boxes, float* scores) {
+  each(device, {list.capacity()}, rbox::SpreadJob{list.items(), list.count(), boxes, scores});
+}
+
+template int suppress(const DevicePtr&, const ScoredBoxes<float>&, double, int64_t*);
+template int suppress(const DevicePtr&, const ScoredBoxes<double>&, double, int64_t*);
+
+}  // namespace beltvision

@@ -1,0 +1,80 @@
+// Suppression of boxes that come as plain arrays.
+#pragma once
+
+#include "kernels/rbox/nms.hpp"
+
+namespace beltvision {
+
+enum class BoxColumns {
+  flat,            // cx, cy, w, h, angle
+  cuboid,          // x, y, z, dx, dy, dz, heading; seen from above
+  upright_cuboid,  // the same, with the heading ignored
+};
+
+// All on the device.
+template <class Real>
+struct ScoredBoxes {
+  const Real* boxes;
+  BoxColumns columns;
+  const Real* scores;
+  const int64_t* labels;  // may be null; only their low 32 bits count
+  size_t count;
+};
+
+// Writes the indices of the kept boxes, best first, to `kept`, which has room for all. It waits for the
+// device, to return their number. Real is float or double.
+template <class Real>
+int suppress(const DevicePtr& device, const ScoredBoxes<Real>& boxes, double iou_threshold, int64_t* kept);
+
+// Puts each listed detection's box and score at its index.
+void spread_by_index(Device& device, const DetectionList& list, Box* boxes, float* scores);
+
+namespace rbox {
+
+struct SpreadJob {
+  const Detection* list;
+  const int32_t* count;
+  Box* boxes;
+  float* scores;
+
+  BV_PORTABLE void operator()(int i, int /*y*/, int /*z*/) const {
+    if (i >= *count) return;
+    boxes[list[i].index] = list[i].box;
+    scores[list[i].index] = list[i].score;
+  }
+};
+
+template <class Real>
+struct ListJob {
+  ScoredBoxes<Real> from;
+  DetectionOf<Real>* list;
+  int32_t* count;
+
+  BV_PORTABLE void operator()(int i, int /*y*/, int /*z*/) const {
+    BoxOf<Real> box{};
+    if (from.columns == BoxColumns::flat) {
+      box = reinterpret_cast<const BoxOf<Real>*>(from.boxes)[i];
+    } else {
+      const CuboidOf<Real> cuboid = reinterpret_cast<const CuboidOf<Real>*>(from.boxes)[i];
+      box = footprint(cuboid);
+      if (from.columns == BoxColumns::upright_cuboid) box.angle = 0;
+      if (!is_finite(cuboid.z) || !is_finite(cuboid.dz) || !is_finite(cuboid.heading)) box.x = NAN;
+    }
+    list[i] = {box, from.scores[i], from.labels != nullptr ? static_cast<int32_t>(from.labels[i]) : 0, i};
+    if (i == 0) *count = static_cast<int32_t>(from.count);
+  }
+};
+
+template <class Real>
+struct IndexJob {
+  const DetectionOf<Real>* list;
+  const int32_t* count;
+  int64_t* indices;
+
+  BV_PORTABLE void operator()(int i, int /*y*/, int /*z*/) const {
+    if (i < *count) indices[i] = list[i].index;
+  }
+};
+
+}  // namespace rbox
+}  // namespace beltvision

@@ -1,0 +1,33 @@
+// Warps samples at any strides, by the quickest way that fits. Frames and arrays both come down to this.
+#pragma once
+
+#include "kernels/core/samples.hpp"
+#include "kernels/warp/geometry.hpp"
+#include "kernels/warp/options.hpp"
+
+namespace beltvision::warping {
+
+// Channels that share their geometry.
+struct Part {
+  ConstSamples source;  // if it is empty, the target is filled with the border's values
+  Samples target;
+  int channels = 1;
+  std::array<double, kMaxChannels> border_values{};
+  Mapping to_source;
+};
+
+struct Sampling {
+  SampleType type;
+  Method method;
+  Border border;
+  int unused_bits = 0;
+};
+
+// The parts of one picture. It allocates nothing.
+void resample(Device& device, std::span<const Part> parts, Sampling sampling);
+
+// Target i shows source images[i] through maps[i], which takes the place of the part's own homography.
+void resample_batch(const DevicePtr& device, const Part& part, Sampling sampling, std::span<const int> images,
+                    std::span<const Homography> maps);
+
+}  // namespace beltvision::warping

@@ -1,0 +1,4 @@
+#include "kernels/core/each.cuh"
+#include "kernels/warp/sampling.hpp"
+
+BV_WARP_JOBS(BV_EACH_ON_GPU);
