@@ -22,6 +22,7 @@ if not get_option('kernels_only')
   subdir('plugin')
   subdir('cli')
 endif
+subdir('python')
 subdir('tests')
 
 summary('CUDA back end', with_cuda ? 'CUDA ' + cuda_version : 'no: this build runs on the CPU only')

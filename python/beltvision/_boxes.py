@@ -1,0 +1,83 @@
+"""Rotated boxes.
+
+A box is (cx, cy, w, h, angle), in radians clockwise on screen. A 3D box is (x, y, z, dx, dy, dz, heading), about its
+centre. One with a side of 0 or less, or that is not finite, overlaps nothing.
+"""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from . import _checks, _native
+from ._arrays import REALS, ArrayT, DLPack, Space, dtype_of
+
+_INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64")
+
+
+def _rows(space: Space, array: object, name: str, columns: int, dtypes: Sequence[str] = REALS) -> Any:
+    boxes = space.take(array, name, dtypes)
+    if tuple(boxes.shape) == (0,):
+        return boxes.reshape(0, columns)
+    _checks.shape(boxes.ndim == 2 and boxes.shape[1] == columns, boxes, name, f"[N, {columns}]")
+    return space.packed(boxes)
+
+
+def _iou(a: ArrayT, b: DLPack, aligned: bool, columns: int) -> ArrayT:
+    space = Space.of(a, "a")
+    first = _rows(space, a, "a", columns)
+    second = _rows(space, b, "b", columns, [dtype_of(first)])
+    result = space.empty((len(first),) if aligned else (len(first), len(second)), dtype_of(first))
+    _native.box_iou(space.queue(), space.export(first), space.export(second), space.export(result))
+    return cast(ArrayT, space.give(result))
+
+
+def _nms(boxes: ArrayT, scores: DLPack, threshold: float, labels: DLPack | None, columns: int, upright: bool) -> ArrayT:
+    space = Space.of(boxes, "boxes")
+    rows = _rows(space, boxes, "boxes", columns)
+
+    def one_each(array: object, name: str, dtypes: Sequence[str]) -> Any:
+        values = space.take(array, name, dtypes)
+        _checks.shape(tuple(values.shape) == (len(rows),), values, name, f"one for each box, [{len(rows)}]")
+        return values
+
+    ranks = one_each(scores, "scores", REALS)
+    classes = (
+        space.empty((0,), "int64") if labels is None else space.packed(one_each(labels, "labels", _INTEGERS), "int64")
+    )
+    dtype = "float64" if "float64" in (dtype_of(rows), dtype_of(ranks)) else "float32"
+    kept = space.empty((len(rows),), "int64")
+    count = _native.nms(
+        space.queue(),
+        space.export(space.packed(rows, dtype)),
+        space.export(space.packed(ranks, dtype)),
+        space.export(classes),
+        float(threshold),
+        bool(upright),
+        space.export(kept),
+    )
+    return cast(ArrayT, space.give(kept[:count]))
+
+
+def box_iou(a: ArrayT, b: DLPack, aligned: bool = False) -> ArrayT:
+    """The IoU of [N, 5] and [M, 5] boxes as [N, M], or with `aligned`, of each with its partner as [N]."""
+    return _iou(a, b, aligned, 5)
+
+
+def box_iou_3d(a: ArrayT, b: DLPack, aligned: bool = False) -> ArrayT:
+    """As `box_iou`, for the volumes of [N, 7] and [M, 7] boxes."""
+    return _iou(a, b, aligned, 7)
+
+
+def nms(boxes: ArrayT, scores: DLPack, iou_threshold: float, labels: DLPack | None = None) -> ArrayT:
+    """The indices that greedy suppression keeps, by falling score, with ties to the lower index.
+
+    A box goes if its IoU with a kept box of the same label is above the threshold. One that is not finite, or whose
+    score is NaN, is dropped and removes nothing.
+    """
+    return _nms(boxes, scores, iou_threshold, labels, 5, False)
+
+
+def nms_3d(
+    boxes: ArrayT, scores: DLPack, iou_threshold: float, upright: bool = False, labels: DLPack | None = None
+) -> ArrayT:
+    """As `nms`, for [N, 7] boxes seen from above. `upright` ignores their headings."""
+    return _nms(boxes, scores, iou_threshold, labels, 7, upright)

@@ -1,0 +1,36 @@
+"""Turns bad arguments into errors that name them."""
+
+import enum
+import operator
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+EnumT = TypeVar("EnumT", bound=enum.Enum)
+_LIMIT = 1 << 24
+
+
+def choice(kind: type[EnumT], value: str, name: str) -> EnumT:
+    if value not in kind.__members__:
+        raise ValueError(f"There is no {name} {value!r}. Choose one of: {', '.join(kind.__members__)}.")
+    return kind[value]
+
+
+def whole(value: int, name: str, least: int = 1) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}. Give a whole number.") from None
+    if not least <= number <= _LIMIT:
+        raise ValueError(f"{name} is {number}. Give a number from {least} to {_LIMIT}.")
+    return number
+
+
+def pair(values: Sequence[int], name: str, least: int = 1) -> tuple[int, int]:
+    if not hasattr(values, "__len__") or len(values) != 2:
+        raise ValueError(f"{name} is {values!r}. Give two whole numbers.")
+    return whole(values[0], name, least), whole(values[1], name, least)
+
+
+def shape(holds: bool, array: Any, name: str, wanted: str) -> None:
+    if not holds:
+        raise ValueError(f"{name} has the shape {list(array.shape)}. Give {wanted}.")

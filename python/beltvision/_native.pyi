@@ -1,0 +1,79 @@
+import enum
+from collections.abc import Sequence
+
+version: str
+
+class Queue:
+    @staticmethod
+    def cpu() -> Queue: ...
+
+class Gpu:
+    @staticmethod
+    def open(index: int, /) -> Gpu: ...
+    def on_stream(self, stream: int, /) -> Queue: ...
+
+class Method(enum.Enum):
+    nearest = 0
+    lower = 1
+    bilinear = 2
+    bicubic = 3
+
+class Border(enum.Enum):
+    constant = 0
+    replicate = 1
+    cut = 2
+
+class Gradient(enum.Enum):
+    prewitt = 0
+    central = 1
+
+class Lens:
+    @staticmethod
+    def of(camera_matrix: Sequence[float], coefficients: Sequence[float], fisheye: bool, /) -> Lens: ...
+
+class Layout:
+    @staticmethod
+    def of(gradient: Gradient, bins: int, min_gradient: float, block_size: int, blocks: Sequence[int], /) -> Layout: ...
+    def length(self) -> int: ...
+
+class Scan:
+    def __init__(
+        self,
+        queue: Queue,
+        size: Sequence[int],
+        layout: Layout,
+        weights: object,
+        bias: float,
+        stride: Sequence[int],
+        heights: Sequence[int],
+        scale_factor: float,
+        /,
+    ) -> None: ...
+    def windows(self) -> int: ...
+    def run(self, image: object, boxes: object, scores: object, /) -> None: ...
+
+def warp(
+    queue: Queue,
+    source: object,
+    target: object,
+    images: Sequence[int],
+    matrices: object,
+    inverse: bool,
+    method: Method,
+    border: Border,
+    border_values: Sequence[float],
+    lens: Lens | None,
+    /,
+) -> None: ...
+def rotation_map(degrees: float, source: Sequence[int], target: Sequence[int], /) -> list[float]: ...
+def rotated_size(degrees: float, source: Sequence[int], /) -> list[int]: ...
+def corners_map(corners: Sequence[float], target: Sequence[int], /) -> list[float]: ...
+def size_between(corners: Sequence[float], /) -> list[int]: ...
+def orient(queue: Queue, images: object, layout: Layout, bins: object, strength: object, /) -> None: ...
+def describe(queue: Queue, windows: object, layout: Layout, descriptors: object, /) -> None: ...
+def parse_liblinear(text: str, /) -> tuple[list[float], float]: ...
+def deep_hough(queue: Queue, source: object, target: object, forward: bool, add: bool, /) -> None: ...
+def box_iou(queue: Queue, a: object, b: object, result: object, /) -> None: ...
+def nms(
+    queue: Queue, boxes: object, scores: object, labels: object, threshold: float, upright: bool, kept: object, /
+) -> int: ...
