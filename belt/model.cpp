@@ -4,7 +4,10 @@
 #include <zlib.h>
 
 #include <charconv>
+#include <fstream>
 #include <nlohmann/json.hpp>
+
+#include "kernels/cohog/liblinear.hpp"
 
 namespace beltvision {
 namespace {
@@ -57,6 +60,8 @@ Model parse(std::string_view body) {
                   optional_width(taught.at("belt_width_mm")),
                   number(taught.at("scale"), Shrink::kMinScale, Shrink::kMaxScale)};
   model.threshold = number(header.at("threshold"), 0, 1);
+  model.scales = header.value("scales", model.scales);
+  check_scales(model.scales);
   model.templates.min_gradient = static_cast<int>(number(header.at("min_gradient"), 0, 1000));
   for (const Json& entry : header.at("classes")) {
     const auto single = [](const Json& value, double low) {
@@ -102,11 +107,44 @@ double Model::scale_for(const View& view) const {
   return taught.scale * narrower * view.belt->width_px / *taught.belt_width_px;
 }
 
+void check_scales(std::span<const double> factors) {
+  constexpr size_t kMaxScales = 16;
+  if (factors.empty() || factors.size() > kMaxScales ||
+      !std::ranges::all_of(factors, [](double f) { return f >= 0.1 && f <= 10; }))
+    throw InputError(
+        "Those scales cannot be searched. Give up to {} factors from 0.1 to 10, like 0.8,1,1.25.",
+        kMaxScales);
+}
+
+std::vector<double> Model::scales_for(const View& view, const std::vector<double>& factors) const {
+  std::vector<double> result = factors.empty() ? scales : factors;
+  check_scales(result);
+  for (double& scale : result) scale *= scale_for(view);
+  return result;
+}
+
+bool is_liblinear_model(const Path& path) {
+  std::string start(64, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  std::erase(start, '\0');  // it may be UTF-16
+  return start.find("solver_type") != std::string::npos;
+}
+
+LinearModel load_liblinear_model(const Path& path) {
+  const std::string text = read_text(path, "model", kMaxMegabytes);
+  try {
+    return parse_liblinear(text);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", path.string(), error.what());
+  }
+}
+
 Model load_model(const Path& path) {
   const std::string file = read_bytes(path, "model", kMaxMegabytes);
   if (!file.starts_with(kMagic)) {
-    throw InputError("{} is not a beltvision model, or is damaged. Make one with \"beltvision train\".",
-                     path.string());
+    throw InputError(
+        "{} is not a beltvision model or a LIBLINEAR one, or is damaged. Make one with \"beltvision train\".",
+        path.string());
   }
   int version = 0;
   std::from_chars(file.data() + kMagic.size(), file.data() + file.size(), version);
@@ -130,6 +168,7 @@ void save_model(const Path& path, const Model& model) {
   Json header{{"layout", layout()},
               {"min_gradient", model.templates.min_gradient},
               {"threshold", model.threshold},
+              {"scales", model.scales},
               {"taught",
                {{"size", {model.taught.size.width, model.taught.size.height}},
                 {"belt_width_px", or_null(model.taught.belt_width_px)},

@@ -29,9 +29,26 @@ double length_ratio(const Calibration& calibration) {
                                             (length(b - a) + length(c - d)));
 }
 
+// A lens bends the sides, and may cut a row more than once. This takes the longest stretch.
+Span seen_through_lens(const View& view, int y) {
+  constexpr int kStep = 4;
+  Span longest;
+  int begin = 0;
+  for (int at = 0; at < view.size.width - 1 + kStep; at += kStep) {
+    const int x = std::min(at, view.size.width - 1);
+    const Point pixel{static_cast<double>(x), static_cast<double>(y)};
+    const Point seen = view.to_camera(pixel);
+    if (!(view.to_camera.homography.depth(pixel) > 0 && seen.x >= 0 && seen.y >= 0 &&
+          seen.x <= view.camera.width - 1 && seen.y <= view.camera.height - 1))
+      begin = at + kStep;
+    if (x + 1 - begin > longest.end - longest.begin) longest = {begin, x + 1};
+  }
+  return longest;
+}
+
 // Each side of the camera's picture is a straight line in the view, so it cuts each row once.
 Span seen_in_row(const View& view, int y) {
-  const auto& m = view.to_camera.m;
+  const auto& m = view.to_camera.homography.m;
   double first = 0;
   double last = view.size.width - 1;
   const auto require = [&](double slope, double start) {  // slope * x + start >= 0
@@ -52,10 +69,13 @@ Span seen_in_row(const View& view, int y) {
 
 // The step from picture to border is a strong edge that is not there, so pixels next to it do not count.
 View with_visible_columns(View view) {
+  std::vector<Span> rows(view.size.height);
+  for (int y = 0; y < view.size.height; ++y)
+    rows[y] = view.to_camera.lens ? seen_through_lens(view, y) : seen_in_row(view, y);
   for (int y = 0; y < view.size.height; ++y) {
     Span columns{0, view.size.width};
     for (int near = std::max(y - 1, 0); near <= std::min(y + 1, view.size.height - 1); ++near) {
-      const Span seen = seen_in_row(view, near);
+      const Span seen = rows[near];
       columns = {std::max(columns.begin, seen.begin + 1), std::min(columns.end, seen.end - 1)};
     }
     view.visible.push_back(columns.begin < columns.end ? columns : Span{});
@@ -81,11 +101,26 @@ Size rectified_size(const Calibration& calibration, Size camera) {
   return {even_side(width * kWidthWithMargins), even_side(width * ratio)};
 }
 
-View View::plain(Size camera, Size size) {
-  return with_visible_columns({camera, size, stretch(size, camera)});
+Quad corrected(Quad corners, const std::optional<Lens>& lens) {
+  for (Point& corner : corners) {
+    const Point seen = std::exchange(corner, lens ? lens->correct(corner) : corner);
+    if (std::isnan(corner.x))
+      throw InputError(
+          "The lens's calibration does not reach the corner ({}, {}). Choose corners nearer the picture's "
+          "middle.",
+          seen.x, seen.y);
+  }
+  return corners;
 }
 
-View View::rectified(const Calibration& calibration, Size camera, Size size) {
+View View::through(const Mapping& to_camera, Size camera, Size size) {
+  return with_visible_columns({camera, size, to_camera});
+}
+
+View View::plain(Size camera, Size size) { return through(stretch(size, camera), camera, size); }
+
+View View::rectified(const Calibration& calibration, Size camera, Size size,
+                     const std::optional<Lens>& lens) {
   const double ratio = length_ratio(calibration);
   const double width = std::min(size.width / kWidthWithMargins, size.height / ratio);
   const BeltFrame belt{{(size.width - 1) / 2.0, (size.height - 1 - width * ratio) / 2},
@@ -95,11 +130,13 @@ View View::rectified(const Calibration& calibration, Size camera, Size size) {
                        calibration.known_ratio().has_value()};
   const Homography to_unit_square = Homography::scaling(1 / belt.width_px, 1 / belt.length_px) *
                                     Homography::translation(Point{width / 2, 0} - belt.origin);
-  return with_visible_columns({camera,
-                               size,
-                               Homography::from_unit_square(corners_in(calibration, camera)) * to_unit_square,
-                               {},
-                               belt});
+  return with_visible_columns(
+      {camera,
+       size,
+       {Homography::from_unit_square(corrected(corners_in(calibration, camera), lens)) * to_unit_square,
+        lens},
+       {},
+       belt});
 }
 
 View View::rectified(const Calibration& calibration, Size camera) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "belt/config.hpp"
+#include "kernels/warp/geometry.hpp"
 
 namespace beltvision {
 
@@ -18,19 +19,24 @@ struct BeltFrame {
 
 struct View {
   Size camera, size;
-  Homography to_camera;
+  Mapping to_camera;
   std::vector<Span> visible;  // for each row, the columns that the camera sees, well clear of its border
   std::optional<BeltFrame> belt;
 
+  static View through(const Mapping& to_camera, Size camera, Size size);
   // The camera's picture, stretched to `size`.
   static View plain(Size camera, Size size);
   // The belt from above, as large as fits `size`.
-  static View rectified(const Calibration& calibration, Size camera, Size size);
+  static View rectified(const Calibration& calibration, Size camera, Size size,
+                        const std::optional<Lens>& lens = {});
   static View rectified(const Calibration& calibration, Size camera);
 };
 
 // The belt with its margins, at about the camera's resolution.
 Size rectified_size(const Calibration& calibration, Size camera);
+
+// Where corners lie once the lens is corrected. Throws an InputError for one past its reach.
+Quad corrected(Quad corners, const std::optional<Lens>& lens);
 
 // The nearest length that chroma at half the resolution divides.
 int even_side(double side);

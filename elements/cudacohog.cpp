@@ -1,8 +1,18 @@
 #include "belt/model.hpp"
+#include "elements/base/numbers.hpp"
 #include "elements/base/transform.hpp"
 #include "elements/elements.hpp"
 
 namespace beltvision {
+
+template <>
+struct EnumProperty<Gradient> {
+  static constexpr const char* kName = "BeltvisionGradient";
+  static constexpr std::array kValues{
+      enum_value(Gradient::prewitt, "prewitt", "Prewitt's 3x3 sums"),
+      enum_value(Gradient::central, "central", "Central differences, as in libcohog"), GEnumValue{}};
+};
+
 namespace {
 
 class CudaCohog final : public Processor {
@@ -12,22 +22,53 @@ class CudaCohog final : public Processor {
       "Finds gradient orientation and strength and, with a model, rotated item candidates"};
 
   struct Settings : DeviceSettings {
-    std::string model;
+    std::string model, scales;
     Overridable<double> score_threshold{0.5};
-    int min_gradient = cohog::kDefaultMinGradient;
+    Overridable<Gradient> gradient{Gradient::prewitt};
+    int bins = cohog::kBins, min_gradient = cohog::kDefaultMinGradient;
+    int block_size = DescriptorLayout{}.block_size, blocks_x = DescriptorLayout{}.blocks.width,
+        blocks_y = DescriptorLayout{}.blocks.height;
+    int stride_x = WindowSearch{}.stride.width, stride_y = WindowSearch{}.stride.height;
+    int min_height = WindowSearch{}.min_height, max_height = WindowSearch{}.max_height;
+    double scale_factor = WindowSearch{}.scale_factor;
   };
 
   static PropertyTable<Settings> properties() {
+    constexpr PropertyOptions kPixels{.min = 1, .max = kMaxSide};
     return {
-        {"model", "The item model (unset: the configuration's, if it names one)", &Settings::model},
+        {"model", "An item model or a LIBLINEAR model (unset: the configuration's, if it names one)",
+         &Settings::model},
         {"score-threshold",
-         "The least score of a candidate (unset: the model's own)",
+         "The least score of a candidate (unset: the model's own, or 0 for LIBLINEAR)",
          &Settings::score_threshold,
-         {.max = 1, .live = true}},
+         {.min = -1e9, .max = 1e9, .live = true}},
+        {"scales",
+         "The items' sizes to look for, as factors of the taught size (unset: the model's)",
+         &Settings::scales,
+         {.live = true}},
+        {"gradient",
+         "The gradient of the features and of a LIBLINEAR model (unset: central with such a model)",
+         &Settings::gradient},
+        {"bins",
+         "The orientations of the features and of a LIBLINEAR model",
+         &Settings::bins,
+         {.min = Orientations::kMinBins, .max = Orientations::kMaxBins}},
         {"min-gradient",
-         "A weaker gradient has no orientation; a model keeps the value that it was taught with",
+         "A weaker gradient has no orientation; an item model keeps the value that it was taught with",
          &Settings::min_gradient,
          {.max = 1000, .live = true}},
+        {"block-size", "LIBLINEAR: a block's side in pixels", &Settings::block_size, kPixels},
+        {"blocks-x", "LIBLINEAR: blocks across the window", &Settings::blocks_x, kPixels},
+        {"blocks-y", "LIBLINEAR: blocks down the window", &Settings::blocks_y, kPixels},
+        {"stride-x", "LIBLINEAR: pixels between windows, across", &Settings::stride_x, kPixels},
+        {"stride-y", "LIBLINEAR: pixels between windows, down", &Settings::stride_y, kPixels},
+        {"min-height", "LIBLINEAR: the least height to look for, in pixels", &Settings::min_height, kPixels},
+        {"max-height", "LIBLINEAR: the greatest height to look for, in pixels", &Settings::max_height,
+         kPixels},
+        {"scale-factor",
+         "LIBLINEAR: the ratio between the pyramid's levels",
+         &Settings::scale_factor,
+         {.min = 1.01, .max = 100}},
     };
   }
 
@@ -36,14 +77,28 @@ class CudaCohog final : public Processor {
   }
 
   void configure(const Stream& stream) override {
+    const Settings& s = settings_;
     stream_ = &stream;
+    if (named_model_.empty()) load(stream.geometry.config ? stream.geometry.config->model : Path());
+    gradient_ = {{s.gradient.unless(linear_model_ ? std::optional(Gradient::central) : std::nullopt), s.bins},
+                 static_cast<double>(s.min_gradient)};
+    const Setup setup{
+        stream.device(), stream.input.size(), loaded_, s.min_gradient,
+        model_ ? model_->scales_for(stream.view(), numbers_in(s.scales, "scales")) : std::vector<double>()};
+    if (setup == setup_) return;  // a warp that moves changes the view with every frame
+
+    setup_ = {};
     features_.clear();
     candidates_.clear();
-    scanner_.reset();
-    if (named_model_.empty()) load(stream.geometry.config ? stream.geometry.config->model : Path());
-    if (model_)
-      scanner_.emplace(stream.device(), stream.input.size(), model_->scale_for(stream.view()),
-                       model_->templates);
+    items_.reset();
+    windows_.reset();
+    if (model_) items_.emplace(setup.device, setup.size, setup.scales, model_->templates);
+    if (linear_model_) {
+      const DescriptorLayout layout{gradient_, s.block_size, {s.blocks_x, s.blocks_y}};
+      windows_.emplace(setup.device, setup.size, layout, *linear_model_,
+                       WindowSearch{{s.stride_x, s.stride_y}, s.min_height, s.max_height, s.scale_factor});
+    }
+    setup_ = setup;
   }
 
   void process(Frame& frame) override {
@@ -52,32 +107,56 @@ class CudaCohog final : public Processor {
     const auto features = features_.acquire([&] {
       return Features{{device, luma.size()}, {device, luma.size()}};
     });
-    gradient(frame.queue(), luma, settings_.min_gradient, features->bins.luma(), features->strength.luma());
+    features->orientations = gradient_.orientations;
+    orient(frame.queue(), luma, gradient_, features->bins.luma(), features->strength.luma());
     frame.attach(FeaturesMeta{features});
-    if (!scanner_) return;
-
-    const auto candidates = candidates_.acquire([&] { return DetectionList(device, scanner_->capacity()); });
-    scanner_->run(luma, static_cast<float>(settings_.score_threshold.unless(model_->threshold)), *candidates);
-    frame.attach(CandidatesMeta{candidates, classes_});
+    if (items_) scan(frame, *items_, model_->threshold, Crowding::sparse);
+    if (windows_) scan(frame, *windows_, 0, Crowding::full);
   }
 
  private:
+  // What the scanners were made for, as far as it can change while playing.
+  struct Setup {
+    DevicePtr device;
+    Size size;
+    Path model;
+    int min_gradient = 0;
+    std::vector<double> scales;
+    bool operator==(const Setup&) const = default;
+  };
+
   void load(const Path& path) {
     if (path == loaded_) return;
-    model_ = path.empty() ? std::nullopt : std::optional(load_model(path));
+    const bool linear = !path.empty() && is_liblinear_model(path);
+    model_ = path.empty() || linear ? std::nullopt : std::optional(load_model(path));
+    linear_model_ = linear ? std::optional(load_liblinear_model(path)) : std::nullopt;
     loaded_ = path;
-    if (!model_) return;
-    classes_ = {std::make_shared<std::vector<std::string>>(model_->class_names)};
-    for (size_t i = 0; i < model_->class_names.size(); ++i)
-      classes_.oriented |= model_->templates.classes[i].oriented ? 1U << i : 0;
+    classes_ = {std::make_shared<std::vector<std::string>>(model_ ? model_->class_names
+                                                                  : std::vector<std::string>{"item"}),
+                linear ? 1U : 0U};
+    for (size_t i = 0; model_ && i < model_->class_names.size(); ++i)
+      classes_.upright |= model_->templates.classes[i].oriented ? 0 : 1U << i;
+  }
+
+  template <class Scanner>
+  void scan(Frame& frame, Scanner& scanner, double models_threshold, Crowding crowding) {
+    const auto candidates =
+        candidates_.acquire([&] { return DetectionList(stream_->device(), scanner.capacity()); });
+    scanner.run(frame.luma(), static_cast<float>(settings_.score_threshold.unless(models_threshold)),
+                *candidates);
+    frame.attach(CandidatesMeta{candidates, classes_, crowding});
   }
 
   const Settings& settings_;
   const Stream* stream_ = nullptr;
   Path named_model_, loaded_;
   std::optional<Model> model_;
+  std::optional<LinearModel> linear_model_;
   ItemClasses classes_;
-  std::optional<ItemScanner> scanner_;
+  GradientParams gradient_;
+  Setup setup_;
+  std::optional<ItemScanner> items_;
+  std::optional<WindowScanner> windows_;
   Recycler<Features> features_;
   Recycler<DetectionList> candidates_;
 };

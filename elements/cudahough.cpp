@@ -1,10 +1,24 @@
 #include "belt/edges/edges.hpp"
+#include "elements/base/tensor_input.hpp"
 #include "elements/base/transform.hpp"
 #include "elements/elements.hpp"
 #include "elements/memory/staging.hpp"
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/hough/tensor_weights.hpp"
 
 namespace beltvision {
+
+enum class VoteSource { automatic, features, luma, tensor };
+
+template <>
+struct EnumProperty<VoteSource> {
+  static constexpr const char* kName = "BeltvisionVoteSource";
+  static constexpr std::array kValues{
+      enum_value(VoteSource::automatic, "auto", "The tensor if tensor-id is set, or else features"),
+      enum_value(VoteSource::features, "features", "Gradients: cudacohog's, or else its own"),
+      enum_value(VoteSource::luma, "luma", "An edge picture: each pixel above black gives one vote"),
+      enum_value(VoteSource::tensor, "tensor", "A network's feature planes"), GEnumValue{}};
+};
+
 namespace {
 
 class CudaHough final : public Processor {
@@ -14,12 +28,16 @@ class CudaHough final : public Processor {
       "Finds straight lines; on a rectified belt, those that may be its edges"};
 
   struct Settings : DeviceSettings, MessageSettings<false> {
+    VoteSource votes_from = VoteSource::automatic;
+    std::string tensor_id;
     Overridable<double> angle_min{0}, angle_max{180}, angle_step{1}, rho_step{1};
     Overridable<int> threshold{2400}, max_lines{16};
   };
 
   static PropertyTable<Settings> properties() {
     return Settings::MessageSettings::with_properties<Settings>({
+        {"votes-from", "What votes for lines", &Settings::votes_from, {.live = true}},
+        {"tensor-id", "The tensor to vote from (unset: the frame's only one)", &Settings::tensor_id},
         {"angle-min",
          "The first angle of a line's normal, in degrees; 0 is a vertical line",
          &Settings::angle_min,
@@ -37,7 +55,7 @@ class CudaHough final : public Processor {
          &Settings::rho_step,
          {.min = 0.5, .max = 1000, .live = true}},
         {"threshold",
-         "A line has more votes than this; a pixel gives its gradient's strength, up to 120",
+         "A line has more votes than this (unset: what 20 pixels give at most)",
          &Settings::threshold,
          {.live = true}},
         {"max-lines",
@@ -50,28 +68,40 @@ class CudaHough final : public Processor {
   explicit CudaHough(const Settings& settings) : settings_(settings) {}
 
   void configure(const Stream& stream) override {
+    const Settings& s = settings_;
     stream_ = &stream;
-    const HoughParams params = search_in(stream.view());
-    hough_ = make_hough(stream.device(), params);
-    bands_ = std::max(static_cast<int>(params.bands.size()), 1);
-    host_lines_ = Array<Line>(stream.device(), static_cast<size_t>(bands_) * params.max_lines, Place::host);
-    lines_.clear();
+    source_ = s.votes_from;
+    if (source_ == VoteSource::automatic)
+      source_ = s.tensor_id.empty() ? VoteSource::features : VoteSource::tensor;
     own_features_.reset();
+    weights_.reset();
+    HoughParams params = search_in(stream.view());
+    if (source_ == VoteSource::features) params.voters.orientations = orientations_;
+    if (source_ == VoteSource::luma) params.voters = {std::nullopt, stream.input.black(), 1};
+    if (source_ != VoteSource::features && !s.threshold.is_set) params.threshold = kDefaultPixels;
+    plan(params);
   }
 
   void process(Frame& frame) override {
-    const DevicePtr& device = stream_->device();
-    const Features& features = features_of(frame);
-    const auto lines = lines_.acquire([&] { return Array<Line>(device, host_lines_.size()); });
+    const std::optional<Ballots> ballots = source_ == VoteSource::features ? from_features(frame)
+                                           : source_ == VoteSource::luma   ? Ballots{{}, frame.luma()}
+                                                                           : from_tensor(frame);
+    if (!ballots) return;
+    const auto lines = lines_.acquire([&] { return Array<Line>(stream_->device(), host_lines_.size()); });
     frame.queue();
-    hough_->run(staged_bins_.on(device, features.bins).luma(),
-                staged_strength_.on(device, features.strength).luma(), lines->data());
+    hough_->run(ballots->bins, ballots->strength, lines->data());
     frame.attach(LinesMeta{lines, bands_});
     if (settings_.post_messages && timer_.due(frame.stream_time(), settings_.message_interval))
       post(frame, *lines);
   }
 
  private:
+  static constexpr int kDefaultPixels = 20;
+
+  struct Ballots {
+    ConstPlane bins, strength;
+  };
+
   // On a belt, whatever was not set suits the search for its edges.
   [[nodiscard]] HoughParams search_in(const View& view) const {
     const Settings& s = settings_;
@@ -79,8 +109,9 @@ class CudaHough final : public Processor {
       return !angle.is_set || std::abs(angle.value) <= 45;
     };
     const bool for_edges = view.belt && upright(s.angle_min) && upright(s.angle_max);
-    HoughParams params =
-        for_edges ? edge_search(view) : HoughParams{.size = view.size, .visible = view.visible};
+    HoughParams params = for_edges
+                             ? edge_search(view)
+                             : HoughParams{.size = view.size, .visible = view.visible, .drop_echoes = true};
     const auto apply = [&](const auto& setting, auto& param) {
       if (setting.is_set || !for_edges) param = setting.value;
     };
@@ -93,14 +124,46 @@ class CudaHough final : public Processor {
     return params;
   }
 
-  const Features& features_of(Frame& frame) {
-    if (const auto* meta = frame.find<FeaturesMeta>()) return *meta->features;
-    const ConstPlane luma = frame.luma();
-    if (!own_features_)
-      own_features_ = Features{{stream_->device(), luma.size()}, {stream_->device(), luma.size()}};
-    gradient(frame.queue(), luma, cohog::kDefaultMinGradient, own_features_->bins.luma(),
-             own_features_->strength.luma());
-    return *own_features_;
+  void plan(const HoughParams& params) {
+    hough_ = make_hough(stream_->device(), params);
+    params_ = params;
+    bands_ = std::max(static_cast<int>(params.bands.size()), 1);
+    host_lines_ = Array<Line>(stream_->device(), static_cast<size_t>(bands_) * params.max_lines, Place::host);
+    lines_.clear();
+  }
+
+  Ballots from_features(Frame& frame) {
+    const DevicePtr& device = stream_->device();
+    const auto* meta = frame.find<FeaturesMeta>();
+    if (meta == nullptr) {
+      const ConstPlane luma = frame.luma();
+      if (!own_features_) own_features_ = Features{{device, luma.size()}, {device, luma.size()}};
+      orient(frame.queue(), luma, {}, own_features_->bins.luma(), own_features_->strength.luma());
+    }
+    const Features& features = meta != nullptr ? *meta->features : *own_features_;
+    if (features.orientations != orientations_) {
+      params_.voters.orientations = orientations_ = features.orientations;
+      plan(params_);
+    }
+    return {staged_bins_.on(device, features.bins).luma(),
+            staged_strength_.on(device, features.strength).luma()};
+  }
+
+  std::optional<Ballots> from_tensor(Frame& frame) {
+    const std::optional<TensorView> tensor = tensors_.take(frame, stream_->device(), settings_.tensor_id);
+    if (!tensor && tensors_.has_had_one()) return std::nullopt;
+    if (!tensor)
+      throw InputError("cudahough got frames without a tensor. Attach one, or set votes-from to features.");
+    const Size size{tensor->shape[2], tensor->shape[1]};
+    if (!weights_ || weights_->tensor_size() != size) {
+      check_size(size, "The tensor to vote from");
+      HoughParams params = search_in(stream_->view());
+      if (!settings_.threshold.is_set) params.threshold = kDefaultPixels;
+      plan(for_tensor(params, size));
+      weights_.emplace(stream_->device(), size, params_.size);
+    }
+    frame.queue();
+    return Ballots{{}, weights_->run(*tensor)};
   }
 
   void post(Frame& frame, const Array<Line>& lines) {
@@ -120,7 +183,12 @@ class CudaHough final : public Processor {
 
   const Settings& settings_;
   const Stream* stream_ = nullptr;
+  VoteSource source_ = VoteSource::features;
+  Orientations orientations_;
+  HoughParams params_;
   std::unique_ptr<Hough> hough_;
+  TensorInput tensors_;
+  std::optional<TensorWeights> weights_;
   int bands_ = 1;
   std::optional<Features> own_features_;
   Staging<ImageBuffer> staged_bins_, staged_strength_;

@@ -1,54 +1,113 @@
+#include "belt/lens_file.hpp"
+#include "elements/base/numbers.hpp"
 #include "elements/base/transform.hpp"
 #include "elements/elements.hpp"
 #include "kernels/warp/warp.hpp"
 
 namespace beltvision {
+
+template <>
+struct EnumProperty<Method> {
+  static constexpr const char* kName = "BeltvisionMethod";
+  static constexpr std::array kValues{
+      enum_value(Method::nearest, "nearest", "The nearest pixel; halves round up"),
+      enum_value(Method::lower, "lower", "The pixel at or before the point"),
+      enum_value(Method::bilinear, "bilinear", "A blend of 2x2 pixels"),
+      enum_value(Method::bicubic, "bicubic", "A blend of 4x4 pixels"), GEnumValue{}};
+};
+
+template <>
+struct EnumProperty<Border> {
+  static constexpr const char* kName = "BeltvisionBorder";
+  static constexpr std::array kValues{
+      enum_value(Border::constant, "constant", "The border's colour, blended with the picture's edge"),
+      enum_value(Border::replicate, "replicate", "The nearest pixel of the picture"),
+      enum_value(Border::cut, "cut", "The border's colour, with a hard edge"), GEnumValue{}};
+};
+
 namespace {
 
 class CudaWarp final : public Processor {
  public:
-  static constexpr ElementInfo kInfo{"cudawarp", "BeltvisionWarp", "Belt rectifier", "Filter/Effect/Video",
-                                     "Shows the calibrated belt from above, on the GPU or the CPU"};
+  static constexpr ElementInfo kInfo{
+      "cudawarp", "BeltvisionWarp", "Warp and belt rectifier", "Filter/Effect/Video",
+      "Affine, perspective and rotation warps with lens correction, or the calibrated belt from above"};
   static constexpr Role kRole = Role::filter;
 
   struct Settings : DeviceSettings {
-    std::string config;
+    std::string config, lens, matrix, corners;
+    bool inverse = false, expand = false;
+    double rotate = 0;
     int width = 0, height = 0;
+    Method method = Method::bilinear;
+    Border border = Border::constant;
+    guint border_color = WarpParams{}.border_color;
   };
 
   static PropertyTable<Settings> properties() {
     return {
         {"config", "The camera's configuration file, which also serves the elements downstream",
          &Settings::config},
+        {"lens", "An OpenCV calibration file, for the lens to correct (unset: the configuration's)",
+         &Settings::lens},
+        {"matrix",
+         "6 or 9 numbers, row by row, that map input to output pixels",
+         &Settings::matrix,
+         {.live = true}},
+        {"inverse", "The matrix maps output to input pixels", &Settings::inverse, {.live = true}},
+        {"corners",
+         "x and y of four points that become the output's corners, clockwise from the top left",
+         &Settings::corners,
+         {.live = true}},
+        {"rotate",
+         "Degrees to turn the picture, clockwise",
+         &Settings::rotate,
+         {.min = -1e9, .max = 1e9, .live = true}},
+        {"expand",
+         "Make the output large enough for the whole turned picture",
+         &Settings::expand,
+         {.live = true}},
         {"width",
-         "The output's width (0: about the camera's resolution)",
+         "The output's width (0: what suits the warp)",
          &Settings::width,
-         {.max = kMaxSide}},
-        {"height", "The output's height (0: in proportion)", &Settings::height, {.max = kMaxSide}},
+         {.max = kMaxSide, .live = true}},
+        {"height",
+         "The output's height (0: in proportion)",
+         &Settings::height,
+         {.max = kMaxSide, .live = true}},
+        {"method", "How a point between pixels is read", &Settings::method, {.live = true}},
+        {"border", "What lies outside the picture", &Settings::border, {.live = true}},
+        {"border-color", "The border's colour, as 0xAARRGGBB", &Settings::border_color, {.live = true}},
     };
   }
 
-  explicit CudaWarp(const Settings& settings) : wanted_{settings.width, settings.height} {
+  explicit CudaWarp(const Settings& settings) : settings_(settings) {
     if (!settings.config.empty()) config_ = std::make_shared<Config>(load_config(settings.config));
+    if (!settings.lens.empty()) lens_ = load_lens(settings.lens);
+    static_cast<void>(request());
   }
 
   [[nodiscard]] Shape output_shape(Size input) const override {
+    const Request asked = request();
+    Size natural = settings_.expand ? rotated_size(settings_.rotate, input) : input;
+    if (asked.corners) natural = size_between(*asked.corners);
     // Caps may change again before a frame comes, so a picture that does not fit is refused only in
     // configure().
-    const bool fits = config_ && same_shape(config_->belt.image_size, input);
-    const Size natural = fits ? rectified_size(config_->belt, input) : input;
-    Size size = wanted_ == Size{} ? natural : wanted_;
+    if (asked.belt)
+      natural = same_shape(asked.belt->image_size, input) ? rectified_size(*asked.belt, input) : input;
+    Size size{settings_.width, settings_.height};
+    if (size == Size{}) size = natural;
     if (size.width == 0) size.width = even_side(1.0 * natural.width * size.height / natural.height);
     if (size.height == 0) size.height = even_side(1.0 * natural.height * size.width / natural.width);
-    return {size, config_ != nullptr};
+    check_size(size, "The warped picture");
+    return {size, asked.belt || asked.corners, std::abs(std::remainder(settings_.rotate, 180)) == 90};
   }
 
   void configure(const Stream& stream) override {
-    const Size camera = stream.input.size();
-    const Size size = stream.output.size();
-    view_ = std::make_shared<View>(config_ ? View::rectified(config_->belt, camera, size)
-                                           : View::plain(camera, size));
-    warp_.emplace(WarpParams{view_->to_camera, stream.input.black(), stream.input.chroma_site()});
+    const VideoFormat& input = stream.input;
+    view_ = std::make_shared<View>(view_for(input.size(), stream.output.size()));
+    warp_.emplace(WarpParams{view_->to_camera, input.black(), input.chroma_site(), settings_.method,
+                             settings_.border, settings_.border_color, input.luma_weights()});
   }
 
   void process(Frame& frame) override {
@@ -57,8 +116,55 @@ class CudaWarp final : public Processor {
   }
 
  private:
-  Size wanted_;
+  // At most one is set.
+  struct Request {
+    std::optional<Homography> matrix;
+    std::optional<Quad> corners;
+    std::optional<Calibration> belt;
+  };
+
+  // Throws an InputError if the properties make no warp.
+  [[nodiscard]] Request request() const {
+    const Settings& s = settings_;
+    if (int{!s.matrix.empty()} + int{s.rotate != 0} + int{!s.corners.empty() || config_} > 1)
+      throw InputError(
+          "cudawarp has more than one of matrix, rotate, and corners or config. Set one, or chain two "
+          "elements.");
+    Request asked;
+    if (!s.matrix.empty()) {
+      asked.matrix = Homography::from_numbers(numbers_in(s.matrix, "matrix"));
+      static_cast<void>(matrix_map(*asked.matrix, s.inverse, {1, 1}, {1, 1}));
+    }
+    if (!s.corners.empty()) {
+      const std::vector<double> numbers = numbers_in(s.corners, "corners");
+      if (numbers.size() != 8)
+        throw InputError("The corners have {} numbers. Give 8: x and y of each.", numbers.size());
+      asked.corners = quad_of(numbers);
+      static_cast<void>(corners_map(*asked.corners, {1, 1}));
+    }
+    if (!config_) return asked;
+    Calibration belt = config_->belt;
+    belt.corners = asked.corners.value_or(belt.corners);
+    belt.check();
+    return {.belt = belt};
+  }
+
+  [[nodiscard]] View view_for(Size camera, Size size) const {
+    const Request asked = request();
+    const std::optional<Lens> lens = lens_ ? std::optional(lens_->for_picture(camera)) : std::nullopt;
+    if (asked.belt) return View::rectified(*asked.belt, camera, size, lens);
+    Homography to_camera =
+        Homography::resizing(1.0 * camera.width / size.width, 1.0 * camera.height / size.height);
+    if (asked.matrix) to_camera = matrix_map(*asked.matrix, settings_.inverse, camera, size);
+    if (asked.corners) to_camera = corners_map(corrected(*asked.corners, lens), size);
+    if (settings_.rotate != 0 || (settings_.expand && !asked.matrix && !asked.corners))
+      to_camera = rotation_map(settings_.rotate, camera, size);
+    return View::through({to_camera, lens}, camera, size);
+  }
+
+  const Settings& settings_;
   std::shared_ptr<const Config> config_;
+  std::optional<LensFile> lens_;
   std::shared_ptr<const View> view_;
   std::optional<Warp> warp_;
 };

@@ -11,6 +11,7 @@ elements_sources = files(
   'base/frame.cpp',
   'base/messages.cpp',
   'base/origin.cpp',
+  'base/tensor_input.cpp',
   'base/transform.cpp',
   'beltmonitor.cpp',
   'beltoverlay.cpp',
@@ -22,6 +23,8 @@ elements_sources = files(
   'memory/video_frames.cpp',
   'meta/metas.cpp',
   'meta/record_message.cpp',
+  'meta/standard_metas.cpp',
+  'meta/tensors.cpp',
   'rboxnms.cpp',
 )
 subdir('monitor')
@@ -33,8 +36,11 @@ else
   elements_sources += files('memory/gst_cuda_absent.cpp')
 endif
 
+gst_analytics = dependency('gstreamer-analytics-1.0', version: '>= 1.26', required: false, include_type: 'system')
+elements_sources += files(gst_analytics.found() ? 'meta/analytics.cpp' : 'meta/analytics_absent.cpp')
+
 elements_lib = shared_library('beltvision-elements', elements_sources,
-  dependencies: [belt_dep, gstreamer, gst_cuda],
+  dependencies: [belt_dep, gstreamer, gst_cuda, gst_analytics],
   kwargs: layer,
 )
 elements_dep = declare_dependency(link_with: elements_lib, dependencies: [belt_dep, gstreamer])

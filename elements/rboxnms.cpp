@@ -1,9 +1,26 @@
+#include "belt/labels.hpp"
+#include "belt/text.hpp"
+#include "elements/base/tensor_input.hpp"
 #include "elements/base/transform.hpp"
 #include "elements/elements.hpp"
 #include "elements/memory/staging.hpp"
-#include "kernels/rbox/nms.hpp"
+#include "elements/meta/standard_metas.hpp"
+#include "kernels/rbox/yolo.hpp"
 
 namespace beltvision {
+
+template <>
+struct EnumProperty<YoloLayout> {
+  static constexpr const char* kName = "BeltvisionTensorLayout";
+  static constexpr std::array kValues{
+      enum_value(YoloLayout::automatic, "auto", "Told from the tensor's shape"),
+      enum_value(YoloLayout::channels_first, "channels-first",
+                 "YOLO v8 and 11: [1, 4 + classes + 1, anchors]"),
+      enum_value(YoloLayout::channels_last, "channels-last",
+                 "The same, transposed: [1, anchors, 4 + classes + 1]"),
+      enum_value(YoloLayout::end_to_end, "end-to-end", "YOLO26: [1, boxes, 7]"), GEnumValue{}};
+};
+
 namespace {
 
 class RboxNms final : public Processor {
@@ -13,69 +30,153 @@ class RboxNms final : public Processor {
       "Removes duplicate rotated boxes by exact greedy non-maximum suppression"};
 
   struct Settings : DeviceSettings, MessageSettings<false> {
-    double iou_threshold = 0.3;
-    double score_threshold = 0;
-    bool class_agnostic = false;
-    int max_boxes = 0;
+    Overridable<double> iou_threshold{0.3}, score_threshold{0.25};
+    bool class_agnostic = false, export_metas = false;
+    int max_boxes = 0, input_width = 0, input_height = 0;
+    std::string tensor_id, labels;
+    YoloLayout tensor_layout = YoloLayout::automatic;
   };
 
   static PropertyTable<Settings> properties() {
     return Settings::MessageSettings::with_properties<Settings>({
         {"iou-threshold",
-         "A box goes if its IoU with a better one is above this",
+         "A box goes if its IoU with a better one is above this (unset: 0.45 for a tensor, 1 if end to end)",
          &Settings::iou_threshold,
          {.max = 1, .live = true}},
         {"score-threshold",
-         "Boxes with a lower score go first",
+         "Boxes with a lower score go first (unset: all of cudacohog's stay)",
          &Settings::score_threshold,
-         {.max = 1, .live = true}},
+         {.min = -1e9, .max = 1e9, .live = true}},
         {"class-agnostic",
          "Boxes of different classes remove each other too",
          &Settings::class_agnostic,
          {.live = true}},
         {"max-boxes", "How many of the best boxes to keep (0: all)", &Settings::max_boxes, {.live = true}},
+        {"tensor-id", "The YOLO-OBB tensor to decode (unset: cudacohog's boxes, or the only tensor)",
+         &Settings::tensor_id},
+        {"tensor-layout", "How the tensor is laid out", &Settings::tensor_layout},
+        {"labels", "The tensor's class names, with commas between them, or a file with one a line",
+         &Settings::labels},
+        {"input-width",
+         "The width into which the frame was fitted for the network (0: the frame's)",
+         &Settings::input_width,
+         {.max = kMaxSide}},
+        {"input-height",
+         "The height into which the frame was fitted for the network (0: the frame's)",
+         &Settings::input_height,
+         {.max = kMaxSide}},
+        {"export-metas",
+         "Also publish the boxes as ROI metas and GstAnalytics detections",
+         &Settings::export_metas,
+         {.live = true}},
     });
   }
 
-  explicit RboxNms(const Settings& settings) : settings_(settings) {}
+  explicit RboxNms(const Settings& settings) : settings_(settings), labels_(labels_in(settings.labels)) {}
 
   void configure(const Stream& stream) override {
+    if ((settings_.input_width == 0) != (settings_.input_height == 0))
+      throw InputError("rboxnms has only one of input-width and input-height. Set both, or neither.");
     stream_ = &stream;
-    capacity_ = 0;
   }
 
   void process(Frame& frame) override {
-    const auto* found = frame.find<CandidatesMeta>();
-    if (found == nullptr) {
-      if (frame.find<FeaturesMeta>() != nullptr) return;  // cudacohog has no model
-      throw InputError("rboxnms got frames without candidate boxes. Put cudacohog before it.");
-    }
-    const DevicePtr& device = stream_->device();
-    const DetectionList& candidates = staged_.on(device, *found->list);
-    if (candidates.capacity() != capacity_) {
-      capacity_ = candidates.capacity();
-      nms_ = make_nms(device, capacity_);
+    const std::optional<Candidates> candidates = candidates_of(frame);
+    if (!candidates) return;
+    const Setup setup{stream_->device(), candidates->list->capacity(), settings_.max_boxes};
+    if (setup != setup_) {
+      nms_ = make_nms(setup.device, setup.capacity, candidates->crowding);
       kept_.clear();
+      setup_ = setup;
     }
-    const int room = settings_.max_boxes > 0 ? std::min(settings_.max_boxes, capacity_) : capacity_;
-    const auto kept = kept_.acquire([&] { return DetectionList(device, room); });
+    const int room = setup.max_boxes > 0 ? std::min(setup.max_boxes, setup.capacity) : setup.capacity;
+    const auto kept = kept_.acquire([&] { return DetectionList(setup.device, room); });
     frame.queue();
-    nms_->run(candidates,
-              {static_cast<float>(settings_.iou_threshold), static_cast<float>(settings_.score_threshold),
-               settings_.class_agnostic},
+    nms_->run(*candidates->list,
+              {static_cast<float>(settings_.iou_threshold.unless(candidates->iou_threshold)),
+               static_cast<float>(settings_.score_threshold.unless(-INFINITY)), settings_.class_agnostic},
               *kept);
-    frame.attach(BoxesMeta{kept, found->classes});
-    if (settings_.post_messages && timer_.due(frame.stream_time(), settings_.message_interval)) {
-      post(frame, *kept, *found->classes.names);
-    }
+    frame.attach(BoxesMeta{kept, *candidates->classes});
+    publish(frame, *kept, *candidates->classes->names);
   }
 
  private:
-  void post(Frame& frame, const DetectionList& kept, const std::vector<std::string>& names) {
+  struct Candidates {
+    const DetectionList* list;
+    const ItemClasses* classes;
+    Crowding crowding;
+    std::optional<double> iou_threshold;  // that suits their source
+  };
+
+  struct Setup {
+    DevicePtr device;
+    int capacity = 0, max_boxes = 0;
+    bool operator==(const Setup&) const = default;
+  };
+
+  static std::vector<std::string> labels_in(const std::string& text) {
+    std::error_code ignored;
+    const bool is_file =
+        std::filesystem::is_regular_file(text, ignored) || text.ends_with(".txt") || text.ends_with(".names");
+    std::vector<std::string> labels = is_file ? load_class_names(text) : split(text, ",;");
+    for (std::string& label : labels)
+      label = g_strstrip(Owned<char>(g_utf8_make_valid(label.c_str(), -1)).get());
+    return labels;
+  }
+
+  std::optional<Candidates> candidates_of(Frame& frame) {
+    const DevicePtr& device = stream_->device();
+    const auto* found = frame.find<CandidatesMeta>();
+    if (found != nullptr && settings_.tensor_id.empty())
+      return Candidates{&staged_.on(device, *found->list), &found->classes, found->crowding, std::nullopt};
+    if (const auto tensor = tensors_.take(frame, device, settings_.tensor_id))
+      return decode(frame, YoloOutput(*tensor, settings_.tensor_layout));
+    const bool without_model = settings_.tensor_id.empty() && frame.find<FeaturesMeta>() != nullptr;
+    if (without_model || tensors_.has_had_one()) return std::nullopt;
+    throw InputError(
+        "rboxnms got frames without candidate boxes. Put cudacohog before it, or attach a YOLO-OBB tensor.");
+  }
+
+  Candidates decode(Frame& frame, const YoloOutput& output) {
+    const Size picture = stream_->input.size();
+    if (decoded_.device() != stream_->device() || decoded_.capacity() < output.anchors())
+      decoded_ = DetectionList(stream_->device(), output.anchors());
+    output.decode(frame.queue(), static_cast<float>(settings_.score_threshold.value),
+                  settings_.input_width > 0 ? Size{settings_.input_width, settings_.input_height} : picture,
+                  picture, decoded_);
+    name_classes(output);
+    // An end-to-end network has removed its own duplicates.
+    return {&decoded_, &tensor_classes_, Crowding::full, output.end_to_end() ? 1 : 0.45};
+  }
+
+  // A class without a label goes by its number.
+  void name_classes(const YoloOutput& output) {
+    const auto count = static_cast<size_t>(output.classes());
+    if (tensor_classes_.names && tensor_classes_.names->size() == count) return;
+    if (!labels_.empty() && !output.end_to_end() && labels_.size() != count) {
+      throw InputError(
+          "There are {} labels, and the tensor has {} classes. Give one for each, or set tensor-layout.",
+          labels_.size(), count);
+    }
+    std::vector<std::string> names(count);
+    for (size_t i = 0; i < count; ++i) names[i] = i < labels_.size() ? labels_[i] : std::to_string(i);
+    tensor_classes_ = {std::make_shared<std::vector<std::string>>(std::move(names))};
+  }
+
+  void publish(Frame& frame, const DetectionList& kept, const std::vector<std::string>& names) {
+    const bool posts = settings_.post_messages && timer_.due(frame.stream_time(), settings_.message_interval);
+    if (!posts && !settings_.export_metas) return;
     reader_.start(frame.queue(), kept);
     frame.wait();
+    const std::span<const Detection> boxes = reader_.finish(*stream_->device());
+    if (settings_.export_metas) {
+      for (const Detection& found : boxes)
+        exporter_.add({found.box, found.score, names.at(found.label).c_str()});
+      exporter_.publish(frame.buffer(), stream_->input.size());
+    }
+    if (!posts) return;
     StructureArray list;
-    for (const auto& [box, score, label, index] : reader_.finish(*stream_->device())) {
+    for (const auto& [box, score, label, index] : boxes) {
       list.append(gst_structure_new("box", "class", G_TYPE_STRING, names.at(label).c_str(), "score",
                                     G_TYPE_DOUBLE, score, "cx", G_TYPE_DOUBLE, box.x, "cy", G_TYPE_DOUBLE,
                                     box.y, "w", G_TYPE_DOUBLE, box.w, "h", G_TYPE_DOUBLE, box.h, "angle",
@@ -86,11 +187,16 @@ class RboxNms final : public Processor {
 
   const Settings& settings_;
   const Stream* stream_ = nullptr;
-  int capacity_ = 0;
-  std::unique_ptr<Nms> nms_;
+  std::vector<std::string> labels_;
+  TensorInput tensors_;
+  DetectionList decoded_;
+  ItemClasses tensor_classes_;
   Staging<DetectionList> staged_;
+  Setup setup_;
+  std::unique_ptr<Nms> nms_;
   Recycler<DetectionList> kept_;
   DetectionReader reader_;
+  MetaExporter exporter_;
   MessageTimer timer_;
 };
 

@@ -1,20 +1,21 @@
 #include "elements/base/caps.hpp"
 
+#include "elements/memory/formats.hpp"
 #include "kernels/build_config.hpp"
+#include "kernels/core/error.hpp"
 
 namespace beltvision {
 namespace {
 
-bool allows_format(const GstStructure* structure, const char* format) {
+bool allows_format(const GstStructure* structure, GstVideoFormat format) {
   const Owned<GstStructure> wanted(
-      gst_structure_new("video/x-raw", "format", G_TYPE_STRING, format, nullptr));
+      gst_structure_new("video/x-raw", "format", G_TYPE_STRING, gst_video_format_to_string(format), nullptr));
   return gst_structure_can_intersect(structure, wanted.get()) != FALSE;
 }
 
-// GStreamer has no grey CUDA memory, so a filter on the GPU makes NV12 of it.
-Owned<GstStructure> with_format(const GstStructure* structure, const char* format) {
+Owned<GstStructure> with_format(const GstStructure* structure, GstVideoFormat format) {
   Owned<GstStructure> changed(gst_structure_copy(structure));
-  gst_structure_set(changed.get(), "format", G_TYPE_STRING, format, nullptr);
+  gst_structure_set(changed.get(), "format", G_TYPE_STRING, gst_video_format_to_string(format), nullptr);
   gst_structure_remove_fields(changed.get(), "colorimetry", "chroma-site", nullptr);
   return changed;
 }
@@ -33,8 +34,10 @@ struct Offers {
 
   void add_outputs(const GstStructure* input, bool cuda) const {
     if (role == Role::filter ? use_gpu : cuda) append(on_device.get(), input, true);
-    if (uploads() && allows_format(input, "GRAY8"))
-      append(on_device.get(), with_format(input, "NV12").get(), true);
+    for (const KnownFormat& known : kKnownFormats) {
+      if (uploads() && known.stand_in != GST_VIDEO_FORMAT_UNKNOWN && allows_format(input, known.video))
+        append(on_device.get(), with_format(input, known.stand_in).get(), true);
+    }
     append(on_host.get(), input, false);
   }
 
@@ -42,8 +45,11 @@ struct Offers {
     if (cuda && role == Role::filter && !use_gpu) return;
     append(on_device.get(), output, true);
     if (!cuda || uploads()) append(on_host.get(), output, false);
-    if (cuda && uploads() && allows_format(output, "NV12"))
-      append(on_host.get(), with_format(output, "GRAY8").get(), false);
+    for (const KnownFormat& known : kKnownFormats) {
+      if (cuda && uploads() && known.stand_in != GST_VIDEO_FORMAT_UNKNOWN &&
+          allows_format(output, known.stand_in))
+        append(on_host.get(), with_format(output, known.video).get(), false);
+    }
   }
 };
 
@@ -58,11 +64,17 @@ void prefer(GstStructure* structure, const char* field, const std::string& value
 }
 
 Ref<GstCaps> template_caps() {
-  return Ref(gst_caps_from_string(
-#if BELTVISION_WITH_CUDA
-      GST_VIDEO_CAPS_MAKE_WITH_FEATURES("memory:CUDAMemory", "{ NV12, I420 }") "; "
-#endif
-      GST_VIDEO_CAPS_MAKE("{ NV12, I420, GRAY8 }")));
+  std::string on_device;
+  std::string on_host;
+  for (const KnownFormat& known : kKnownFormats) {
+    const std::string name = gst_video_format_to_string(known.video);
+    on_host += on_host.empty() ? name : ", " + name;
+    if (known.stand_in == GST_VIDEO_FORMAT_UNKNOWN) on_device += on_device.empty() ? name : ", " + name;
+  }
+  const std::string host = fmt::format(GST_VIDEO_CAPS_MAKE("{{ {} }}"), on_host);
+  const std::string device =
+      fmt::format(GST_VIDEO_CAPS_MAKE_WITH_FEATURES("memory:CUDAMemory", "{{ {} }}"), on_device);
+  return Ref(gst_caps_from_string((BELTVISION_WITH_CUDA != 0 ? device + "; " + host : host).c_str()));
 }
 
 }  // namespace
@@ -95,7 +107,8 @@ Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, 
   return Ref(gst_caps_intersect_full(both.get(), templates.get(), GST_CAPS_INTERSECT_FIRST));
 }
 
-Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size, bool square_pixels) {
+Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Shape shape) {
+  const Size size = shape.size;
   // A scaler downstream lists its own output size first. Taking that would let a display change the results.
   const Owned<GstStructure> sized(gst_structure_new("video/x-raw", "width", G_TYPE_INT, size.width, "height",
                                                     G_TYPE_INT, size.height, nullptr));
@@ -110,14 +123,15 @@ Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size
   gst_structure_fixate_field_nearest_int(video, "width", size.width);
   gst_structure_fixate_field_nearest_int(video, "height", size.height);
 
-  const int across = square_pixels ? 1 : input.info.par_n;
-  const int down = square_pixels ? 1 : input.info.par_d;
+  int across = shape.square_pixels ? 1 : input.info.par_n;
+  int down = shape.square_pixels ? 1 : input.info.par_d;
+  if (shape.turned) std::swap(across, down);
   if (gst_structure_has_field(video, "pixel-aspect-ratio")) {
     gst_structure_fixate_field_nearest_fraction(video, "pixel-aspect-ratio", across, down);
   } else {
     gst_structure_set(video, "pixel-aspect-ratio", GST_TYPE_FRACTION, across, down, nullptr);
   }
-  if (input.pixel_format() != PixelFormat::gray8) {
+  if (!GST_VIDEO_INFO_IS_GRAY(&input.info)) {
     prefer(video, "colorimetry", take_text(gst_video_colorimetry_to_string(&input.info.colorimetry)));
     prefer(video, "chroma-site", take_text(gst_video_chroma_site_to_string(input.info.chroma_site)));
   } else if (is_cuda(allowed, best)) {

@@ -11,12 +11,20 @@ enum class Role {
   filter,    // makes a new frame, of any size
 };
 
+// Of a filter's output.
+struct Shape {
+  Size size;
+  bool square_pixels = false;
+  bool turned = false;  // by a quarter, which turns the pixels' shape too
+  bool operator==(const Shape&) const = default;
+};
+
 void add_pad_templates(GstElementClass* element_class);
 
 // What the other pad can have, if the pad of this direction has `caps`.
 Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, bool use_gpu);
 
-// Chooses among the output caps that downstream allows: as near to `size` as may be, and then CUDA memory.
-Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Size size, bool square_pixels);
+// Chooses among the output caps that downstream allows: as near to the shape as may be, and then CUDA memory.
+Ref<GstCaps> choose_output(const VideoFormat& input, GstCaps* allowed, Shape shape);
 
 }  // namespace beltvision

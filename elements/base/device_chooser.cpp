@@ -5,16 +5,6 @@
 
 namespace beltvision {
 
-GType EnumProperty<BackendChoice>::type() {
-  static constexpr std::array<GEnumValue, 4> kValues{{
-      {static_cast<int>(BackendChoice::automatic), "The GPU if one can be used, or else the CPU", "auto"},
-      {static_cast<int>(BackendChoice::cuda), "The GPU, or an error", "cuda"},
-      {static_cast<int>(BackendChoice::cpu), "The CPU", "cpu"},
-  }};
-  static const GType kType = g_enum_register_static("BeltvisionBackend", kValues.data());
-  return kType;
-}
-
 // Returns what went wrong, or nothing.
 std::string DeviceChooser::find_context() {
   const std::lock_guard lock(context_mutex_);

@@ -10,7 +10,11 @@ enum class BackendChoice { automatic, cuda, cpu };
 
 template <>
 struct EnumProperty<BackendChoice> {
-  static GType type();
+  static constexpr const char* kName = "BeltvisionBackend";
+  static constexpr std::array kValues{
+      enum_value(BackendChoice::automatic, "auto", "The GPU if one can be used, or else the CPU"),
+      enum_value(BackendChoice::cuda, "cuda", "The GPU, or an error"),
+      enum_value(BackendChoice::cpu, "cpu", "The CPU"), GEnumValue{}};
 };
 
 struct DeviceSettings {

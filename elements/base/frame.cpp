@@ -66,9 +66,10 @@ ConstPlane Frame::luma() {
   Device& device = queue();
   if (chain_->luma) return chain_->luma->luma();
   const Image& mapped = map_input(GST_MAP_READ);
-  if (usable_in_place(mapped)) return mapped.luma();
+  const bool plain = has_plain_luma(mapped.format);
+  if (plain && usable_in_place(mapped)) return mapped.luma();
   const auto copy = stream_.luma_copies.acquire([&] { return ImageBuffer(stream_.device(), mapped.size()); });
-  copy_image(device, copy->image(), mapped);
+  plain ? copy_image(device, copy->image(), mapped) : extract_luma(device, pixels(), copy->luma());
   chain_->luma = copy;
   return copy->luma();
 }

@@ -30,21 +30,41 @@ struct PropertyOptions {
   bool live = false;                                      // takes effect while playing
 };
 
-// Specialise with `static GType type()` for each enum that is a property.
+// Specialise for each enum that is a property, with its type's kName and its kValues, of which the last is
+// empty.
 template <class Enum>
 struct EnumProperty;
 
+template <class Enum>
+constexpr GEnumValue enum_value(Enum value, const char* nick, const char* meaning) {
+  return {static_cast<int>(value), meaning, nick};
+}
+
 namespace property {
+
+template <class Enum>
+GType enum_type() {
+  if constexpr (requires { EnumProperty<Enum>::type(); }) {
+    return EnumProperty<Enum>::type();
+  } else {
+    static const GType kType =
+        g_enum_register_static(EnumProperty<Enum>::kName, EnumProperty<Enum>::kValues.data());
+    return kType;
+  }
+}
 
 template <class T>
 GParamSpec* make_spec(const char* name, const char* blurb, const T& initial, PropertyOptions o) {
-  const auto flags = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
-                                              (o.live ? GST_PARAM_MUTABLE_PLAYING : GST_PARAM_MUTABLE_READY));
+  const auto flags = static_cast<GParamFlags>(
+      G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+      (o.live ? GST_PARAM_MUTABLE_PLAYING | GST_PARAM_CONTROLLABLE : GST_PARAM_MUTABLE_READY));
   if constexpr (std::is_same_v<T, bool>) {
     return g_param_spec_boolean(name, name, blurb, initial, flags);
   } else if constexpr (std::is_same_v<T, int>) {
     return g_param_spec_int(name, name, blurb, static_cast<int>(o.min), static_cast<int>(o.max), initial,
                             flags);
+  } else if constexpr (std::is_same_v<T, guint>) {
+    return g_param_spec_uint(name, name, blurb, 0, G_MAXUINT, initial, flags);
   } else if constexpr (std::is_same_v<T, guint64>) {
     return g_param_spec_uint64(name, name, blurb, 0, G_MAXUINT64, initial, flags);
   } else if constexpr (std::is_same_v<T, double>) {
@@ -52,7 +72,7 @@ GParamSpec* make_spec(const char* name, const char* blurb, const T& initial, Pro
   } else if constexpr (std::is_same_v<T, std::string>) {
     return g_param_spec_string(name, name, blurb, nullptr, flags);
   } else if constexpr (std::is_enum_v<T>) {
-    return g_param_spec_enum(name, name, blurb, EnumProperty<T>::type(), static_cast<int>(initial), flags);
+    return g_param_spec_enum(name, name, blurb, enum_type<T>(), static_cast<int>(initial), flags);
   } else {
     return make_spec(name, blurb, initial.value, o);
   }
@@ -60,6 +80,7 @@ GParamSpec* make_spec(const char* name, const char* blurb, const T& initial, Pro
 
 inline void read(const GValue* from, bool& to) { to = g_value_get_boolean(from) != FALSE; }
 inline void read(const GValue* from, int& to) { to = g_value_get_int(from); }
+inline void read(const GValue* from, guint& to) { to = g_value_get_uint(from); }
 inline void read(const GValue* from, guint64& to) { to = g_value_get_uint64(from); }
 inline void read(const GValue* from, double& to) { to = g_value_get_double(from); }
 inline void read(const GValue* from, std::string& to) {
@@ -78,6 +99,7 @@ void read(const GValue* from, Overridable<T>& to) {
 
 inline void write(GValue* to, bool from) { g_value_set_boolean(to, from ? TRUE : FALSE); }
 inline void write(GValue* to, int from) { g_value_set_int(to, from); }
+inline void write(GValue* to, guint from) { g_value_set_uint(to, from); }
 inline void write(GValue* to, guint64 from) { g_value_set_uint64(to, from); }
 inline void write(GValue* to, double from) { g_value_set_double(to, from); }
 inline void write(GValue* to, const std::string& from) {

@@ -1,5 +1,6 @@
 #include "elements/memory/video_frames.hpp"
 
+#include "elements/memory/formats.hpp"
 #include "kernels/core/error.hpp"
 
 namespace beltvision {
@@ -16,21 +17,25 @@ VideoFormat::VideoFormat(GstCaps* fixed_caps) : caps(Ref<GstCaps>::share(fixed_c
 }
 
 PixelFormat VideoFormat::pixel_format() const {
-  switch (GST_VIDEO_INFO_FORMAT(&info)) {
-    case GST_VIDEO_FORMAT_GRAY8: return PixelFormat::gray8;
-    case GST_VIDEO_FORMAT_NV12: return PixelFormat::nv12;
-    case GST_VIDEO_FORMAT_I420: return PixelFormat::i420;
-    default:
-      throw InputError("{} frames cannot be read. Convert them to NV12, I420 or GRAY8.",
-                       GST_VIDEO_INFO_NAME(&info));
+  for (const KnownFormat& known : kKnownFormats) {
+    if (known.video == GST_VIDEO_INFO_FORMAT(&info)) return known.pixels;
   }
+  throw InputError("{} frames cannot be read. Put videoconvert before the element.",
+                   GST_VIDEO_INFO_NAME(&info));
 }
 
 uint8_t VideoFormat::black() const {
   const GstVideoColorRange range = info.colorimetry.range;
   const bool full = range == GST_VIDEO_COLOR_RANGE_0_255 ||
-                    (range == GST_VIDEO_COLOR_RANGE_UNKNOWN && GST_VIDEO_INFO_IS_GRAY(&info));
+                    (range == GST_VIDEO_COLOR_RANGE_UNKNOWN && !GST_VIDEO_INFO_IS_YUV(&info));
   return full ? 0 : 16;
+}
+
+LumaWeights VideoFormat::luma_weights() const {
+  LumaWeights weights;
+  return gst_video_color_matrix_get_Kr_Kb(info.colorimetry.matrix, &weights.red, &weights.blue)
+             ? weights
+             : LumaWeights{};
 }
 
 Point VideoFormat::chroma_site() const {

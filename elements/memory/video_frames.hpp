@@ -19,6 +19,7 @@ struct VideoFormat {
   [[nodiscard]] Size size() const { return {info.width, info.height}; }
   [[nodiscard]] PixelFormat pixel_format() const;
   [[nodiscard]] uint8_t black() const;
+  [[nodiscard]] LumaWeights luma_weights() const;
   [[nodiscard]] Point chroma_site() const;
 
   Ref<GstCaps> caps;

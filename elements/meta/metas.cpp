@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "elements/meta/analytics.hpp"
+
 namespace beltvision {
 namespace {
 
@@ -53,8 +55,8 @@ bool survives(GType api, Pixels pixels) {
   const std::array ours{Carrier<ChainMeta>::api(),    Carrier<ViewMeta>::api(),
                         Carrier<FeaturesMeta>::api(), Carrier<CandidatesMeta>::api(),
                         Carrier<BoxesMeta>::api(),    Carrier<LinesMeta>::api(),
-                        Carrier<RecordMeta>::api()};
-  if (std::find(ours.begin(), ours.end(), api) != ours.end()) return false;
+                        Carrier<RecordMeta>::api(),   Carrier<TensorsMeta>::api()};
+  if (std::find(ours.begin(), ours.end(), api) != ours.end() || analytics::is_tensor_meta(api)) return false;
   for (const gchar* const* tag = gst_meta_api_type_get_tags(api); tag != nullptr && *tag != nullptr; ++tag) {
     if (std::string_view(*tag) != GST_META_TAG_VIDEO_STR) return false;
   }
@@ -85,6 +87,7 @@ template struct Meta<LinesMeta>;
 template struct Meta<RecordMeta>;
 template struct Meta<TruthMeta>;
 template struct Meta<StillMeta>;
+template struct Meta<TensorsMeta>;
 
 void copy_metadata(GstBuffer* to, GstBuffer* from, Pixels pixels) {
   gst_buffer_copy_into(

@@ -9,9 +9,9 @@
 #include "belt/record.hpp"
 #include "belt/view.hpp"
 #include "elements/memory/gst_cuda.hpp"
-#include "kernels/cohog/math.hpp"
+#include "kernels/cohog/orientation.hpp"
 #include "kernels/hough/math.hpp"
-#include "kernels/rbox/detections.hpp"
+#include "kernels/rbox/nms.hpp"
 
 namespace beltvision {
 
@@ -28,7 +28,7 @@ struct ChainMeta {
   Size size;                                // of the frame that all the other metas refer to
   bool queued = false;                      // work on this frame may not have finished
   Ref<GstBuffer> source;                    // what that work reads, held back from its pool
-  std::shared_ptr<const ImageBuffer> luma;  // the device's copy of a frame that travels in system memory
+  std::shared_ptr<const ImageBuffer> luma;  // the device's copy, if the frame's own will not do
 };
 
 struct ViewMeta {
@@ -39,6 +39,7 @@ struct ViewMeta {
 
 struct Features {
   ImageBuffer bins, strength;
+  Orientations orientations;
 };
 
 struct FeaturesMeta {
@@ -48,13 +49,16 @@ struct FeaturesMeta {
 
 struct ItemClasses {
   ClassNames names;
-  uint32_t oriented = 0;  // bit n: class n has angles
+  uint32_t upright = 0;  // bit n: class n has no angles
+
+  [[nodiscard]] bool is_oriented(int label) const { return label >= 32 || (upright >> label & 1U) == 0; }
 };
 
 struct CandidatesMeta {
   static constexpr const char* kName = "BeltvisionCandidates";
   std::shared_ptr<const DetectionList> list;
   ItemClasses classes;
+  Crowding crowding = Crowding::full;
 };
 
 struct BoxesMeta {

@@ -1,0 +1,23 @@
+// A lens calibration as OpenCV or ROS saves it: YAML, JSON or XML.
+#pragma once
+
+#include <optional>
+
+#include "belt/files.hpp"
+#include "kernels/core/image.hpp"
+#include "kernels/warp/lens.hpp"
+
+namespace beltvision {
+
+struct LensFile {
+  Path path;
+  Lens lens;
+  std::optional<Size> image_size;
+
+  // The lens in the pixels of such a picture. Throws an InputError if it was measured on another shape.
+  [[nodiscard]] Lens for_picture(Size size) const;
+};
+
+LensFile load_lens(const Path& path);
+
+}  // namespace beltvision

@@ -1,0 +1,48 @@
+#include "elements/base/tensor_input.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "elements/meta/analytics.hpp"
+#include "kernels/core/gpu.hpp"
+
+namespace beltvision {
+
+std::optional<TensorView> TensorInput::take(Frame& frame, const DevicePtr& device, const std::string& id) {
+  const auto* meta = frame.find<TensorsMeta>();
+  const std::span<const Tensor> ours = meta != nullptr ? std::span(meta->tensors) : std::span<const Tensor>();
+  ids_.clear();
+  for (const Tensor& tensor : ours) ids_.emplace_back(tensor.id);
+  analytics::list_tensors(frame.buffer(), ids_);
+
+  const auto chosen = id.empty() && ids_.size() == 1 ? ids_.begin() : std::ranges::find(ids_, id);
+  if (chosen == ids_.end()) {
+    if (ids_.empty() || (has_had_one_ && !id.empty())) return std::nullopt;
+    throw InputError("The frame's tensors are: {}. Set tensor-id to one of them.", fmt::join(ids_, ", "));
+  }
+  has_had_one_ = true;
+  if (const auto index = static_cast<size_t>(chosen - ids_.begin()); index < ours.size())
+    return bring(frame, device, ours[index]);
+  mapped_ = analytics::map_tensor(frame.buffer(), *chosen, device->backend() == Backend::cuda);
+  return bring(frame, device, mapped_);
+}
+
+// A tensor on a GPU is copied too: it may belong to another context, in which our kernels must not read.
+TensorView TensorInput::bring(Frame& frame, const DevicePtr& device, const Tensor& tensor) {
+  const bool on_cpu = device->backend() == Backend::cpu;
+  if (on_cpu && !tensor.on_gpu) return tensor.view;
+  if (copy_.device() != device || copy_.size() < tensor.bytes())
+    copy_ = Array<uint8_t>(device, tensor.bytes());
+  if (on_cpu && !downloader_) downloader_ = open_gpu(0);
+  Device& mover = on_cpu ? *downloader_ : frame.queue();
+  const DeviceScope scope(mover);
+  if (tensor.cuda_stream != nullptr) mover.follow(tensor.cuda_stream);
+  mover.copy(copy_.data(), tensor.view.data, tensor.bytes());
+  if (on_cpu) mover.wait();
+  TensorView view = tensor.view;
+  view.data = copy_.data();
+  return view;
+}
+
+}  // namespace beltvision

@@ -1,0 +1,15 @@
+// analytics.hpp for a GStreamer before 1.26, in which no buffer has such metas.
+#include <stdexcept>
+
+#include "elements/meta/analytics.hpp"
+
+namespace beltvision::analytics {
+
+bool is_tensor_meta(GType /*api*/) { return false; }
+void list_tensors(GstBuffer* /*buffer*/, std::vector<std::string_view>& /*ids*/) {}
+Tensor map_tensor(GstBuffer* /*buffer*/, std::string_view /*id*/, bool /*for_gpu*/) {
+  throw std::logic_error("no tensor was listed");
+}
+void add_detections(GstBuffer* /*buffer*/, std::span<const Finding> /*findings*/, GstClockTime /*now*/) {}
+
+}  // namespace beltvision::analytics

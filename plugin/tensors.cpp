@@ -1,0 +1,45 @@
+#include "elements/meta/tensors.hpp"
+
+#include "elements/meta/metas.hpp"
+#include "plugin/beltvision.h"
+
+namespace {
+
+using namespace beltvision;
+
+Tensor tensor_of(const BeltvisionTensor* given, std::shared_ptr<void> owner) {
+  constexpr std::array kTypes{TensorType::float32, TensorType::float16, TensorType::uint8};
+  if (given == nullptr || given->id == nullptr || given->n_dims > std::size(given->dims) ||
+      static_cast<size_t>(given->type) >= kTypes.size()) {
+    throw InputError("The tensor is not filled in. Give it an id, a type and at most four dimensions.");
+  }
+  Tensor tensor{given->id,
+                Tensor::describe(kTypes[given->type], {given->dims, given->n_dims}, Tensor::Order::row_major),
+                given->memory == BELTVISION_MEMORY_CUDA, given->cuda_stream, std::move(owner)};
+  tensor.view.data = given->data;
+  if ((given->data == nullptr && tensor.bytes() > 0) ||
+      reinterpret_cast<uintptr_t>(given->data) % size_of(tensor.view.type) != 0)
+    throw InputError("The tensor's data is null or not aligned. Give a pointer to its first value.");
+  return tensor;
+}
+
+}  // namespace
+
+gboolean beltvision_buffer_add_tensor(GstBuffer* buffer, const BeltvisionTensor* tensor,
+                                      GDestroyNotify release, gpointer user_data, GError** error) {
+  try {
+    Tensor attached = tensor_of(tensor, std::shared_ptr<void>(user_data, [release](void* data) {
+                                  if (release != nullptr) release(data);
+                                }));
+    if (!GST_IS_BUFFER(buffer) || !gst_buffer_is_writable(buffer))
+      throw InputError("The buffer is shared or null. Call gst_buffer_make_writable() first.");
+    TensorsMeta* meta = Meta<TensorsMeta>::find(buffer);
+    std::vector<Tensor>& tensors = (meta != nullptr ? *meta : Meta<TensorsMeta>::attach(buffer, {})).tensors;
+    std::erase_if(tensors, [&](const Tensor& other) { return other.id == attached.id; });
+    tensors.push_back(std::move(attached));
+    return TRUE;
+  } catch (const std::exception& failure) {
+    g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, failure.what());
+    return FALSE;
+  }
+}
