@@ -12,12 +12,12 @@ belt_sources = files(
   'record_fields.cpp',
   'record_file.cpp',
   'record_text.cpp',
-  'scene.cpp',
   'training.cpp',
   'training_windows.cpp',
   'view.cpp',
 )
 subdir('edges')
+subdir('scene')
 
 belt_lib = shared_library('beltvision-belt', belt_sources,
   dependencies: [kernels_dep, json, dependency('tomlplusplus'), dependency('eigen3', include_type: 'system'),

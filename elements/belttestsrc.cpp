@@ -1,7 +1,7 @@
 #include <gst/base/gstpushsrc.h>
 
 #include "belt/record_file.hpp"
-#include "belt/scene.hpp"
+#include "belt/scene/scene.hpp"
 #include "elements/base/object.hpp"
 #include "elements/elements.hpp"
 #include "elements/memory/recycler.hpp"
@@ -13,10 +13,11 @@ namespace beltvision {
 template <>
 struct EnumProperty<SceneKind> {
   static GType type() {
-    static constexpr std::array<GEnumValue, 4> kValues{{
+    static constexpr std::array<GEnumValue, 5> kValues{{
         {static_cast<int>(SceneKind::drifting), "Cartons on a belt that wanders and skews", "drifting"},
         {static_cast<int>(SceneKind::centred), "Cartons on a belt that runs true", "centred"},
         {static_cast<int>(SceneKind::empty), "A bare belt that wanders", "empty"},
+        {static_cast<int>(SceneKind::mixed), "Cartons and trays on a belt that wanders and skews", "mixed"},
     }};
     static const GType kType = g_enum_register_static("BeltvisionScene", kValues.data());
     return kType;
@@ -37,7 +38,18 @@ class BeltTestSrc final : public Object {
     SceneKind scene = SceneKind::drifting;
     int seed = 1;
     bool is_live = false;
-    std::string config_location, truth_location;
+    std::string config_location, truth_location, nuisances;
+    double speed = Scenario{}.speed_mm_s, knock_percent = Scenario{}.knock_percent;
+    double stop_at = -1, stop_for = -1, cover_at = -1, cover_for = -1, knock_at = -1, knock_for = -1;
+
+    [[nodiscard]] Scenario scenario() const {
+      const auto episode = [](double start, double duration) {
+        return Episode{start < 0 ? Episode{}.start : start, duration < 0 ? Episode{}.duration : duration};
+      };
+      return {Nuisances::named(nuisances),  speed,
+              episode(stop_at, stop_for),   episode(cover_at, cover_for),
+              episode(knock_at, knock_for), knock_percent};
+    }
   };
 
   static PropertyTable<Settings> properties() {
@@ -47,6 +59,25 @@ class BeltTestSrc final : public Object {
         {"is-live", "Give frames in real time, as a camera does", &Settings::is_live},
         {"config-location", "Write the scene's exact configuration to this file", &Settings::config_location},
         {"truth-location", "Write the true record of each frame to this file", &Settings::truth_location},
+        {"nuisances", "all, or some of noise+blur+glare+dust+flicker+shadows+rails+load+stops+touching+drops",
+         &Settings::nuisances},
+        {"speed", "The belt's speed in mm/s, toward the camera", &Settings::speed, {.min = -1e4, .max = 1e4}},
+        {"stop-at",
+         "The second at which the belt comes to rest (-1: never)",
+         &Settings::stop_at,
+         {.min = -1}},
+        {"stop-for", "How many seconds it rests (-1: for good)", &Settings::stop_for, {.min = -1}},
+        {"cover-at", "The second at which the lens is covered (-1: never)", &Settings::cover_at, {.min = -1}},
+        {"cover-for", "How many seconds it is covered (-1: for good)", &Settings::cover_for, {.min = -1}},
+        {"knock-at",
+         "The second at which the camera is knocked (-1: never)",
+         &Settings::knock_at,
+         {.min = -1}},
+        {"knock-for", "How many seconds it is askew (-1: for good)", &Settings::knock_for, {.min = -1}},
+        {"knock-percent",
+         "How far the knock moves the picture, in percent of its width",
+         &Settings::knock_percent,
+         {.max = 10}},
     };
   }
 
@@ -89,12 +120,14 @@ class BeltTestSrc final : public Object {
  private:
   struct Run {
     Settings settings;
+    Scenario scenario;
     std::optional<RecordFile> truth_file;
     VideoFormat format;
     std::optional<FramePool> pool;
     std::optional<Scene> scene;
     Recycler<Record> truths;
-    int64_t frames = 0, frames_at_caps = 0;
+    int64_t frames = 0, frames_at_caps = 0;  // with those that were dropped
+    int64_t delivered = 0;
     GstClockTime time_at_caps = 0;
 
     [[nodiscard]] GstClockTime time_of(int64_t frame) const {
@@ -122,6 +155,7 @@ class BeltTestSrc final : public Object {
   void start() {
     run_ = std::make_unique<Run>();
     run_->settings = shared_settings.snapshot();
+    run_->scenario = run_->settings.scenario();
     if (!run_->settings.truth_location.empty()) run_->truth_file.emplace(run_->settings.truth_location);
   }
 
@@ -131,23 +165,24 @@ class BeltTestSrc final : public Object {
     run.frames_at_caps = run.frames;
     run.format = VideoFormat(caps);
     run.pool.emplace(run.format, nullptr);
-    run.scene.emplace(run.settings.scene, run.format.size(), run.settings.seed);
+    run.scene.emplace(run.settings.scene, run.format.size(), run.settings.seed, run.scenario);
     if (!run.settings.config_location.empty())
       save_config(run.settings.config_location, {Scene::calibration(run.format.size())});
   }
 
   Ref<GstBuffer> next_frame() {
     Run& run = *run_;
+    while (run.scene->drops(run.frames)) ++run.frames;
     const GstClockTime time = run.time_of(run.frames);
     const double seconds = static_cast<double>(time) / GST_SECOND;
     Ref<GstBuffer> frame = run.pool->acquire();
     run.scene->render(seconds, MappedFrame(frame.get(), run.format, GST_MAP_WRITE).image());
     GST_BUFFER_PTS(frame.get()) = time;
     GST_BUFFER_DURATION(frame.get()) = run.time_of(run.frames + 1) - time;
-    GST_BUFFER_OFFSET(frame.get()) = run.frames;
+    GST_BUFFER_OFFSET(frame.get()) = run.frames++;
 
     const auto truth = run.truths.acquire([] { return Record{.source = kInfo.name}; });
-    truth->frame = run.frames++;
+    truth->frame = run.delivered++;
     truth->stream_time_ns = time;
     run.scene->tell_truth(seconds, *truth);
     if (run.truth_file) run.truth_file->write(*truth);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "belt/model.hpp"
-#include "belt/scene.hpp"
+#include "belt/scene/scene.hpp"
 #include "belt/training.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "belt/record.hpp"
+#include "belt/scene/optics.hpp"
 #include "belt/view.hpp"
 
 namespace beltvision {
@@ -10,11 +11,12 @@ enum class SceneKind {
   drifting,  // cartons on a belt that wanders and skews
   centred,   // cartons on a belt that runs true
   empty,     // a bare belt that wanders
+  mixed,     // as drifting, with trays among the cartons
 };
 
 class Scene {
  public:
-  Scene(SceneKind kind, Size size, uint32_t seed);
+  Scene(SceneKind kind, Size size, uint32_t seed, const Scenario& scenario = {});
 
   // The calibration that a careful user would make with the belt centred.
   static Calibration calibration(Size size);
@@ -25,9 +27,13 @@ class Scene {
   // Sets the belt and the items whose centres lie on the calibrated stretch, as a perfect monitor would.
   void tell_truth(double seconds, Record& record) const;
 
+  // Whether the camera loses the frame of this number.
+  [[nodiscard]] bool drops(int64_t frame) const;
+
  private:
   struct Moment;
   struct Colour;
+  struct Place;
 
   // What a pixel shows of the belt's plane. Distances are millimetres in belt coordinates.
   struct Sample {
@@ -36,16 +42,28 @@ class Scene {
     float ground;
   };
 
+  // Where the camera looks.
+  struct Aim {
+    Homography to_belt;
+    std::vector<Sample> samples;
+  };
+
+  [[nodiscard]] Aim aim(const Homography& to_belt) const;
+  [[nodiscard]] float ground_at(const Sample& sample) const;
   [[nodiscard]] Moment moment(double seconds) const;
+  [[nodiscard]] Place place(const Moment& now, int row, int lane, int64_t id) const;
   [[nodiscard]] Colour shade(const Moment& now, const Sample& sample) const;
+  [[nodiscard]] Colour with_load(Colour colour, const Moment& now, const Sample& sample) const;
   [[nodiscard]] float grain(float x, float y) const;
 
   SceneKind kind_;
   uint32_t seed_;
+  Scenario scenario_;
   View view_;
   ClassNames classes_;
+  Optics optics_;
   std::vector<float> grain_;
-  std::vector<Sample> samples_;
+  Aim calibrated_, knocked_;
 };
 
 }  // namespace beltvision

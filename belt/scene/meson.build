@@ -1,0 +1,1 @@
+belt_sources += files('drive.cpp', 'optics.cpp', 'scenario.cpp', 'scene.cpp')
