@@ -22,6 +22,7 @@ subdir('scene')
 belt_lib = shared_library('beltvision-belt', belt_sources,
   dependencies: [kernels_dep, json, dependency('tomlplusplus'), dependency('eigen3', include_type: 'system'),
                  dependency('zlib'), dependency('iconv')],
+  cpp_args: '-fno-trapping-math',  # lets loops with clamps be vectorised, and changes no result
   kwargs: layer,
 )
 belt_dep = declare_dependency(link_with: belt_lib, dependencies: kernels_dep)

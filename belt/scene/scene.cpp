@@ -1,7 +1,6 @@
 #include "belt/scene/scene.hpp"
 
 #include "belt/measure.hpp"
-#include "belt/random.hpp"
 #include "belt/scene/drive.hpp"
 
 namespace beltvision {
@@ -28,8 +27,31 @@ constexpr double kHeapPitch = 3200;
 constexpr float kHeapHalfWidth = 62, kHeapLumps = 22;
 constexpr float kRailMiddle = 730, kRailHalfWidth = 24;
 
-constexpr int kGrainSide = 256;
-constexpr float kGrainCell = 4;
+constexpr size_t kPlaces = size_t{kRows} * kLanes, kHeaps = 2;
+
+// The pixels that something may touch.
+struct Patch {
+  Span columns, rows;
+
+  [[nodiscard]] Span in_row(int y) const { return y >= rows.begin && y < rows.end ? columns : Span{}; }
+};
+
+// From a rectangle on the belt's plane.
+Patch patch_around(Point centre, Point reach, const Homography& to_camera, Size size) {
+  Point low{INFINITY, INFINITY};
+  Point high{-INFINITY, -INFINITY};
+  for (const Point sign : {Point{-1, -1}, Point{-1, 1}, Point{1, -1}, Point{1, 1}}) {
+    // Farther along, the plane passes behind the camera.
+    const double y = clamped(centre.y + sign.y * reach.y, -2 * kBeltLength, 2 * kBeltLength);
+    const Point corner = to_camera(Point{centre.x + sign.x * reach.x, y});
+    low = {at_most(low.x, corner.x), at_most(low.y, corner.y)};
+    high = {at_least(high.x, corner.x), at_least(high.y, corner.y)};
+  }
+  const auto span = [](double from, double to, int side) {
+    return Span{clamped(static_cast<int>(from) - 2, 0, side), clamped(static_cast<int>(to) + 3, 0, side)};
+  };
+  return {span(low.x, high.x, size.width), span(low.y, high.y, size.height)};
+}
 
 // How much of a pixel lies inside an outline that is `inside` millimetres away.
 float coverage(float inside, float pixels_per_mm) { return clamped(0.5F + inside * pixels_per_mm, 0.F, 1.F); }
@@ -74,6 +96,14 @@ struct Scene::Place {
   float x, y, angle, cos, sin, brightness;
   int label, items;
 
+  // Half the sides of an upright rectangle around it.
+  [[nodiscard]] Point reach() const {
+    const float length = kShapes[label].length;
+    const float width = kShapes[label].width * static_cast<float>(items);
+    return 0.5 * Point{length * std::abs(cos) + width * std::abs(sin),
+                       length * std::abs(sin) + width * std::abs(cos)};
+  }
+
   [[nodiscard]] Colour over(Colour belt, const Sample& sample, float texture) const {
     const auto cover = [&](float inside) { return coverage(inside, sample.pixels_per_mm); };
     const auto [length, width] = kShapes[label];
@@ -84,7 +114,8 @@ struct Scene::Place {
     const float on_item = cover(inside);
     if (on_item == 0) return belt;
     if (label == kTray) {
-      const float in_hollow = cover(20 - std::hypot(std::abs(along) - 28, across));
+      const float in_hollow =
+          cover(20 - static_cast<float>(beltvision::length({std::abs(along) - 28, across})));
       const Colour floor = Colour{brightness - 40, 160, 110}.under({70, 150, 118}, in_hollow);
       return belt.under(Colour{brightness + 20, 150, 115}.under(floor, cover(inside - 12)), on_item);
     }
@@ -95,17 +126,48 @@ struct Scene::Place {
   }
 };
 
-struct Scene::Moment {
-  struct Heap {
-    float across, y, half_length;
-  };
+struct Scene::Heap {
+  float across, y, half_length;
+};
 
+// One row of the picture while it is painted. Each step is a plain loop, which the compiler vectorises.
+struct Scene::Row {
+  std::array<float, Optics::kMaxWidth> across, on_belt, texture, streaks, luma, u, v;
+
+  [[nodiscard]] Colour at(int x) const { return {luma[x], u[x], v[x]}; }
+  void set(int x, Colour colour) {
+    luma[x] = colour.y;
+    u[x] = colour.u;
+    v[x] = colour.v;
+  }
+
+  void write(const Image& image, int y, uint64_t noise_key) const {
+    const int width = image.size().width;
+    std::array<int32_t, Optics::kMaxWidth> noise{};
+    for (int x = 0; x < width; ++x) noise[x] = static_cast<int32_t>(scatter(noise_key + x) >> 24);
+    uint8_t* out = image.planes[0].row(y);
+    for (int x = 0; x < width; ++x) {
+      const float noisy = luma[x] + (static_cast<float>(noise[x]) / 64 - 1.5F);  // +-2, and 0.5 to round
+      out[x] = static_cast<uint8_t>(clamped(noisy, 16.F, 235.F));
+    }
+    if (image.format == PixelFormat::gray8 || y % 2 != 0) return;
+    const ptrdiff_t step = image.format == PixelFormat::nv12 ? 2 : 1;
+    uint8_t* out_u = image.planes[1].row(y / 2);
+    uint8_t* out_v = step == 2 ? out_u + 1 : image.planes[2].row(y / 2);
+    for (int x = 0; x < width; x += 2) {
+      out_u[x / 2 * step] = static_cast<uint8_t>(u[x]);
+      out_v[x / 2 * step] = static_cast<uint8_t>(v[x]);
+    }
+  }
+};
+
+struct Scene::Moment {
   double speed;
   float drift, slope;
   float grain_shift;
   float first_row_y;
-  std::array<Place, size_t{kRows} * kLanes> places;
-  std::array<Heap, 2> heaps;
+  std::array<Place, kPlaces> places;
+  std::array<Heap, kHeaps> heaps;
 
   [[nodiscard]] float centre_at(float y) const {
     return drift + slope * (y - static_cast<float>(kBeltLength / 2));
@@ -129,9 +191,7 @@ Scene::Scene(SceneKind kind, Size size, uint32_t seed, const Scenario& scenario)
                                                               ? std::vector<std::string>{"carton", "tray"}
                                                               : std::vector<std::string>{"carton"})),
       optics_(scenario.nuisances, size, seed, point_on_an_edge(size, seed)),
-      grain_(size_t{kGrainSide} * kGrainSide) {
-  Random random(seed);
-  for (float& value : grain_) value = static_cast<float>(random.within(1));
+      grain_(seed) {
   calibrated_ = aim(camera_to_belt(size));
   if (std::isfinite(scenario.knock.start))
     knocked_ = aim(calibrated_.to_belt * knock(size, seed, scenario.knock_percent));
@@ -155,7 +215,7 @@ Scene::Aim Scene::aim(const Homography& to_belt) const {
 
 // Concrete, with the rollers that carry the belt.
 float Scene::ground_at(const Sample& sample) const {
-  const float concrete = 150 + 14 * grain(sample.x / 9, sample.y / 9) + 7 * grain(sample.x, sample.y);
+  const float concrete = 150 + 14 * grain_.at(sample.x / 9, sample.y / 9) + 7 * grain_.at(sample.x, sample.y);
   const float across_roller = std::remainder(sample.y - 150, 320.F) / 40;
   const float roller =
       coverage(inside_rectangle(sample.x, across_roller * 40, 900, 40), sample.pixels_per_mm);
@@ -171,22 +231,6 @@ float Scene::ground_at(const Sample& sample) const {
   return with_gap + ((dark ? 40.F : 220.F) - with_gap) * strip(kRailMiddle, kRailHalfWidth);
 }
 
-// Smooth noise from -1 to 1.
-float Scene::grain(float x, float y) const {
-  constexpr float kPositive = 16 * kGrainSide;  // so that truncating is flooring
-  const float u = x / kGrainCell + kPositive;
-  const float v = y / kGrainCell + kPositive;
-  const int column = static_cast<int>(u);
-  const int row = static_cast<int>(v);
-  const auto along = [&](int r) {
-    const float* values = &grain_[static_cast<size_t>(r & (kGrainSide - 1)) * kGrainSide];
-    const float left = values[column & (kGrainSide - 1)];
-    return left + (values[(column + 1) & (kGrainSide - 1)] - left) * (u - static_cast<float>(column));
-  };
-  const float upper = along(row);
-  return upper + (along(row + 1) - upper) * (v - static_cast<float>(row));
-}
-
 Scene::Moment Scene::moment(double seconds) const {
   // A belt wanders only while it runs.
   const auto [run, rate] = progress_at(scenario_, seed_, seconds);
@@ -197,7 +241,7 @@ Scene::Moment Scene::moment(double seconds) const {
       scenario_.speed_mm_s * rate,
       static_cast<float>(wander * kDrift * std::sin(2 * kPi * run / kDriftPeriod)),
       static_cast<float>(wander * std::tan(radians(kSkewDegrees * std::sin(2 * kPi * run / kSkewPeriod)))),
-      static_cast<float>(std::fmod(travel, kGrainSide * kGrainCell)),
+      static_cast<float>(std::fmod(travel, Grain::kPeriod)),
       static_cast<float>(travel - static_cast<double>(rows_passed + kRowsBefore) * kRowPitch)};
   for (int i = 0; i < kRows * kLanes; ++i) {
     const int row = i / kLanes;
@@ -227,37 +271,38 @@ Scene::Place Scene::place(const Moment& now, int row, int lane, int64_t id) cons
   return {id, x, y, angle, std::cos(angle), std::sin(angle), 170 + within(3, 20), label, items};
 }
 
-Scene::Colour Scene::with_load(Colour colour, const Moment& now, const Sample& sample) const {
-  const float across = sample.x - now.centre_at(sample.y);
-  for (const Moment::Heap& heap : now.heaps) {
-    const float along = sample.y - heap.y;
-    const float inside = inside_rectangle(along, across - heap.across, heap.half_length, kHeapHalfWidth);
-    if (inside < -kHeapLumps) continue;
-    const float lumpy = inside + kHeapLumps * grain(across / 9, along / 9);
-    colour = colour.under({108 + 45 * grain(across / 3, along / 3), 118, 138},
-                          coverage(lumpy, sample.pixels_per_mm));
+void Scene::paint_belt(const Moment& now, const Sample* samples, Row& row) const {
+  const int width = view_.camera.width;
+  for (int x = 0; x < width; ++x) {
+    const Sample& sample = samples[x];
+    row.across[x] = sample.x - now.centre_at(sample.y);
+    row.on_belt[x] =
+        coverage(static_cast<float>(kBeltWidth / 2) - std::abs(row.across[x]), sample.pixels_per_mm);
   }
-  return colour;
+  Span belt{0, width};
+  while (belt.begin < belt.end && row.on_belt[belt.begin] == 0) ++belt.begin;
+  while (belt.begin < belt.end && row.on_belt[belt.end - 1] == 0) --belt.end;
+  const float shift = now.grain_shift;
+  grain_.along(
+      belt, [&](int x) { return std::pair(row.across[x], samples[x].y - shift); }, row.texture.data());
+  grain_.along(
+      belt, [&](int x) { return std::pair(row.across[x] / 5, 0.F); }, row.streaks.data());
+  for (int x = 0; x < width; ++x) {
+    const Colour ground{samples[x].ground, 131, 125};
+    row.set(x, ground.under({58 + 5 * row.texture[x] + 5 * row.streaks[x], 129, 127}, row.on_belt[x]));
+  }
 }
 
-Scene::Colour Scene::shade(const Moment& now, const Sample& sample) const {
-  const float across = sample.x - now.centre_at(sample.y);
-  const float inside = static_cast<float>(kBeltWidth / 2) - std::abs(across);
-  const float on_belt = coverage(inside, sample.pixels_per_mm);
-  Colour colour{sample.ground, 131, 125};
-  float texture = 0;
-  if (on_belt > 0) {
-    texture = grain(across, sample.y - now.grain_shift);
-    colour = colour.under({58 + 5 * texture + 5 * grain(across / 5, 0), 129, 127}, on_belt);
+void Scene::paint_heap(const Heap& heap, Span columns, const Sample* samples, Row& row) const {
+  for (int x = columns.begin; x < columns.end; ++x) {
+    const float across = row.across[x];
+    const float along = samples[x].y - heap.y;
+    const float inside = inside_rectangle(along, across - heap.across, heap.half_length, kHeapHalfWidth);
+    if (inside < -kHeapLumps) continue;
+    const float lumpy = inside + kHeapLumps * grain_.at(across / 9, along / 9);
+    row.set(x, row.at(x).under({108 + 45 * grain_.at(across / 3, along / 3), 118, 138},
+                               coverage(lumpy, samples[x].pixels_per_mm)));
   }
-  if (scenario_.nuisances.load && std::abs(inside) < kHeapHalfWidth + kHeapLumps)
-    colour = with_load(colour, now, sample);
-
-  const float lane = across / kLanePitch + kLanes / 2.F;
-  const float row = (sample.y - now.first_row_y) / kRowPitch;
-  if (lane < 0 || lane >= kLanes || row < 0 || row >= kRows) return colour;
-  const Place& here = now.places[static_cast<int>(row) * kLanes + static_cast<int>(lane)];
-  return here.items == 0 ? colour : here.over(colour, sample, texture);
 }
 
 void Scene::render(double seconds, const Image& image) const {
@@ -265,20 +310,33 @@ void Scene::render(double seconds, const Image& image) const {
   const Moment now = moment(seconds);
   const Aim& camera = scenario_.knock.holds_at(seconds) ? knocked_ : calibrated_;
   const Size size = image.size();
+  const Homography to_camera = camera.to_belt.inverse();
+  std::array<Patch, kPlaces> places{};
+  for (size_t i = 0; i < kPlaces; ++i) {
+    const Place& here = now.places[i];
+    if (here.items > 0) places[i] = patch_around({here.x, here.y}, here.reach(), to_camera, size);
+  }
+  std::array<Patch, kHeaps> heaps{};
+  for (size_t i = 0; i < kHeaps && scenario_.nuisances.load; ++i) {
+    const Heap& heap = now.heaps[i];
+    heaps[i] =
+        patch_around({now.drift + heap.across, heap.y},
+                     {kHeapHalfWidth + 2 * kHeapLumps, heap.half_length + kHeapLumps}, to_camera, size);
+  }
+
   const uint64_t noise_seed = uint64_t{scatter(seed_ + static_cast<uint64_t>(seconds * 1e6))} << 32;
-  const bool interleaved = image.format == PixelFormat::nv12;
+  Row row{};
   for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) {
-      const size_t index = static_cast<size_t>(y) * size.width + x;
-      const Colour colour = shade(now, camera.samples[index]);
-      const float noise =
-          static_cast<float>(scatter(noise_seed | index) >> 24) / 64 - 1.5F;  // +-2, and 0.5 to round
-      image.planes[0].row(y)[x] = static_cast<uint8_t>(clamped(colour.y + noise, 16.F, 235.F));
-      if (image.format == PixelFormat::gray8 || x % 2 != 0 || y % 2 != 0) continue;
-      uint8_t* u = image.planes[1].row(y / 2) + (interleaved ? x : x / 2);
-      *u = static_cast<uint8_t>(colour.u);
-      *(interleaved ? u + 1 : image.planes[2].row(y / 2) + x / 2) = static_cast<uint8_t>(colour.v);
+    const size_t first = static_cast<size_t>(y) * size.width;
+    const Sample* samples = &camera.samples[first];
+    paint_belt(now, samples, row);
+    for (size_t i = 0; i < kHeaps; ++i) paint_heap(now.heaps[i], heaps[i].in_row(y), samples, row);
+    for (size_t i = 0; i < kPlaces; ++i) {
+      const Span columns = places[i].in_row(y);
+      for (int x = columns.begin; x < columns.end; ++x)
+        row.set(x, now.places[i].over(row.at(x), samples[x], row.texture[x]));
     }
+    row.write(image, y, noise_seed | first);
   }
   optics_.spoil(seconds, camera.to_belt, image.luma());
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "belt/record.hpp"
+#include "belt/scene/grain.hpp"
 #include "belt/scene/optics.hpp"
 #include "belt/view.hpp"
 
@@ -34,6 +35,8 @@ class Scene {
   struct Moment;
   struct Colour;
   struct Place;
+  struct Heap;
+  struct Row;
 
   // What a pixel shows of the belt's plane. Distances are millimetres in belt coordinates.
   struct Sample {
@@ -52,9 +55,8 @@ class Scene {
   [[nodiscard]] float ground_at(const Sample& sample) const;
   [[nodiscard]] Moment moment(double seconds) const;
   [[nodiscard]] Place place(const Moment& now, int row, int lane, int64_t id) const;
-  [[nodiscard]] Colour shade(const Moment& now, const Sample& sample) const;
-  [[nodiscard]] Colour with_load(Colour colour, const Moment& now, const Sample& sample) const;
-  [[nodiscard]] float grain(float x, float y) const;
+  void paint_belt(const Moment& now, const Sample* samples, Row& row) const;
+  void paint_heap(const Heap& heap, Span columns, const Sample* samples, Row& row) const;
 
   SceneKind kind_;
   uint32_t seed_;
@@ -62,7 +64,7 @@ class Scene {
   View view_;
   ClassNames classes_;
   Optics optics_;
-  std::vector<float> grain_;
+  Grain grain_;
   Aim calibrated_, knocked_;
 };
 
