@@ -24,9 +24,9 @@ class Section {
     }
   }
 
-  [[nodiscard]] const toml::table* table(std::string_view key) const {
+  [[nodiscard]] const toml::table* table(std::string_view key, std::string_view parent = "") const {
     if (!table_[key]) return nullptr;
-    if (!table_[key].is_table()) refuse(key, fmt::format("a section: [{}]", key));
+    if (!table_[key].is_table()) refuse(key, fmt::format("a section: [{}{}]", parent, key));
     return table_[key].as_table();
   }
 
@@ -36,6 +36,25 @@ class Section {
     if (!value || !(*value > 0) || !std::isfinite(*value))
       refuse(key, "a number above 0, without quotes or a unit");
     return value;
+  }
+
+  [[nodiscard]] std::optional<double> seconds(std::string_view key) const {
+    return from_zero_to(key, AlarmSettings::kMaxDelay, "a number of seconds, from 0 to a million");
+  }
+
+  // From NAME_percent or NAME_mm.
+  [[nodiscard]] std::optional<Distance> distance(const std::string& name, bool may_be_zero = false) const {
+    const auto percent = from_zero_to(name + "_percent", 100, "a number from 0 to 100");
+    const auto mm = from_zero_to(name + "_mm", 1e6, "a number of millimetres, from 0 to a million");
+    if (percent && mm) refuse(name + "_mm", fmt::format("left out if \"{}_percent\" is given", name));
+    if (!may_be_zero && (percent == 0 || mm == 0)) refuse(name + (mm ? "_mm" : "_percent"), "above 0");
+    if (mm) return Distance{*mm, Distance::Unit::mm};
+    return percent ? std::optional(Distance{*percent}) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<bool> flag(std::string_view key) const {
+    if (table_[key] && !table_[key].is_boolean()) refuse(key, "true or false, without quotes");
+    return table_[key].value<bool>();
   }
 
   [[nodiscard]] std::string text(std::string_view key) const {
@@ -66,6 +85,15 @@ class Section {
   }
 
  private:
+  [[nodiscard]] std::optional<double> from_zero_to(std::string_view key, double most,
+                                                   std::string_view wanted) const {
+    if (!table_[key]) return std::nullopt;
+    const auto value = table_[key].value<double>();
+    if (!value || !(*value >= 0 && *value <= most))
+      refuse(key, fmt::format("{}, without quotes or a unit", wanted));
+    return value;
+  }
+
   static std::optional<Point> pair(const toml::node* node) {
     const toml::array* array = node != nullptr ? node->as_array() : nullptr;
     if (array == nullptr || array->size() != 2 || !(*array)[0].is_number() || !(*array)[1].is_number())
@@ -81,6 +109,68 @@ class Section {
 
   const toml::table& table_;
 };
+
+constexpr std::array kSides{"left", "right"};
+
+AlarmSettings parse_alarms(const toml::table& table) {
+  const Section section(
+      table, {"warning_percent", "warning_mm", "trip_percent", "trip_mm", "dead_band_percent", "dead_band_mm",
+              "on_delay_s", "off_delay_s", "blind_delay_s", "still_delay_s", "latch", "left", "right"});
+  const auto levels = [](const Section& from) {
+    return AlarmSettings::Levels{from.distance("warning"), from.distance("trip")};
+  };
+  AlarmSettings alarms{levels(section),
+                       {},
+                       section.distance("dead_band", true),
+                       section.seconds("on_delay_s"),
+                       section.seconds("off_delay_s"),
+                       section.seconds("blind_delay_s"),
+                       section.seconds("still_delay_s"),
+                       section.flag("latch")};
+  for (size_t i = 0; i < kSides.size(); ++i) {
+    if (const toml::table* side = section.table(kSides.at(i), "alarms."))
+      alarms.sides.at(i) =
+          levels(Section(*side, {"warning_percent", "warning_mm", "trip_percent", "trip_mm"}));
+  }
+  return alarms;
+}
+
+std::string number_line(std::string_view key, std::optional<double> value) {
+  return value ? fmt::format("{} = {}\n", key, *value) : "";
+}
+
+std::string distance_line(const std::string& name, std::optional<Distance> distance) {
+  if (!distance) return "";
+  return number_line(name + (distance->unit == Distance::Unit::mm ? "_mm" : "_percent"), distance->value);
+}
+
+std::string alarms_text(const AlarmSettings& alarms) {
+  if (alarms == AlarmSettings{}) {
+    return fmt::format(
+        "\n# The defaults. To change one, take the # off its line and off [alarms].\n"
+        "# [alarms]\n"
+        "# warning_percent = {:<6}# of the belt's width; or warning_mm\n"
+        "# trip_percent = {:<9}# or trip_mm\n"
+        "# on_delay_s = {:<11}# how long a drift must last\n"
+        "# off_delay_s = {:<10}# how long it must be gone\n"
+        "# latch = false           # true: a trip holds until it is reset\n",
+        AlarmSettings::kWarningPercent, AlarmSettings::kTripPercent, AlarmSettings::kOnDelay,
+        AlarmSettings::kOffDelay);
+  }
+  const auto levels = [](const AlarmSettings::Levels& of) {
+    return distance_line("warning", of.warning) + distance_line("trip", of.trip);
+  };
+  std::string text =
+      "\n[alarms]\n" + levels(alarms.both) + distance_line("dead_band", alarms.dead_band) +
+      number_line("on_delay_s", alarms.on_delay_s) + number_line("off_delay_s", alarms.off_delay_s) +
+      number_line("blind_delay_s", alarms.blind_delay_s) + number_line("still_delay_s", alarms.still_delay_s);
+  if (alarms.latch) text += fmt::format("latch = {}\n", *alarms.latch);
+  for (size_t i = 0; i < kSides.size(); ++i) {
+    if (const std::string lines = levels(alarms.sides.at(i)); !lines.empty())
+      text += fmt::format("\n[alarms.{}]\n{}", kSides.at(i), lines);
+  }
+  return text;
+}
 
 Config parse(const toml::table& file, const Path& folder) {
   // The version comes first: a later format may have keys that this one lacks.
@@ -102,11 +192,7 @@ Config parse(const toml::table& file, const Path& folder) {
     const std::string model = Section(*table, {"model"}).text("model");
     if (!model.empty()) config.model = folder / model;
   }
-  if (const toml::table* table = top.table("alarms")) {
-    const Section alarms(*table, {"warning_percent", "trip_percent"});
-    config.warning_percent = alarms.positive("warning_percent");
-    config.trip_percent = alarms.positive("trip_percent");
-  }
+  if (const toml::table* table = top.table("alarms")) config.alarms = parse_alarms(*table);
   return config;
 }
 
@@ -182,12 +268,8 @@ void save_config(const Path& path, const Config& config) {
   text += "# On the belt's edges, in camera pixels: far left, far right, near right, near left.\ncorners = [";
   for (const Point& corner : belt.corners) text += fmt::format("[{}, {}], ", corner.x, corner.y);
   text.replace(text.size() - 2, 2, "]\n");
-  const auto add = [&](std::string_view key, std::optional<double> value) {
-    if (value) text += fmt::format("{} = {}\n", key, *value);
-  };
-  add("width_mm", belt.width_mm);
-  add("length_mm", belt.length_mm);
-  add("length_ratio", belt.length_ratio);
+  text += number_line("width_mm", belt.width_mm) + number_line("length_mm", belt.length_mm) +
+          number_line("length_ratio", belt.length_ratio);
   if (!belt.width_mm) text += "# Add width_mm to get millimetres.\n";
   if (!belt.known_ratio())
     text += "# Add length_mm or length_ratio, from the far corners to the near ones, to get skew.\n";
@@ -199,9 +281,7 @@ void save_config(const Path& path, const Config& config) {
                                    toml::format_flags::allow_unicode_strings);
     text += "\n[items]\nmodel = " + quoted.str() + "\n";
   }
-  if (config.warning_percent || config.trip_percent) text += "\n[alarms]\n";
-  add("warning_percent", config.warning_percent);
-  add("trip_percent", config.trip_percent);
+  text += alarms_text(config.alarms);
   write_bytes(path, "configuration", text);
 }
 

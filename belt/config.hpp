@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "belt/alarms/settings.hpp"
 #include "belt/files.hpp"
 #include "kernels/core/homography.hpp"
 #include "kernels/core/image.hpp"
@@ -24,7 +25,7 @@ struct Calibration {
 struct Config {
   Calibration belt;
   Path model;  // empty if the file names none
-  std::optional<double> warning_percent, trip_percent;
+  AlarmSettings alarms;
 };
 
 Config load_config(const Path& path);

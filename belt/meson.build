@@ -12,11 +12,11 @@ belt_sources = files(
   'record_fields.cpp',
   'record_file.cpp',
   'record_text.cpp',
-  'training.cpp',
-  'training_windows.cpp',
   'view.cpp',
 )
+subdir('alarms')
 subdir('edges')
+subdir('items')
 subdir('scene')
 
 belt_lib = shared_library('beltvision-belt', belt_sources,

@@ -10,6 +10,11 @@ const char* name_of(AlarmLevel level) {
   return std::array{"none", "warning", "trip", "blind"}.at(static_cast<size_t>(level));
 }
 
+const char* name_of(AlarmCause cause) {
+  return std::array{"drift", "no-edge", "camera-moved", "no-video", "still", "recovered", "reset"}.at(
+      static_cast<size_t>(cause));
+}
+
 const char* name_of(Side side) { return side == Side::left ? "left" : "right"; }
 
 Quad corners_of(const Box& box) {

@@ -16,10 +16,12 @@ using Measure = std::optional<double>;
 
 enum class BeltState { ok, one_edge, no_edge, camera_moved, no_video };
 enum class AlarmLevel { none, warning, trip, blind };
+enum class AlarmCause { drift, no_edge, camera_moved, no_video, still, recovered, reset };
 enum class Side { left, right };
 
 const char* name_of(BeltState state);
 const char* name_of(AlarmLevel level);
+const char* name_of(AlarmCause cause);
 const char* name_of(Side side);
 
 using Segment = std::array<Point, 2>;
@@ -40,6 +42,7 @@ struct BeltRecord {
 struct Alarm {
   AlarmLevel level = AlarmLevel::none;
   std::optional<Side> side;
+  bool latched = false;
   bool operator==(const Alarm&) const = default;
 };
 
@@ -53,18 +56,25 @@ struct ItemRecord {
   Quad image;
 };
 
+struct CountedItem {
+  int64_t id = 0;
+  int label = 0;
+};
+
 using ClassNames = std::shared_ptr<const std::vector<std::string>>;
 
 struct Record {
   std::string camera, source;  // empty if unknown
-  int64_t frame = 0;
+  int64_t frame = 0;           // not of a record without video
   std::optional<int64_t> stream_time_ns;
   std::optional<int64_t> utc_ns;
   BeltRecord belt;
   std::optional<Alarm> alarm;  // unknown without a calibration
-  bool alarm_changed = false;
+  std::optional<AlarmCause> alarm_change;
   ClassNames classes;  // null if nothing looked for items
   std::vector<ItemRecord> items;
+  std::vector<CountedItem> counted;  // in this frame
+  std::vector<int64_t> counts;       // for each class; empty if nothing is counted
 };
 
 Quad corners_of(const Box& box);

@@ -21,31 +21,50 @@ class Fields {
     out_.whole("schema", kSchema);
     text("camera", r.camera);
     text("source", r.source);
-    out_.whole("frame", r.frame);
+    whole("frame", r.belt.state == BeltState::no_video ? std::nullopt : std::optional(r.frame));
     whole("stream_time_ns", r.stream_time_ns);
     time("time", r.utc_ns);
     belt(r.belt);
     out_.open("alarm", Group::object, true);
     alarm(r.alarm);
-    out_.flag("latched", false);
+    out_.flag("latched", r.alarm && r.alarm->latched);
     out_.close();
-    out_.open("events", Group::list, true);
-    if (r.alarm_changed) {
-      out_.open("", Group::object, true);
-      out_.text("type", "alarm");
-      alarm(r.alarm);
-      out_.close();
-    }
-    out_.close();
+    events(r);
     out_.open("items", Group::list, true);
     for (const ItemRecord& found : r.items) item(found, r.classes->at(found.label));
     out_.close();
-    out_.open("counts", Group::list, false);
-    out_.close();
+    counts(r);
     out_.close();
   }
 
  private:
+  void events(const Record& r) {
+    out_.open("events", Group::list, true);
+    if (r.alarm_change) {
+      out_.open("", Group::object, true);
+      out_.text("type", "alarm");
+      alarm(r.alarm);
+      out_.text("cause", name_of(*r.alarm_change));
+      whole("stream_time_ns", r.stream_time_ns);
+      time("time", r.utc_ns);
+      out_.close();
+    }
+    for (const CountedItem& counted : r.counted) {
+      out_.open("", Group::object, true);
+      out_.text("type", "item-counted");
+      out_.whole("id", counted.id);
+      out_.text("class", r.classes->at(counted.label));
+      out_.close();
+    }
+    out_.close();
+  }
+
+  void counts(const Record& r) {
+    out_.open("counts", Group::object, !r.counts.empty());
+    for (size_t i = 0; i < r.counts.size(); ++i) out_.whole(r.classes->at(i), r.counts[i]);
+    out_.close();
+  }
+
   void belt(const BeltRecord& b) {
     out_.open("belt", Group::object, true);
     out_.text("state", name_of(b.state));
@@ -133,21 +152,25 @@ class Fields {
 void write_fields(const Record& record, FieldWriter& writer) { Fields(writer).record(record); }
 
 void FlatWriter::open(std::string_view name, Group group, bool /*known*/) {
-  if (levels_.empty()) return levels_.push_back({0, 0, false});
-  const bool in_list = dotted(name) == nullptr || group == Group::list;
-  name_ += '.';
-  levels_.push_back({name_.size(), 0, in_list});
+  Level level{};
+  if (depth_ > 0) {
+    level.in_list = dotted(name) == nullptr || group == Group::list;
+    if (!level.in_list) name_[name_.size() - 1] = '.';
+    level.prefix_length = name_.size();
+  }
+  levels_.at(depth_++) = level;
 }
 
-void FlatWriter::close() { levels_.pop_back(); }
+void FlatWriter::close() { --depth_; }
 
 const char* FlatWriter::dotted(std::string_view name) {
-  Level& level = levels_.back();
+  Level& level = levels_.at(depth_ - 1);
   name_.resize(level.prefix_length);
   if (level.in_list) return nullptr;
-  name_ += name;
-  if (name.empty()) name_ += std::to_string(level.elements++);
-  return name_.c_str();
+  name_.append(name);
+  if (name.empty()) name_.append(std::string_view(fmt::format_int(level.elements++).c_str()));
+  name_.push_back('\0');
+  return name_.data();
 }
 
 }  // namespace beltvision

@@ -1,6 +1,8 @@
 // The one list of a record's fields. JSON, CSV and bus messages are all written from it.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <string_view>
 
 #include "belt/record.hpp"
@@ -45,8 +47,9 @@ class FlatWriter : public FieldWriter {
     int elements;
     bool in_list;
   };
-  std::string name_;
-  std::vector<Level> levels_;
+  fmt::memory_buffer name_;
+  std::array<Level, 8> levels_{};
+  size_t depth_ = 0;
 };
 
 }  // namespace beltvision

@@ -14,7 +14,7 @@ RecordFile::RecordFile(const Path& path)
   if (!file_) throw FileError::writing(path_, "results file", errno);
 }
 
-void RecordFile::start() {
+void RecordFile::start(const Record& first) {
   started_ = true;
   std::error_code error;
   // /dev/stdout may lead to a file that the shell appends to.
@@ -22,22 +22,35 @@ void RecordFile::start() {
     std::filesystem::resize_file(path_, 0, error);
   if (error) throw FileError::writing(path_, "results file", error.value());
   if (csv_) {
-    append_csv_header(line_);
+    append_csv_header(line_, first);
+    count_columns_ = first.counts.size();
     line_ += '\n';
   }
 }
 
 void RecordFile::write(const Record& record) {
   line_.clear();
-  if (!started_) start();
-  csv_ ? append_csv_row(line_, record) : append_json(line_, record);
+  if (!started_) start(record);
+  csv_ ? write_row(record) : append_json(line_, record);
   line_ += '\n';
   flush_line();
 }
 
+// The classes come with the first frame. A table that began before it is written again, with their columns.
+void RecordFile::write_row(const Record& record) {
+  constexpr size_t kMaxRowsKept = 3600;
+  if (!had_frame_ && record.belt.state == BeltState::no_video) {
+    if (rows_before_video_.size() < kMaxRowsKept) append_csv_row(rows_before_video_.emplace_back(), record);
+  } else if (!std::exchange(had_frame_, true) && record.counts.size() != count_columns_) {
+    start(record);
+    for (const std::string& row : rows_before_video_) line_.append(row).append(count_columns_, ',') += '\n';
+  }
+  append_csv_row(line_, record);
+}
+
 void RecordFile::finish() {
   if (started_) return;
-  start();
+  start({});
   flush_line();
 }
 

@@ -20,13 +20,17 @@ class RecordFile {
   void finish();
 
  private:
-  void start();
+  void start(const Record& first);
+  void write_row(const Record& record);
   void flush_line();
 
   Path path_;
   std::unique_ptr<FILE, int (*)(FILE*)> file_;
   bool csv_;
   bool started_ = false;
+  size_t count_columns_ = 0;
+  bool had_frame_ = false;
+  std::vector<std::string> rows_before_video_;
   std::string line_;
 };
 

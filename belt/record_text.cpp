@@ -19,6 +19,23 @@ void append_number(std::string& out, Number value) {
   if (std::is_floating_point_v<Number> && text.find_first_of(".e") == std::string_view::npos) out += ".0";
 }
 
+void append_quoted(std::string& out, std::string_view text) {
+  if (std::all_of(text.begin(), text.end(),
+                  [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+    out.append(1, '"').append(text) += '"';
+  } else {
+    out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+}
+
+void append_cell(std::string& out, std::string_view text) {
+  const bool quoted = text.find_first_of(",\"\r\n") != std::string_view::npos;
+  if (quoted) out += '"';
+  if (text.find_first_of("=+-@\t\r") == 0) out += '\'';  // or a spreadsheet would run it as a formula
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  if (quoted) out += '"';
+}
+
 class JsonWriter final : public FieldWriter {
  public:
   explicit JsonWriter(std::string& out) : out_(out) {}
@@ -52,21 +69,15 @@ class JsonWriter final : public FieldWriter {
   void whole(std::string_view name, int64_t value) override { append_number(key(name), value); }
   void number(std::string_view name, double value) override { append_number(key(name), value); }
 
-  void text(std::string_view name, std::string_view value) override {
-    if (std::all_of(value.begin(), value.end(),
-                    [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
-      key(name).append(1, '"').append(value) += '"';
-    } else {
-      key(name) += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-    }
-  }
+  void text(std::string_view name, std::string_view value) override { append_quoted(key(name), value); }
 
  private:
   std::string& key(std::string_view name) {
     if (!first_) out_ += ',';
     first_ = false;
-    if (!name.empty()) out_.append(1, '"').append(name) += "\":";
-    return out_;
+    if (name.empty()) return out_;
+    append_quoted(out_, name);  // a class's name is a key too
+    return out_ += ':';
   }
 
   std::string& out_;
@@ -91,12 +102,7 @@ class CsvWriter final : public FlatWriter {
   }
 
   void text(std::string_view name, std::string_view value) override {
-    if (!cell(name)) return;
-    const bool quoted = value.find_first_of(",\"\r\n") != std::string_view::npos;
-    if (quoted) out_ += '"';
-    if (value.find_first_of("=+-@\t\r") == 0) out_ += '\'';  // or a spreadsheet would run it as a formula
-    for (const char c : value) out_.append(c == '"' ? 2 : 1, c);
-    if (quoted) out_ += '"';
+    if (cell(name)) append_cell(out_, value);
   }
 
  private:
@@ -106,7 +112,7 @@ class CsvWriter final : public FlatWriter {
     if (column == nullptr) return false;
     if (!first_) out_ += ',';
     first_ = false;
-    if (header_) out_ += column;
+    if (header_) append_cell(out_, column);
     return !header_;
   }
 
@@ -122,9 +128,9 @@ void append_json(std::string& out, const Record& record) {
   write_fields(record, writer);
 }
 
-void append_csv_header(std::string& out) {
+void append_csv_header(std::string& out, const Record& record) {
   CsvWriter writer(out, true);
-  write_fields({}, writer);
+  write_fields(record, writer);
 }
 
 void append_csv_row(std::string& out, const Record& record) {

@@ -7,7 +7,8 @@ namespace beltvision {
 
 void append_json(std::string& out, const Record& record);
 
-void append_csv_header(std::string& out);
+// The record decides which counts have columns.
+void append_csv_header(std::string& out, const Record& record = {});
 void append_csv_row(std::string& out, const Record& record);
 
 }  // namespace beltvision

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "belt/items/training.hpp"
 #include "belt/text.hpp"
-#include "belt/training.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/warning.hpp"

@@ -2,6 +2,7 @@
 
 #include "belt/record_file.hpp"
 #include "belt/scene/scene.hpp"
+#include "belt/scene/true_counts.hpp"
 #include "elements/base/object.hpp"
 #include "elements/elements.hpp"
 #include "elements/memory/recycler.hpp"
@@ -126,6 +127,7 @@ class BeltTestSrc final : public Object {
     std::optional<FramePool> pool;
     std::optional<Scene> scene;
     Recycler<Record> truths;
+    TrueCounts counts{Scene::calibration({}).length_mm.value() / 2};
     int64_t frames = 0, frames_at_caps = 0;  // with those that were dropped
     int64_t delivered = 0;
     GstClockTime time_at_caps = 0;
@@ -185,6 +187,7 @@ class BeltTestSrc final : public Object {
     truth->frame = run.delivered++;
     truth->stream_time_ns = time;
     run.scene->tell_truth(seconds, *truth);
+    run.counts.add_to(*truth);
     if (run.truth_file) run.truth_file->write(*truth);
     Meta<TruthMeta>::attach(frame.get(), {truth});
     return frame;

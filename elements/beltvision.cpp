@@ -30,7 +30,12 @@ class BeltvisionBin final : public Object {
     });
   }
 
-  static void init_class(ParentClass* klass) { add_pad_templates(GST_ELEMENT_CLASS(klass)); }
+  static void init_class(ParentClass* klass) {
+    add_pad_templates(GST_ELEMENT_CLASS(klass));
+    g_signal_new_class_handler("reset-trip", G_TYPE_FROM_CLASS(klass),
+                               static_cast<GSignalFlags>(G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION),
+                               G_CALLBACK(reset_trip), nullptr, nullptr, nullptr, G_TYPE_NONE, 0);
+  }
 
   explicit BeltvisionBin(GstBin* bin) {
     for (size_t i = 0; i < kChain.size(); ++i) {
@@ -61,6 +66,10 @@ class BeltvisionBin final : public Object {
  private:
   static constexpr std::array kChain{"cudawarp", "cudacohog",   "cudahough",
                                      "rboxnms",  "beltmonitor", "beltoverlay"};
+
+  static void reset_trip(GstBin* bin) noexcept {
+    g_signal_emit_by_name(Ref(gst_bin_get_by_name(bin, "beltmonitor")).get(), "reset-trip");
+  }
 
   void draw(gboolean wanted) {
     g_object_set(chain_.back(), "draw-edges", wanted, "draw-items", wanted, "draw-text", wanted, nullptr);

@@ -19,7 +19,7 @@ configure_file(output: 'build_config.hpp', configuration: {
 
 kernels_sources = []
 cuda_sources = []
-foreach folder : ['cohog', 'core', 'draw', 'hough', 'probe', 'rbox', 'warp']
+foreach folder : ['cohog', 'core', 'draw', 'hough', 'motion', 'probe', 'rbox', 'warp']
   subdir(folder)
 endforeach
 

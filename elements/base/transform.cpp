@@ -33,6 +33,8 @@ bool leads_to_ours(GstPad* source) {
 
 void Transform::start() {
   std::unique_ptr<Processor> processor = make_processor();
+  action_ = false;
+  processor->start(GST_ELEMENT_CAST(base_), action_);
   chooser_.start(device_settings());
   processor_ = std::move(processor);
   relinked_ = true;
@@ -217,6 +219,13 @@ struct Transform::Callbacks {
                : GST_FLOW_ERROR;
   }
 };
+
+void Transform::add_action(ParentClass* klass, const char* name) {
+  void (*raise)(GstElement*) = [](GstElement* element) noexcept { Callbacks::self(element).action_ = true; };
+  g_signal_new_class_handler(name, G_TYPE_FROM_CLASS(klass),
+                             static_cast<GSignalFlags>(G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION),
+                             G_CALLBACK(raise), nullptr, nullptr, nullptr, G_TYPE_NONE, 0);
+}
 
 void Transform::init_class(ParentClass* klass) {
   auto* element_class = GST_ELEMENT_CLASS(klass);

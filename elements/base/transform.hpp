@@ -13,6 +13,7 @@ namespace beltvision {
 // An element's own work. It lives from the stream's start to its stop, and is constructed from a reference to
 // its settings, which change only between frames. Any function may throw, which stops the stream with that
 // message. A subclass also has kInfo, a Settings that derives from DeviceSettings, and properties().
+// It may have kAction, the name of an action signal.
 class Processor {
  public:
   static constexpr Role kRole = Role::analyser;
@@ -27,6 +28,8 @@ class Processor {
   Processor& operator=(const Processor&) = delete;
   virtual ~Processor() = default;
 
+  // Once, before all else. The action signal sets the flag, from any thread.
+  virtual void start(GstElement* /*element*/, std::atomic<bool>& /*action*/) {}
   // What a filter would like to put out. Downstream may decide otherwise.
   [[nodiscard]] virtual Shape output_shape(Size input) const { return {input}; }
   // Before the first frame, and after each change. This is where to allocate. The stream holds until the next
@@ -47,6 +50,8 @@ class Transform : public Object {
   Transform(GstBaseTransform* base, Role role) : base_(base), role_(role), chooser_(GST_ELEMENT_CAST(base)) {}
 
  protected:
+  static void add_action(ParentClass* klass, const char* name);
+
   [[nodiscard]] virtual DeviceSettings device_settings() const = 0;
   virtual std::unique_ptr<Processor> make_processor() = 0;
   // Returns whether the settings changed.
@@ -68,6 +73,7 @@ class Transform : public Object {
   DeviceChooser chooser_;
   VideoFormat input_, output_;
   std::unique_ptr<Stream> stream_;
+  std::atomic<bool> action_ = false;
   std::unique_ptr<Processor> processor_;
   bool stale_ = true;
   const View* upstream_view_ = nullptr;
@@ -81,6 +87,11 @@ class TransformOf final : public Transform {
   using Settings = typename Work::Settings;
   static constexpr ElementInfo kInfo = Work::kInfo;
   static PropertyTable<Settings> properties() { return DeviceSettings::with_properties(Work::properties()); }
+
+  static void init_class(ParentClass* klass) {
+    Transform::init_class(klass);
+    if constexpr (requires { Work::kAction; }) add_action(klass, Work::kAction);
+  }
 
   explicit TransformOf(GstBaseTransform* base) : Transform(base, Work::kRole) {}
 

@@ -1,5 +1,7 @@
 #include "elements/meta/record_message.hpp"
 
+#include <algorithm>
+
 #include "belt/record_fields.hpp"
 #include "belt/record_text.hpp"
 
@@ -40,6 +42,17 @@ Owned<GstStructure> to_structure(const Record& record) {
   append_json(json, record);
   gst_structure_set(structure.get(), "json", G_TYPE_STRING, json.c_str(), nullptr);
   return structure;
+}
+
+Owned<GstStructure> to_structure(const Record& record, const CountedItem& item) {
+  const auto is_later = [&](const CountedItem& other) { return &other > &item && other.label == item.label; };
+  const int64_t count =
+      record.counts.at(item.label) - std::count_if(record.counted.begin(), record.counted.end(), is_later);
+  const GstClockTime time = record.stream_time_ns.value_or(GST_CLOCK_TIME_NONE);
+  const Owned<char> name(g_utf8_make_valid(record.classes->at(item.label).c_str(), -1));
+  return Owned<GstStructure>(gst_structure_new("item-counted", "id", G_TYPE_INT64, item.id, "class",
+                                               G_TYPE_STRING, name.get(), "count", G_TYPE_INT64, count,
+                                               "stream-time", G_TYPE_UINT64, time, nullptr));
 }
 
 }  // namespace beltvision

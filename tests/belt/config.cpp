@@ -21,8 +21,7 @@ TEST(Configuration, ReadsEveryKey) {
   EXPECT_EQ(config.belt.corners[2].x, 742);
   EXPECT_EQ(config.belt.known_ratio(), 880.5 / 1200);
   EXPECT_EQ(config.model, folder / "items.model") << "relative to the file";
-  EXPECT_EQ(std::pair(config.warning_percent, config.trip_percent),
-            std::pair(std::optional(4.0), std::optional(9.0)));
+  EXPECT_EQ(config.alarms.both, (AlarmSettings::Levels{Distance{4}, Distance{9}}));
 }
 
 TEST(Configuration, SurvivesBeingSaved) {

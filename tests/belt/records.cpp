@@ -22,7 +22,7 @@ Record record_with(std::optional<double> width_mm, std::optional<double> length_
           .stream_time_ns = 400000000,
           .belt = measure_belt(view, {Edge{-245, 0.01, 0.97}, Edge{257, 0.01, 0.94}}),
           .alarm = Alarm{AlarmLevel::warning, Side::right},
-          .alarm_changed = true,
+          .alarm_change = AlarmCause::drift,
           .classes = std::make_shared<std::vector<std::string>>(1, "board"),
           .items = {measure_item(view, {{359.5, 99.5, 40, 20, 0}, 0.93F}, true)}};
 }
@@ -41,7 +41,7 @@ TEST(Records, HaveEveryFieldInOrder) {
              "left": {"position_mm": -490, "position_percent": -49, "confidence": 0.97, "image": [[103, -0.5], [106, 299.5]]},
              "right": {"position_mm": 514, "position_percent": 51.4, "confidence": 0.94, "image": [[605, -0.5], [608, 299.5]]}},
     "alarm": {"level": "warning", "side": "right", "latched": false},
-    "events": [{"type": "alarm", "level": "warning", "side": "right"}],
+    "events": [{"type": "alarm", "level": "warning", "side": "right", "cause": "drift", "stream_time_ns": 400000000, "time": null}],
     "items": [{"id": null, "class": "board", "score": 0.93, "angle_deg": 0, "box_px": [359.5, 99.5, 40, 20],
                "box_mm": [20, 200, 80, 40], "image": [[339.5, 89.5], [379.5, 89.5], [379.5, 109.5], [339.5, 109.5]]}],
     "counts": null})"));

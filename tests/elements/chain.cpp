@@ -149,7 +149,7 @@ TEST(Monitor, IsBlindWhenThereIsNoBeltToSee) {
 
 TEST(Monitor, APropertyOverridesTheFileWhichOverridesTheDefault) {
   const Scratch folder;
-  save_config(folder / "strict.toml", {Scene::calibration(kSmallCamera), "", 1, 2});
+  save_config(folder / "strict.toml", {Scene::calibration(kSmallCamera), "", {{Distance{1}, Distance{2}}}});
   const auto level = [&](const std::string& properties) {
     return launch(camera(5) + " ! cudawarp config=" + folder / "strict.toml" + " ! cudahough ! beltmonitor " +
                   properties)
@@ -162,7 +162,9 @@ TEST(Monitor, APropertyOverridesTheFileWhichOverridesTheDefault) {
 }
 
 TEST(Monitor, OutlivesLevelsThatContradictForAMoment) {
-  cli::Pipeline pipeline(with_files(camera(6) + " ! beltvision config={config} ! fakesink"));
+  cli::Pipeline pipeline(with_files(
+      camera(6) +
+      " ! beltvision config={config} beltmonitor::on-delay=0 beltmonitor::off-delay=0 ! fakesink"));
   std::vector<AlarmLevel> levels;
   pipeline.watch("beltmonitor", [&](GstBuffer* frame, GstPad* /*pad*/) {
     levels.push_back(Meta<RecordMeta>::find(frame)->record->alarm.value().level);
@@ -175,13 +177,14 @@ TEST(Monitor, OutlivesLevelsThatContradictForAMoment) {
 }
 
 TEST(Monitor, PostsOnceAnIntervalAndAtEachEvent) {
-  const Outcome outcome = launch(camera(8, "NV12", "scene=centred") + line_on("auto"));
+  const Outcome outcome = launch(camera(8, "NV12", "scene=centred") + " ! beltvision config={config}");
   ASSERT_EQ(outcome.messages.size(), 4U);
   EXPECT_NEAR(field(outcome.messages[1].get(), "belt.drift_mm"), 0, 0.5);
   EXPECT_NE(outcome.json.find(gst_structure_get_string(outcome.messages[1].get(), "json")),
             std::string::npos);
 
-  const Outcome rare = launch(camera(8) + line_on("auto") + " message-interval=100000000000");
+  const Outcome rare =
+      launch(camera(10) + " ! beltvision config={config} beltmonitor::message-interval=100000000000");
   ASSERT_EQ(rare.messages.size(), 3U) << "the first frame, the warning, and its end";
   EXPECT_STREQ(gst_structure_get_string(rare.messages[1].get(), "alarm.level"), "warning");
 }

@@ -1,4 +1,4 @@
-#include "belt/training_windows.hpp"
+#include "belt/items/training_windows.hpp"
 
 #include "belt/random.hpp"
 #include "kernels/cohog/sparse.hpp"

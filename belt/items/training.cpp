@@ -1,11 +1,11 @@
 // Ridge regression from windows' counts to their soft targets. There are far fewer windows than counts, so it
 // is solved for one coefficient a window.
-#include "belt/training.hpp"
+#include "belt/items/training.hpp"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
 
-#include "belt/training_windows.hpp"
+#include "belt/items/training_windows.hpp"
 #include "kernels/cohog/gram.hpp"
 #include "kernels/warp/warp.hpp"
 

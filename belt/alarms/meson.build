@@ -1,0 +1,1 @@
+belt_sources += files('alarm_logic.cpp', 'settings.cpp')

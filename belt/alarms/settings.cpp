@@ -1,0 +1,55 @@
+#include "belt/alarms/settings.hpp"
+
+#include "kernels/core/error.hpp"
+
+namespace beltvision {
+namespace {
+
+constexpr double kDeadBandShare = 0.1;  // of the warning level
+
+std::string text_of(Distance distance) {
+  return fmt::format("{}{}", distance.value, distance.unit == Distance::Unit::mm ? " mm" : "%");
+}
+
+AlarmRules::Levels levels_of(const AlarmSettings& settings, size_t side, std::optional<double> width_mm) {
+  const auto percent = [&](Distance distance) {
+    if (distance.unit == Distance::Unit::percent) return distance.value;
+    if (!width_mm) {
+      throw InputError(
+          "An alarm level of {} needs the belt's width. Add width_mm to [belt], or give the level in "
+          "percent.",
+          text_of(distance));
+    }
+    return 100 * distance.value / *width_mm;
+  };
+  const AlarmSettings::Levels& own = settings.sides.at(side);
+  const Distance warning =
+      own.warning.value_or(settings.both.warning.value_or(Distance{AlarmSettings::kWarningPercent}));
+  const Distance trip = own.trip.value_or(settings.both.trip.value_or(Distance{AlarmSettings::kTripPercent}));
+  const char* where = !own.warning && !own.trip ? "" : side == 0 ? " on the left" : " on the right";
+  if (percent(warning) > percent(trip)) {
+    throw InputError(
+        "The warning level{}, {}, is above the trip level, {}. Lower the one or raise the other.", where,
+        text_of(warning), text_of(trip));
+  }
+  if (settings.dead_band && percent(*settings.dead_band) >= percent(warning)) {
+    throw InputError(
+        "The dead band, {}, is not below the warning level{}, {}, so a warning would never end. Lower it.",
+        text_of(*settings.dead_band), where, text_of(warning));
+  }
+  return {percent(warning), percent(trip),
+          settings.dead_band ? percent(*settings.dead_band) : kDeadBandShare * percent(warning)};
+}
+
+}  // namespace
+
+AlarmRules AlarmRules::from(const AlarmSettings& settings, std::optional<double> width_mm) {
+  return {{levels_of(settings, 0, width_mm), levels_of(settings, 1, width_mm)},
+          from_seconds(settings.on_delay_s.value_or(AlarmSettings::kOnDelay)),
+          from_seconds(settings.off_delay_s.value_or(AlarmSettings::kOffDelay)),
+          from_seconds(settings.blind_delay_s.value_or(AlarmSettings::kBlindDelay)),
+          settings.still_delay_s ? std::optional(from_seconds(*settings.still_delay_s)) : std::nullopt,
+          settings.latch.value_or(false)};
+}
+
+}  // namespace beltvision

@@ -1,0 +1,58 @@
+// When alarms come and go: as the user gave it, and with the defaults filled in.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <optional>
+
+namespace beltvision {
+
+using Duration = std::chrono::nanoseconds;
+
+inline Duration from_seconds(double seconds) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+}
+inline double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+// Across the belt.
+struct Distance {
+  enum class Unit { percent, mm };
+  double value = 0;
+  Unit unit = Unit::percent;
+  bool operator==(const Distance&) const = default;
+};
+
+struct AlarmSettings {
+  static constexpr double kWarningPercent = 5, kTripPercent = 10;
+  static constexpr double kOnDelay = 0.5, kOffDelay = 1, kBlindDelay = 1, kMaxDelay = 1e6;
+
+  struct Levels {
+    std::optional<Distance> warning, trip;
+    bool operator==(const Levels&) const = default;
+  };
+
+  Levels both;
+  std::array<Levels, 2> sides;  // left and right; these go before `both`
+  std::optional<Distance> dead_band;
+  std::optional<double> on_delay_s, off_delay_s, blind_delay_s, still_delay_s;
+  std::optional<bool> latch;
+
+  bool operator==(const AlarmSettings&) const = default;
+};
+
+struct AlarmRules {
+  // In percent of the belt's width.
+  struct Levels {
+    double warning, trip, dead_band;
+  };
+
+  std::array<Levels, 2> sides{};
+  Duration on_delay{}, off_delay{}, blind_delay{};
+  std::optional<Duration> still_delay;
+  bool latch = false;
+
+  // Throws an InputError if the settings contradict each other, or need a width that is not known.
+  static AlarmRules from(const AlarmSettings& settings, std::optional<double> width_mm);
+};
+
+}  // namespace beltvision

@@ -1,0 +1,1 @@
+belt_sources += files('odometer.cpp', 'tracker.cpp', 'training.cpp', 'training_windows.cpp')

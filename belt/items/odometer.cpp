@@ -1,0 +1,138 @@
+#include "belt/items/odometer.hpp"
+
+namespace beltvision {
+namespace {
+
+constexpr double kSpeedSeconds = 0.3;  // speed is a mean over this time, and outlives its evidence no longer
+// A belt that creeps is watched longer, until it has made this many samples.
+constexpr double kSlowSeconds = 1.5, kSlowWay = 40;
+constexpr double kMaxReferenceSeconds = 2;
+// In samples. Nearer than this to no shift, what stands still in the picture pulls a reading toward it.
+constexpr int kClearShift = 5;
+constexpr int kSpareReach = 48;
+
+class Agreement {
+ public:
+  Agreement(std::span<const int32_t> values, const motion::Layout& layout)
+      : middle_(&values[values.size() / 2]),
+        reach_(static_cast<int>(values.size() / 2)),
+        places_(layout.lanes * layout.samples) {}
+
+  // The shift between the two pictures, if they show one.
+  [[nodiscard]] Measure peak(Measure expected) const {
+    const int best = best_within({-reach_ + 1, reach_});
+    if (expected && std::abs(*expected) < reach_) {
+      const double slack = 3 + 0.15 * std::abs(*expected);
+      const int likely = best_within({at_least(static_cast<int>(*expected - slack), -reach_ + 1),
+                                      at_most(static_cast<int>(*expected + slack) + 1, reach_)});
+      // Cleats, or items in even rows, match at several shifts.
+      if (moved(likely) > 0.7 * moved(best) && stands_out(likely, kIfExpected)) return summit(likely);
+    }
+    if (stands_out(best, 1)) return summit(best);
+    // Dirt and shadows over a plain belt that runs look a little like a belt at rest.
+    const bool slowed = expected && std::abs(*expected) < kClearShift;
+    return middle_[0] > kAtRestShare * (slowed ? kIfExpected : 1) * places_ ? Measure(summit(0))
+                                                                            : std::nullopt;
+  }
+
+ private:
+  static constexpr double kAtRestShare = 0.4, kSureShare = 0.25;
+  static constexpr double kOverOtherShifts = 6, kOverChance = 5;
+  static constexpr double kIfExpected = 0.5;  // of the evidence is enough
+
+  // Dirt, glare and fixed shadows agree as well with a shift as with its opposite, and so cancel here.
+  [[nodiscard]] int moved(int shift) const { return middle_[shift] - middle_[-shift]; }
+
+  [[nodiscard]] int best_within(Span shifts) const {
+    int best = shifts.begin;
+    int most = moved(best);
+    for (int shift = shifts.begin; shift < shifts.end; ++shift) {
+      if (moved(shift) <= most) continue;
+      best = shift;
+      most = moved(shift);
+    }
+    return best;
+  }
+
+  [[nodiscard]] double mean_moved() const {
+    int sum = 0;
+    for (int shift = 1; shift <= reach_; ++shift) sum += std::abs(moved(shift));
+    return 1.0 * sum / reach_;
+  }
+
+  [[nodiscard]] bool stands_out(int shift, double demand) const {
+    return moved(shift) > kSureShare * places_ || (moved(shift) > demand * kOverOtherShifts * mean_moved() &&
+                                                   moved(shift) > kOverChance * std::sqrt(places_));
+  }
+
+  [[nodiscard]] double summit(int shift) const {
+    while (shift + 1 < reach_ && middle_[shift + 1] > middle_[shift]) ++shift;
+    while (shift - 1 > -reach_ && middle_[shift - 1] > middle_[shift]) --shift;
+    const auto at = [&](int step) { return static_cast<float>(middle_[shift + step]); };
+    return shift + static_cast<double>(peak_offset(at(-1), at(0), at(1)));
+  }
+
+  const int32_t* middle_;
+  int reach_;
+  double places_;
+};
+
+}  // namespace
+
+Measure Odometer::expected_offset(Duration elapsed) const {
+  return speed_ ? Measure(offset_ + *speed_ * to_seconds(elapsed)) : std::nullopt;
+}
+
+int Odometer::reach(Duration elapsed) const {
+  const int most = layout_.samples / 2 - 1;
+  const Measure expected = expected_offset(elapsed);
+  if (!expected || seconds_lost_ > 0) return most;
+  return static_cast<int>(at_most<double>(1.5 * std::abs(*expected) + kSpareReach, most));
+}
+
+Odometer::Reading Odometer::read(std::span<const int32_t> agreement, Duration elapsed) {
+  const double seconds = to_seconds(elapsed);
+  const Measure expected = expected_offset(elapsed);
+  const bool out_of_reach = expected && std::abs(*expected) > layout_.samples / 2.0;
+  const Measure offset = out_of_reach ? std::nullopt : Agreement(agreement, layout_).peak(expected);
+  if (!offset) {
+    offset_ = age_ = 0;
+    open_leg_ = {};
+    seconds_lost_ += seconds;
+    if (seconds_lost_ > kSpeedSeconds) *this = Odometer(layout_);
+    return {std::nullopt, true};
+  }
+
+  const double shift = *offset - offset_;
+  seconds_lost_ = 0;
+  offset_ = *offset;
+  age_ += seconds;
+  open_leg_ = {open_leg_.samples + shift, open_leg_.seconds + seconds};
+  const bool clear = std::abs(offset_) >= kClearShift || open_leg_.seconds >= kSpeedSeconds;
+  if (clear && open_leg_.seconds >= kSlowSeconds / static_cast<double>(legs_.size()))
+    note_leg(std::exchange(open_leg_, {}));
+  // A reference is kept for a while, because each new one adds the error of a reading.
+  const bool renew =
+      std::abs(offset_) >= at_least(layout_.samples / 20, 4 * kClearShift) || age_ >= kMaxReferenceSeconds;
+  if (renew) offset_ = age_ = 0;
+  return {shift * layout_.sample_rows, renew};
+}
+
+void Odometer::note_leg(Leg leg) {
+  legs_[leg_count_++ % legs_.size()] = leg;
+  Leg sum;
+  for (size_t back = 1; back <= at_most(leg_count_, legs_.size()); ++back) {
+    const Leg& earlier = legs_[(leg_count_ - back) % legs_.size()];
+    if (sum.seconds >= 0.99 * kSpeedSeconds) {
+      const bool steady = std::abs(earlier.samples - sum.samples / sum.seconds * earlier.seconds) <
+                          at_most(0.2 * std::abs(earlier.samples) + 0.3, 1.0);
+      if (!steady || std::abs(sum.samples) >= kSlowWay || sum.seconds >= kSlowSeconds) break;
+    }
+    sum = {sum.samples + earlier.samples, sum.seconds + earlier.seconds};
+  }
+  speed_ = sum.samples / sum.seconds;
+}
+
+Measure Odometer::speed() const { return speed_ ? Measure(*speed_ * layout_.sample_rows) : std::nullopt; }
+
+}  // namespace beltvision

@@ -1,0 +1,248 @@
+#include "belt/items/tracker.hpp"
+
+#include <algorithm>
+
+namespace beltvision {
+namespace {
+
+constexpr size_t kMaxGone = 1024;
+// Shares of the view's length: an item must be seen over the first to count, and is given up after the
+// second.
+constexpr double kWayToCount = 0.2, kWayToLose = 0.6;
+constexpr double kSecondsToLoseGlimpse = 1, kSecondsToLose = 30;
+constexpr double kGoneSlack = 2;      // on the squared distance of an item that comes back into view
+constexpr double kGlimpseCost = 0.3;  // an established track goes before a glimpse that is a little nearer
+constexpr size_t kGuessingItems = 4;
+
+Point centre_of(const ItemRecord& item) { return {item.box_px.x, item.box_px.y}; }
+
+double median(std::vector<double>& values) {
+  const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+}  // namespace
+
+double Tracker::Track::squared_distance(Point to) const {
+  const Point step = to - place;
+  const double along = (step.x * axis.cos + step.y * axis.sin) / reach.x;
+  const double across = (step.y * axis.cos - step.x * axis.sin) / reach.y;
+  return along * along + across * across;
+}
+
+void Tracker::restart(const View& view) {
+  size_ = view.size;
+  belt_ = view.belt;
+  carried_ = velocity_ = {};
+  tracks_.clear();
+  gone_.clear();
+  gone_.reserve(kMaxGone);
+  gone_count_ = 0;
+  longest_reach_ = 0;
+}
+
+// Calls visit(index, squared distance) for each track that holds the place.
+template <class Visit>
+void Tracker::visit_near(Point place, Visit visit) const {
+  const auto first = std::partition_point(tracks_.begin(), tracks_.end(), [&](const Track& track) {
+    return track.place.y < place.y - longest_reach_;
+  });
+  for (auto track = first; track != tracks_.end() && track->place.y <= place.y + longest_reach_; ++track) {
+    if (std::abs(track->place.x - place.x) > longest_reach_) continue;
+    if (const double distance = track->squared_distance(place); distance < 1)
+      visit(static_cast<int>(track - tracks_.begin()), distance);
+  }
+}
+
+// About the number of items that would lie on their tracks.
+double Tracker::fit(std::span<const ItemRecord> items, Point shift) const {
+  double sum = 0;
+  for (const ItemRecord& item : items) {
+    double nearest = 1;
+    visit_near(centre_of(item) - carried_ - shift,
+               [&](int /*track*/, double distance) { nearest = at_most(nearest, distance); });
+    sum += (1 - nearest) * (1 - nearest);
+  }
+  return sum;
+}
+
+// If the expected shift does not fit, tries those that put one of the best items on some track.
+Point Tracker::find_shift(std::span<const ItemRecord> items, Point expected, bool measured) const {
+  const auto recent = [](const Track& track) { return track.unseen_seconds == 0; };
+  const auto possible = static_cast<double>(
+      at_most<size_t>(items.size(), std::count_if(tracks_.begin(), tracks_.end(), recent)));
+  const double expected_fit = fit(items, expected);
+  if (expected_fit >= (measured ? 0.3 : 0.6) * possible) return expected;
+
+  const Point range =
+      belt_ ? Point{longest_reach_, belt_->length_px / 2} : Point{size_.width / 3.0, size_.height / 3.0};
+  Point best = expected;
+  double best_fit = measured ? 2 * expected_fit + 2 : expected_fit;
+  for (const ItemRecord& item : items.first(at_most(items.size(), kGuessingItems))) {
+    for (const Track& track : tracks_) {
+      const Point shift = centre_of(item) - carried_ - track.place;
+      const Point surprise = shift - expected;
+      if (!recent(track) || std::abs(surprise.x) > range.x || std::abs(surprise.y) > range.y) continue;
+      const double guess_fit = fit(items, shift) - 0.5 * length(surprise) / length(range);
+      if (guess_fit <= best_fit) continue;
+      best = shift;
+      best_fit = guess_fit;
+    }
+  }
+  return best;
+}
+
+// Nearest first. Sets track_of_, with -1 for an item that has none.
+void Tracker::pair_up(std::span<const ItemRecord> items, Point carried) {
+  pairs_.clear();
+  for (size_t item = 0; item < items.size(); ++item) {
+    visit_near(centre_of(items[item]) - carried, [&](int track, double distance) {
+      pairs_.push_back(
+          {distance + (tracks_[track].established() ? 0 : kGlimpseCost), static_cast<int>(item), track});
+    });
+  }
+  std::sort(pairs_.begin(), pairs_.end(), [](const Pair& a, const Pair& b) {
+    return std::tie(a.cost, a.item, a.track) < std::tie(b.cost, b.item, b.track);
+  });
+  track_of_.assign(items.size(), -1);
+  taken_.assign(tracks_.size(), false);
+  for (const Pair& pair : pairs_) {
+    if (track_of_[pair.item] >= 0 || taken_[pair.track]) continue;
+    track_of_[pair.item] = pair.track;
+    taken_[pair.track] = true;
+  }
+}
+
+// How far the paired items lie from their tracks, by and large.
+Point Tracker::common_miss(std::span<const ItemRecord> items, Point carried) {
+  Point miss;
+  for (double Point::*axis : {&Point::x, &Point::y}) {
+    misses_.clear();
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (track_of_[i] >= 0)
+        misses_.push_back((centre_of(items[i]) - carried - tracks_[track_of_[i]].place).*axis);
+    }
+    if (!misses_.empty()) miss.*axis = median(misses_);
+  }
+  return miss;
+}
+
+// Adds a track: that of an item which has come back, or a new one.
+int Tracker::track_for(const ItemRecord& item) {
+  const Point centre = centre_of(item);
+  const Point place = centre - carried_;
+  Track* returned = nullptr;
+  double nearest = kGoneSlack;
+  for (Track& track : gone_) {
+    if (std::abs(track.place.y - place.y) > 2 * longest_reach_ || track.sightings == 0) continue;
+    if (const double distance = track.squared_distance(place); distance < nearest) {
+      returned = &track;
+      nearest = distance;
+    }
+  }
+  if (returned != nullptr) {
+    tracks_.push_back(*returned);
+    tracks_.back().place = place;
+    returned->sightings = 0;
+  } else {
+    tracks_.push_back({next_id_++, place, {}, {}, item.label, 0, centre, centre, centre});
+  }
+  return static_cast<int>(tracks_.size()) - 1;
+}
+
+void Tracker::sight(Track& track, const ItemRecord& item, Point shift) const {
+  const double way = length(shift);
+  const Point centre = centre_of(item);
+  track.place = track.place + (track.established() ? 0.5 : 1) * (centre - carried_ - track.place);
+  // A thin item is allowed the error that its length brings.
+  const Box& box = item.box_px;
+  track.reach = {at_least(box.w / 2, box.h / 5), at_least(box.h / 2, box.w / 5)};
+  track.axis = axis_of(box.angle);
+  track.least = {at_most(track.least.x, centre.x), at_most(track.least.y, centre.y)};
+  track.most = {at_least(track.most.x, centre.x), at_least(track.most.y, centre.y)};
+  // Only moving with the belt is evidence: a stain on the lens stays put. The limit keeps out jitter at rest.
+  const Point step = centre - std::exchange(track.last, centre);
+  const double limit = track.unseen_way > way ? way : 4 * way;
+  if (way > 0) track.seen_way += clamped((step.x * shift.x + step.y * shift.y) / way, -limit, limit);
+  track.unseen_way = track.unseen_seconds = 0;
+  track.sightings = at_most(track.sightings + 1, 1000);
+
+  // A vote by way, not by frame: a stop where an item looks wrong must not decide its class.
+  track.label_lead += (item.label == track.label ? 1 : -1) * item.score * way;
+  if (track.label_lead < 0) {
+    track.label = item.label;
+    track.label_lead = -track.label_lead;
+  }
+}
+
+// Without a belt, the line lies across whichever way the item has moved most.
+bool Tracker::has_passed(const Track& track) const {
+  const Point extent = track.most - track.least;
+  const bool down = belt_ || extent.y >= extent.x;
+  const double side = belt_ ? belt_->length_px : down ? size_.height : size_.width;
+  const double line = belt_ ? belt_->origin.y + side / 2 : (side - 1) / 2;
+  const double Point::*axis = down ? &Point::y : &Point::x;
+  return track.least.*axis < line && track.most.*axis >= line && track.seen_way >= kWayToCount * side;
+}
+
+void Tracker::retire() {
+  const double side = belt_ ? belt_->length_px : at_least(size_.width, size_.height);
+  std::erase_if(tracks_, [&](const Track& track) {
+    if (track.unseen_seconds == 0) return false;
+    const Point at = track.place + carried_;
+    const bool outside = at_most(at.x, at.y) < -longest_reach_ || at.x > size_.width + longest_reach_ ||
+                         at.y > size_.height + longest_reach_;
+    const bool known = track.established() || track.counted;
+    if (!outside && track.unseen_way < kWayToLose * side &&
+        track.unseen_seconds < (known ? kSecondsToLose : kSecondsToLoseGlimpse)) {
+      return false;
+    }
+    if (known) (gone_.size() < kMaxGone ? gone_.emplace_back() : gone_[gone_count_++ % kMaxGone]) = track;
+    return true;
+  });
+  std::sort(tracks_.begin(), tracks_.end(), [](const Track& a, const Track& b) {
+    return std::tie(a.place.y, a.id) < std::tie(b.place.y, b.id);
+  });
+}
+
+void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
+  if (*record.classes != class_names_) {
+    class_names_ = *record.classes;
+    counts_.assign(class_names_.size(), 0);
+    tracks_.clear();
+    gone_.clear();
+  }
+  const double seconds = at_least(to_seconds(elapsed), 1e-9);
+  const Point expected = belt_shift ? Point{0, *belt_shift} : seconds * velocity_;
+  Point shift = find_shift(record.items, expected, belt_shift.has_value());
+  pair_up(record.items, carried_ + shift);
+  // The items tell the drift, and all of the motion if the belt does not. At rest they tell only noise.
+  const Point miss = common_miss(record.items, carried_ + shift);
+  if (!belt_shift) shift = shift + miss;
+  if (belt_shift && std::abs(*belt_shift) > 0.5) shift.x += miss.x;
+  carried_ = carried_ + shift;
+  if (elapsed > Duration{}) velocity_ = {belt_ ? 0 : shift.x / seconds, shift.y / seconds};
+
+  if (belt_) shift.x = 0;
+  for (Track& track : tracks_) {
+    track.unseen_way += length(shift);
+    track.unseen_seconds += seconds;
+  }
+  for (size_t i = 0; i < record.items.size(); ++i) {
+    ItemRecord& item = record.items[i];
+    longest_reach_ = at_least<double>(longest_reach_, at_least(item.box_px.w, item.box_px.h) / 2);
+    const int index = track_of_[i] >= 0 ? track_of_[i] : track_for(item);
+    Track& track = tracks_[index];
+    sight(track, item, shift);
+    item.id = track.id;
+    if (track.counted || !has_passed(track)) continue;
+    track.counted = true;
+    ++counts_.at(track.label);
+    record.counted.push_back({track.id, track.label});
+  }
+  record.counts = counts_;
+  retire();
+}
+
+}  // namespace beltvision

@@ -1,0 +1,74 @@
+// Follows items from frame to frame, and counts each once.
+#pragma once
+
+#include <span>
+
+#include "belt/alarms/settings.hpp"
+#include "belt/record.hpp"
+#include "belt/view.hpp"
+
+namespace beltvision {
+
+class Tracker {
+ public:
+  // Forgets the items, but neither the counts nor which ids were used.
+  void restart(const View& view);
+
+  // Gives the record's items their ids, and fills its counts. `belt_shift` is how many pixels the belt has
+  // moved down since the last frame. Without it, the items' own motion is used.
+  void follow(Record& record, Measure belt_shift, Duration elapsed);
+
+ private:
+  struct Track {
+    int64_t id;
+    Point place;  // where it would lie had the belt never moved
+    Point reach;  // half its sides
+    Direction<float> axis;
+    int label;
+    double label_lead;        // by how much that class's scores lead the others'
+    Point last, least, most;  // of where it was seen in the picture
+    double seen_way = 0, unseen_way = 0, unseen_seconds = 0;  // the ways are the belt's, in pixels
+    int sightings = 0;
+    bool counted = false;
+
+    [[nodiscard]] bool established() const { return sightings >= 3; }
+    // 0 at its centre, and 1 on the ellipse that its box holds.
+    [[nodiscard]] double squared_distance(Point to) const;
+  };
+
+  struct Pair {
+    double cost;
+    int item, track;
+  };
+
+  [[nodiscard]] Point find_shift(std::span<const ItemRecord> items, Point expected, bool measured) const;
+  [[nodiscard]] double fit(std::span<const ItemRecord> items, Point shift) const;
+  template <class Visit>
+  void visit_near(Point place, Visit visit) const;
+  void pair_up(std::span<const ItemRecord> items, Point carried);
+  [[nodiscard]] Point common_miss(std::span<const ItemRecord> items, Point carried);
+  [[nodiscard]] int track_for(const ItemRecord& item);
+  void sight(Track& track, const ItemRecord& item, Point shift) const;
+  [[nodiscard]] bool has_passed(const Track& track) const;
+  void retire();
+
+  Size size_;
+  std::optional<BeltFrame> belt_;
+  Point carried_;   // how far the belt has moved in all
+  Point velocity_;  // pixels a second
+  double longest_reach_ = 0;
+  std::vector<Track> tracks_;  // in view, by the y of their places
+  std::vector<Track> gone_;    // a ring of those that a reversal may bring back
+  size_t gone_count_ = 0;
+  int64_t next_id_ = 1;
+  std::vector<std::string> class_names_;
+  std::vector<int64_t> counts_;
+
+  // Scratch for one frame.
+  std::vector<Pair> pairs_;
+  std::vector<int> track_of_;
+  std::vector<bool> taken_;
+  std::vector<double> misses_;
+};
+
+}  // namespace beltvision

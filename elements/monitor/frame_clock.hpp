@@ -1,0 +1,34 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include "belt/alarms/settings.hpp"
+
+namespace beltvision {
+
+// The time from frame to frame: by their timestamps, or else by the frame rate, or else by the wall clock.
+class FrameClock {
+ public:
+  struct Tick {
+    Duration elapsed{};
+    bool went_back = false;  // as after a seek; the frame does not follow from the last
+  };
+
+  // `period` is zero if the frame rate is not known.
+  Tick tick(GstClockTime stream_time, Duration period) {
+    const bool stamped = GST_CLOCK_TIME_IS_VALID(stream_time);
+    const Duration now(stamped ? stream_time : gst_util_get_timestamp());
+    const std::optional<Duration> last = std::exchange(last_, now);
+    const bool same_clock = std::exchange(stamped_, stamped) == stamped;
+    if (!last) return {};
+    if (!same_clock || (!stamped && period > Duration{})) return {period};
+    // A camera's timestamps may jitter backward by a little.
+    return now >= *last ? Tick{now - *last} : Tick{period, *last - now > 2 * period};
+  }
+
+ private:
+  std::optional<Duration> last_;
+  bool stamped_ = false;
+};
+
+}  // namespace beltvision

@@ -1,0 +1,31 @@
+// The part of beltmonitor that sees the belt run.
+#pragma once
+
+#include "belt/items/odometer.hpp"
+#include "elements/base/frame.hpp"
+
+namespace beltvision {
+
+// For one view, which must have a belt, and one device.
+class MotionWatch {
+ public:
+  MotionWatch(const DevicePtr& device, const View& view);
+
+  // Queues the work on a frame, and the copy of its results.
+  void start(Frame& frame, Duration elapsed);
+  // After the frame was waited for. How many pixels the belt has moved down since the last frame.
+  [[nodiscard]] Measure finish();
+
+  [[nodiscard]] Measure speed_mm_s() const;
+
+ private:
+  BeltFrame belt_;
+  motion::Layout layout_;
+  Odometer odometer_;
+  Array<motion::Slopes> slopes_, reference_;
+  Array<int32_t> agreement_, next_agreement_, host_agreement_;
+  Duration elapsed_{};
+  size_t shifts_ = 0;
+};
+
+}  // namespace beltvision

@@ -1,0 +1,2 @@
+kernels_sources += files('cpu.cpp', 'motion.cpp')
+cuda_sources += files('cuda.cu')
