@@ -128,27 +128,35 @@ Point Tracker::common_miss(std::span<const ItemRecord> items, Point carried) {
   return miss;
 }
 
-// Adds a track: that of an item which has come back, or a new one.
-int Tracker::track_for(const ItemRecord& item) {
-  const Point centre = centre_of(item);
-  const Point place = centre - carried_;
-  Track* returned = nullptr;
+// The nearest of the tracks that have gone, if it lies at this place.
+Tracker::Track* Tracker::gone_at(Point place) {
+  if (place.y < gone_from_ - 2 * longest_reach_ || place.y > gone_to_ + 2 * longest_reach_) return nullptr;
+  Track* found = nullptr;
   double nearest = kGoneSlack;
   for (Track& track : gone_) {
     if (std::abs(track.place.y - place.y) > 2 * longest_reach_ || track.sightings == 0) continue;
     if (const double distance = track.squared_distance(place); distance < nearest) {
-      returned = &track;
+      found = &track;
       nearest = distance;
     }
   }
-  if (returned != nullptr) {
-    tracks_.push_back(*returned);
-    tracks_.back().place = place;
+  return found;
+}
+
+// `paired` is -1 or a track's index. An item that has come back goes before a mere glimpse.
+Tracker::Track& Tracker::track_for(const ItemRecord& item, int paired) {
+  if (paired >= 0 && tracks_[paired].established()) return tracks_[paired];
+  const Point centre = centre_of(item);
+  const Point place = centre - carried_;
+  if (Track* returned = gone_at(place)) {
+    Track& track = paired >= 0 ? tracks_[paired] : tracks_.emplace_back();
+    track = *returned;
+    track.place = place;
     returned->sightings = 0;
-  } else {
-    tracks_.push_back({next_id_++, place, {}, {}, item.label, 0, centre, centre, centre});
+    return track;
   }
-  return static_cast<int>(tracks_.size()) - 1;
+  if (paired >= 0) return tracks_[paired];
+  return tracks_.emplace_back(Track{next_id_++, place, {}, {}, item.label, 0, centre, centre, centre});
 }
 
 void Tracker::sight(Track& track, const ItemRecord& item, Point shift) const {
@@ -186,6 +194,12 @@ bool Tracker::has_passed(const Track& track) const {
   return track.least.*axis < line && track.most.*axis >= line && track.seen_way >= kWayToCount * side;
 }
 
+void Tracker::remember(const Track& track) {
+  gone_from_ = gone_.empty() ? track.place.y : at_most(gone_from_, track.place.y);
+  gone_to_ = gone_.empty() ? track.place.y : at_least(gone_to_, track.place.y);
+  (gone_.size() < kMaxGone ? gone_.emplace_back() : gone_[gone_count_++ % kMaxGone]) = track;
+}
+
 void Tracker::retire() {
   const double side = belt_ ? belt_->length_px : at_least(size_.width, size_.height);
   std::erase_if(tracks_, [&](const Track& track) {
@@ -198,7 +212,7 @@ void Tracker::retire() {
         track.unseen_seconds < (known ? kSecondsToLose : kSecondsToLoseGlimpse)) {
       return false;
     }
-    if (known) (gone_.size() < kMaxGone ? gone_.emplace_back() : gone_[gone_count_++ % kMaxGone]) = track;
+    if (known) remember(track);
     return true;
   });
   std::sort(tracks_.begin(), tracks_.end(), [](const Track& a, const Track& b) {
@@ -232,8 +246,7 @@ void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
   for (size_t i = 0; i < record.items.size(); ++i) {
     ItemRecord& item = record.items[i];
     longest_reach_ = at_least<double>(longest_reach_, at_least(item.box_px.w, item.box_px.h) / 2);
-    const int index = track_of_[i] >= 0 ? track_of_[i] : track_for(item);
-    Track& track = tracks_[index];
+    Track& track = track_for(item, track_of_[i]);
     sight(track, item, shift);
     item.id = track.id;
     if (track.counted || !has_passed(track)) continue;

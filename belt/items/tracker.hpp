@@ -47,9 +47,11 @@ class Tracker {
   void visit_near(Point place, Visit visit) const;
   void pair_up(std::span<const ItemRecord> items, Point carried);
   [[nodiscard]] Point common_miss(std::span<const ItemRecord> items, Point carried);
-  [[nodiscard]] int track_for(const ItemRecord& item);
+  [[nodiscard]] Track* gone_at(Point place);
+  [[nodiscard]] Track& track_for(const ItemRecord& item, int paired);
   void sight(Track& track, const ItemRecord& item, Point shift) const;
   [[nodiscard]] bool has_passed(const Track& track) const;
+  void remember(const Track& track);
   void retire();
 
   Size size_;
@@ -60,6 +62,7 @@ class Tracker {
   std::vector<Track> tracks_;  // in view, by the y of their places
   std::vector<Track> gone_;    // a ring of those that a reversal may bring back
   size_t gone_count_ = 0;
+  double gone_from_ = 0, gone_to_ = 0;  // the y of their places lies between these
   int64_t next_id_ = 1;
   std::vector<std::string> class_names_;
   std::vector<int64_t> counts_;
