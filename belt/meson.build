@@ -6,6 +6,7 @@ belt_sources = files(
   'config.cpp',
   'files.cpp',
   'labels.cpp',
+  'lens_file.cpp',
   'measure.cpp',
   'model.cpp',
   'record.cpp',
@@ -21,7 +22,8 @@ subdir('scene')
 
 belt_lib = shared_library('beltvision-belt', belt_sources,
   dependencies: [kernels_dep, json, dependency('tomlplusplus'), dependency('eigen3', include_type: 'system'),
-                 dependency('zlib'), dependency('iconv')],
+                 dependency('zlib'), dependency('iconv'), dependency('yaml-cpp', include_type: 'system'),
+                 dependency('pugixml')],
   cpp_args: '-fno-trapping-math',  # lets loops with clamps be vectorised, and changes no result
   kwargs: layer,
 )

@@ -103,7 +103,7 @@ class BeltMonitor final : public Processor {
     if (video_timer_) video_timer_->expect_every(frame_period_);
     if (view.belt) edge_watch_.configure(stream);
     // A new setting must not lose the items in view.
-    const Following following{view.size, view.to_camera.m, view.belt.has_value(), stream.device()};
+    const Following following{view.size, view.to_camera.homography.m, view.belt.has_value(), stream.device()};
     if (std::exchange(following_, following) != following) follow_afresh();
   }
 
@@ -178,7 +178,7 @@ class BeltMonitor final : public Processor {
     for (const Detection& box : reader_.finish(*stream_->device())) {
       if (view.belt && !on_belt(*view.belt, edges, {box.box.x, box.box.y})) continue;
       if (record.classes->size() > 1 && has_rival(record.items, box)) continue;
-      record.items.push_back(measure_item(view, box, (boxes->classes.oriented >> box.label & 1U) != 0));
+      record.items.push_back(measure_item(view, box, boxes->classes.is_oriented(box.label)));
     }
   }
 

@@ -78,7 +78,6 @@ class CudaHough final : public Processor {
     HoughParams params = search_in(stream.view());
     if (source_ == VoteSource::features) params.voters.orientations = orientations_;
     if (source_ == VoteSource::luma) params.voters = {std::nullopt, stream.input.black(), 1};
-    if (source_ != VoteSource::features && !s.threshold.is_set) params.threshold = kDefaultPixels;
     plan(params);
   }
 
@@ -121,6 +120,9 @@ class CudaHough final : public Processor {
     apply(s.rho_step, params.rho_step);
     apply(s.threshold, params.threshold);
     apply(s.max_lines, params.max_lines);
+    if (source_ == VoteSource::features) return params;
+    if (!s.threshold.is_set) params.threshold = kDefaultPixels;
+    if (!for_edges) params.visible.clear();  // only a gradient sees a false edge at the picture's border
     return params;
   }
 
@@ -157,9 +159,7 @@ class CudaHough final : public Processor {
     const Size size{tensor->shape[2], tensor->shape[1]};
     if (!weights_ || weights_->tensor_size() != size) {
       check_size(size, "The tensor to vote from");
-      HoughParams params = search_in(stream_->view());
-      if (!settings_.threshold.is_set) params.threshold = kDefaultPixels;
-      plan(for_tensor(params, size));
+      plan(for_tensor(search_in(stream_->view()), size));
       weights_.emplace(stream_->device(), size, params_.size);
     }
     frame.queue();

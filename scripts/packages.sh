@@ -1,15 +1,39 @@
 # shellcheck shell=bash disable=SC2034
-# The Debian packages that each job needs. ./run reads this.
+# The packages that each job needs, from Debian unless the name says otherwise. ./run reads this.
 
 product_packages=(
   g++ meson ninja-build pkgconf
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-libav
-  libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
+  libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libpugixml-dev libtomlplusplus-dev libyaml-cpp-dev
+  nlohmann-json3-dev zlib1g-dev
 )
 cuda_packages=(libgstreamer-plugins-bad1.0-dev libgl-dev)
 test_packages=(libgtest-dev libopencv-dev)
 lint_packages=(clang-format clang-tidy git shellcheck)
+
+python_packages=(python3-dev python3-pip)
+pypi_packages=(nanobind numpy)
+pypi_test_packages=(pytest pillow opencv-python-headless)
+pypi_lint_packages=(mypy ruff)
+conda_packages=(
+  'gstreamer=1.28' gst-plugins-base gst-plugins-good gst-plugins-bad
+  libgl-devel libegl-devel xorg-libx11 xorg-xorgproto zlib expat libdrm
+  'python=3.12' pip pytorch-cpu
+)
+
+# install_from_pypi FOLDER PACKAGE...: what python3 lacks goes into the folder, which must be on PYTHONPATH.
+install_from_pypi() {
+  local folder=$1 missing
+  shift
+  mapfile -t missing < <(python3 -c 'import importlib.metadata as m, sys
+for name in sys.argv[1:]:
+    if not list(m.distributions(name=name)): print(name)' "$@")
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  echo "Installing with pip, into $folder: ${missing[*]}"
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --upgrade \
+    --target "$folder" "${missing[@]}"
+}
 
 install_packages() {
   # Elsewhere, meson names whatever is missing.

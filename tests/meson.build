@@ -20,16 +20,20 @@ if not get_option('kernels_only')
     link_with: static_library('test-line', 'support/device_line.cpp', dependencies: pipeline_dep),
     dependencies: [pipeline_dep, scenes])
 
+  gst_check = dependency('gstreamer-check-1.0', include_type: 'system')
+  optional_tests = (gst_analytics.found() ? ['elements/analytics.cpp'] : []) + (with_cuda ? ['elements/contexts.cpp'] : [])
   suites += {
-    'belt': executable('test-belt', 'belt/config.cpp',  'belt/labels.cpp', 
+    'belt': executable('test-belt', 'belt/config.cpp',  'belt/labels.cpp', 'belt/lenses.cpp', 
                        'belt/records.cpp', override_options: quick, dependencies: [scenes, gtest, json]),
-    'elements': executable('test-elements', 'elements/chain.cpp', 'elements/errors.cpp', 'elements/gpu.cpp',
-                           'elements/main.cpp', override_options: quick, dependencies: [line, gtest]),
-    'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp',
+    'elements': executable('test-elements', 'elements/boxes.cpp', 'elements/chain.cpp', 'elements/cohog.cpp',
+                           'elements/errors.cpp', 'elements/gpu.cpp', 'elements/lines.cpp',
+                           'elements/main.cpp', 'elements/warp.cpp', optional_tests, override_options: quick,
+                           dependencies: [line, gtest, api_dep, gst_check, gst_analytics, gst_cuda]),
+    'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp', 'pipelines/manual.cpp',
                             override_options: quick, dependencies: [belt_dep, gtest, json]),
   }
 
-  simulated_sources = files('simulated_gpu/driver.cpp', 'simulated_gpu/operations.cpp')
+  simulated_sources = files('simulated_gpu/driver.cpp', 'simulated_gpu/each.cpp', 'simulated_gpu/operations.cpp')
   subdir('edges')
   subdir('items')
 
@@ -41,9 +45,9 @@ if not get_option('kernels_only')
                                          override_options: quick, dependencies: [line, gtest, cupti, cuda_headers])}
     endif
     if gstreamer[0].version().version_compare('< 1.23')
-      simulated_gpu = shared_library('cuda', simulated_sources, soversion: 1,
+      simulated_gpu = shared_library('cuda', simulated_sources, soversion: 1, override_options: quick,
                                      dependencies: [kernels_dep, cuda_headers])
-      test('simulated-gpu', suites['elements'], args: '--gtest_filter=Gpu.*', depends: simulated_gpu, timeout: 300,
+      test('simulated-gpu', suites['elements'], args: '--gtest_filter=Gpu.*:*/OnGpu', depends: simulated_gpu, timeout: 300,
            env: {'LD_PRELOAD': simulated_gpu.full_path(), 'BELTVISION_REQUIRE_GPU': '1'})
     endif
   endif

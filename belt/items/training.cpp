@@ -69,16 +69,13 @@ Lesson make_lesson(const LabelledPicture& picture, const View& view, const Model
   const DevicePtr cpu = open_cpu();
   Lesson lesson{ImageBuffer(cpu, view.size)};
   Warp({view.to_camera, picture.black}).run(*cpu, picture.luma.image(), lesson.luma.image());
-  const Homography to_view = view.to_camera.inverse();
   for (const Label& label : picture.labels) {
-    if (std::any_of(label.corners.begin(), label.corners.end(),
-                    [&](Point p) { return to_view.depth(p) <= 0; }))
-      continue;
+    const std::optional<Quad> corners = view.to_camera.back(label.corners);
+    if (!corners) continue;
     const auto& names = model.class_names;
     const auto index =
         static_cast<int>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
-    const Box box =
-        (model.templates.classes[index].oriented ? oriented_box : upright_box)(to_view(label.corners));
+    const Box box = (model.templates.classes[index].oriented ? oriented_box : upright_box)(*corners);
     const bool in_view = box.x >= 0 && box.y >= 0 && box.x < static_cast<float>(view.size.width) &&
                          box.y < static_cast<float>(view.size.height);
     lesson.items.push_back({box, in_view ? 1.F : 0.F, index});

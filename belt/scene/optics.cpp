@@ -188,7 +188,7 @@ void Optics::cover(double seconds, const Image& image) const {
   for (int i = 1; i < plane_count(image.format); ++i) {
     const Plane chroma = image.planes[i];
     for (int y = 0; y < chroma.height; ++y)
-      std::fill_n(chroma.row(y), chroma.width * channel_count(image.format, i), 128);
+      std::fill_n(chroma.row(y), row_bytes(image.format, i, chroma.width), 128);
   }
 }
 

@@ -13,9 +13,9 @@ inline std::vector<double> numbers_in(const std::string& text, const char* prope
     const auto number = to_number(word.starts_with('+') ? word.substr(1) : word);
     if (!number) {
       throw InputError(
-          "The property {} holds \"{:.40}\", which is not a finite number. Give numbers with commas between "
+          "The property {} holds \"{}\", which is not a finite number. Give numbers with commas between "
           "them.",
-          property, word);
+          property, word.substr(0, 40));
     }
     numbers.push_back(*number);
   }

@@ -1,7 +1,5 @@
 #include "elements/base/tensor_input.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "elements/meta/analytics.hpp"
@@ -19,7 +17,9 @@ std::optional<TensorView> TensorInput::take(Frame& frame, const DevicePtr& devic
   const auto chosen = id.empty() && ids_.size() == 1 ? ids_.begin() : std::ranges::find(ids_, id);
   if (chosen == ids_.end()) {
     if (ids_.empty() || (has_had_one_ && !id.empty())) return std::nullopt;
-    throw InputError("The frame's tensors are: {}. Set tensor-id to one of them.", fmt::join(ids_, ", "));
+    std::string names;
+    for (const std::string_view name : ids_) names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
+    throw InputError("The frame's tensors are: {}. Set tensor-id to one of them.", names);
   }
   has_had_one_ = true;
   if (const auto index = static_cast<size_t>(chosen - ids_.begin()); index < ours.size())

@@ -7,6 +7,11 @@ GstBaseTransformClass* base_class() {
   return static_cast<GstBaseTransformClass*>(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
 }
 
+GstClockTime stream_time_of(GstBaseTransform* base, GstBuffer* buffer) {
+  if (base->segment.format != GST_FORMAT_TIME) return GST_CLOCK_TIME_NONE;
+  return gst_segment_to_stream_time(&base->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+}
+
 bool never_touches_pixels(GstElement* element) {
   GstElementFactory* factory = gst_element_get_factory(element);
   const std::string_view name = factory == nullptr ? "" : GST_OBJECT_NAME(factory);
@@ -49,29 +54,52 @@ void Transform::stop() {
 }
 
 void Transform::configure(const Placement& placement, const ViewMeta* geometry) {
-  stale_ = true;  // until it has worked
-  auto stream = std::make_unique<Stream>();
-  stream->element = GST_ELEMENT_CAST(base_);
-  stream->input = input_;
-  stream->output = output_;
-  stream->placement = placement;
-  stream->geometry = geometry != nullptr
-                         ? *geometry
-                         : ViewMeta{std::make_shared<View>(View::plain(input_.size(), input_.size()))};
-  stream_ = std::move(stream);
+  const bool same_frames =
+      !std::exchange(stale_, true) && stream_->device() == placement.device;  // stale until it has worked
+  if (!same_frames) {
+    stream_ = std::make_unique<Stream>();
+    stream_->element = GST_ELEMENT_CAST(base_);
+    stream_->input = input_;
+    stream_->output = output_;
+    stream_->placement = placement;
+  }
+  stream_->geometry = geometry != nullptr
+                          ? *geometry
+                          : ViewMeta{std::make_shared<View>(View::plain(input_.size(), input_.size()))};
   upstream_view_ = geometry != nullptr ? geometry->view.get() : nullptr;
   processor_->configure(*stream_);
   stale_ = false;
 }
 
 // Two properties cannot be set at once, so a running stream must outlive a moment in which they contradict.
+void Transform::take_back_settings(const InputError& error) {
+  if (!stream_) throw error;
+  post_warning(GST_ELEMENT_CAST(base_),
+               std::string(error.what()) + " Until then, the earlier settings hold.");
+  restore_settings();
+}
+
+// Before negotiation, so that a frame never has the new warp and the old size.
+void Transform::look_at_settings(GstBuffer* next) {
+  if (gst_object_has_active_control_bindings(GST_OBJECT_CAST(base_))) {
+    const GstClockTime time = stream_time_of(base_, next);
+    if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT_CAST(base_), time);
+  }
+  if (!refresh_settings()) return;
+  try {
+    if (role_ == Role::filter && input_.caps && processor_->output_shape(input_.size()) != shape_)
+      gst_base_transform_reconfigure_src(base_);
+    settings_changed_ = true;
+  } catch (const InputError& error) {
+    take_back_settings(error);
+  }
+}
+
 void Transform::try_new_settings(const Placement& placement, const ViewMeta* geometry) {
   try {
     configure(placement, geometry);
   } catch (const InputError& error) {
-    post_warning(GST_ELEMENT_CAST(base_),
-                 std::string(error.what()) + " Until then, the earlier settings hold.");
-    restore_settings();
+    take_back_settings(error);
     configure(placement, geometry);
   }
 }
@@ -87,12 +115,12 @@ Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
   const Placement& placement = chooser_.choose(input.get(), role_ == Role::analyser);
   const DeviceScope scope(*placement.device);
   const ViewMeta* geometry = role_ == Role::analyser ? Meta<ViewMeta>::find(input.get()) : nullptr;
-  if (stale_ || stream_->device() != placement.device ||
-      upstream_view_ != (geometry != nullptr ? geometry->view.get() : nullptr)) {
-    if (!stream_) refresh_settings();
+  if (std::exchange(settings_changed_, false) && stream_) {
+    try_new_settings(placement, geometry);
+  } else if (stale_ || stream_->device() != placement.device ||
+             upstream_view_ != (geometry != nullptr ? geometry->view.get() : nullptr)) {
     configure(placement, geometry);
   }
-  if (refresh_settings()) try_new_settings(placement, geometry);
 
   Ref<GstBuffer> output;
   if (role_ == Role::filter) {
@@ -102,11 +130,8 @@ Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
     input = Ref(gst_buffer_make_writable(input.release()));  // at most a shallow copy
   }
   {
-    const GstClockTime time =
-        base_->segment.format == GST_FORMAT_TIME
-            ? gst_segment_to_stream_time(&base_->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input.get()))
-            : GST_CLOCK_TIME_NONE;
-    Frame frame(*stream_, input.get(), output ? output.get() : input.get(), time);
+    Frame frame(*stream_, input.get(), output ? output.get() : input.get(),
+                stream_time_of(base_, input.get()));
     processor_->process(frame);
     frame.finish();
     if (!output && input_.cuda_memory && !output_.cuda_memory) output = frame.download();
@@ -181,8 +206,8 @@ struct Transform::Callbacks {
     guarded(base, [&] {
       if (gst_caps_is_empty(others)) return;
       const VideoFormat input(caps);
-      const Processor::Shape shape = self(base).processor_->output_shape(input.size());
-      chosen = choose_output(input, others, shape.size, shape.square_pixels);
+      self(base).shape_ = self(base).processor_->output_shape(input.size());
+      chosen = choose_output(input, others, self(base).shape_);
     });
     return chosen.release();
   }
@@ -207,6 +232,13 @@ struct Transform::Callbacks {
     }
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     return TRUE;
+  }
+
+  static GstFlowReturn submit_input_buffer(GstBaseTransform* base, gboolean discontinuous,
+                                           GstBuffer* buffer) noexcept {
+    Ref input(buffer);
+    if (!guarded(base, [&] { self(base).look_at_settings(buffer); })) return GST_FLOW_ERROR;
+    return base_class()->submit_input_buffer(base, discontinuous, input.release());
   }
 
   static GstFlowReturn generate_output(GstBaseTransform* base, GstBuffer** output) noexcept {
@@ -240,6 +272,7 @@ void Transform::init_class(ParentClass* klass) {
   klass->fixate_caps = Callbacks::fixate_caps;
   klass->set_caps = Callbacks::set_caps;
   klass->propose_allocation = Callbacks::propose_allocation;
+  klass->submit_input_buffer = Callbacks::submit_input_buffer;
   klass->generate_output = Callbacks::generate_output;
 }
 

@@ -7,6 +7,7 @@
 #include "elements/base/device_chooser.hpp"
 #include "elements/base/frame.hpp"
 #include "elements/base/object.hpp"
+#include "kernels/core/error.hpp"
 
 namespace beltvision {
 
@@ -18,11 +19,6 @@ class Processor {
  public:
   static constexpr Role kRole = Role::analyser;
 
-  struct Shape {
-    Size size;
-    bool square_pixels = false;
-  };
-
   Processor() = default;
   Processor(const Processor&) = delete;
   Processor& operator=(const Processor&) = delete;
@@ -30,7 +26,8 @@ class Processor {
 
   // Once, before all else. The action signal sets the flag, from any thread.
   virtual void start(GstElement* /*element*/, std::atomic<bool>& /*action*/) {}
-  // What a filter would like to put out. Downstream may decide otherwise.
+  // What a filter would like to put out. Downstream may decide otherwise. It is asked again whenever a
+  // setting changes.
   [[nodiscard]] virtual Shape output_shape(Size input) const { return {input}; }
   // Before the first frame, and after each change. This is where to allocate. The stream holds until the next
   // call.
@@ -65,6 +62,8 @@ class Transform : public Object {
   void start();
   void stop();
   void configure(const Placement& placement, const ViewMeta* geometry);
+  void look_at_settings(GstBuffer* next);
+  void take_back_settings(const InputError& error);
   void try_new_settings(const Placement& placement, const ViewMeta* geometry);
   Ref<GstBuffer> transform(Ref<GstBuffer> input);
 
@@ -75,7 +74,8 @@ class Transform : public Object {
   std::unique_ptr<Stream> stream_;
   std::atomic<bool> action_ = false;
   std::unique_ptr<Processor> processor_;
-  bool stale_ = true;
+  Shape shape_;  // that was last asked of downstream
+  bool stale_ = true, settings_changed_ = false;
   const View* upstream_view_ = nullptr;
   std::atomic<bool> relinked_ = true;
   bool next_is_ours_ = false;

@@ -12,6 +12,9 @@ bool is_cuda(GstCaps* caps, guint index) {
 VideoFormat::VideoFormat(GstCaps* fixed_caps) : caps(Ref<GstCaps>::share(fixed_caps)) {
   if (!gst_video_info_from_caps(&info, fixed_caps))
     throw InputError("The caps do not describe raw video. Decode the stream first.");
+  // GStreamer 1.22 forgets the siting of caps that have no colorimetry.
+  if (const char* site = gst_structure_get_string(gst_caps_get_structure(fixed_caps, 0), "chroma-site"))
+    info.chroma_site = gst_video_chroma_site_from_string(site);
   check_size(size(), "The picture");
   cuda_memory = is_cuda(fixed_caps, 0);
 }
@@ -60,9 +63,15 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const VideoFormat& format, GstMapFla
 }
 
 FramePool::FramePool(const VideoFormat& format, gst_cuda::Context* context)
-    : pool_(format.cuda_memory ? gst_cuda::make_pool(context) : Ref(gst_video_buffer_pool_new())) {
+    : pool_(format.cuda_memory ? gst_cuda::make_pool(context) : Ref(gst_video_buffer_pool_new())),
+      height_(format.info.height) {
   GstStructure* config = gst_buffer_pool_get_config(pool_.get());
-  gst_buffer_pool_config_set_params(config, format.caps.get(), format.info.size, 0, 0);
+  // GStreamer 1.22 misplaces the last plane of I420 in CUDA memory if the height is odd. So the memory gets a
+  // row more.
+  const Ref caps(gst_caps_copy(format.caps.get()));
+  if (format.cuda_memory)
+    gst_caps_set_simple(caps.get(), "height", G_TYPE_INT, round_up(height_, 2), nullptr);
+  gst_buffer_pool_config_set_params(config, caps.get(), format.info.size, 0, 0);
   gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (!gst_buffer_pool_set_config(pool_.get(), config) || !gst_buffer_pool_set_active(pool_.get(), TRUE)) {
     throw std::runtime_error("A pool of frames could not be set up. Memory may have run out.");
@@ -74,6 +83,7 @@ Ref<GstBuffer> FramePool::acquire() {
   if (gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr) != GST_FLOW_OK) {
     throw std::runtime_error("There is no memory left for another frame.");
   }
+  gst_buffer_get_video_meta(buffer)->height = height_;
   return Ref(buffer);
 }
 

@@ -56,6 +56,7 @@ class FramePool {
 
  private:
   Ref<GstBufferPool> pool_;
+  int height_;
 };
 
 }  // namespace beltvision

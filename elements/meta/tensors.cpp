@@ -1,6 +1,6 @@
 #include "elements/meta/tensors.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "kernels/core/error.hpp"
 
@@ -9,7 +9,9 @@ namespace beltvision {
 TensorView Tensor::describe(TensorType type, std::span<const gsize> dims, Order order) {
   constexpr double kMaxValues = 1 << 28;
   const auto refuse = [whole = dims](const char* cure) {
-    throw InputError("A tensor of [{}] cannot be read. {}", fmt::join(whole, ", "), cure);
+    std::string shape;
+    for (const gsize length : whole) shape += fmt::format("{}{}", shape.empty() ? "" : ", ", length);
+    throw InputError("A tensor of [{}] cannot be read. {}", shape, cure);
   };
   TensorView view{nullptr, type, {1, 1, 1}};
   while (dims.size() > view.shape.size() && dims.front() == 1) dims = dims.subspan(1);

@@ -26,6 +26,15 @@ Homography turn_by(double degrees) {
 
 }  // namespace
 
+std::optional<Quad> Mapping::back(Quad corners) const {
+  const Homography to_output = homography.inverse();
+  for (Point& corner : corners) {
+    if (lens) corner = lens->correct(corner);
+    if (!(to_output.depth(corner) > 0)) return std::nullopt;
+  }
+  return to_output(corners);
+}
+
 Homography matrix_map(const Homography& matrix, bool inverse, Size input, Size output) {
   // A power of two changes no digit, and keeps the products of a tiny or huge matrix in range.
   const auto [least, most] = std::minmax_element(matrix.m.begin(), matrix.m.end());

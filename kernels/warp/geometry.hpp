@@ -21,8 +21,8 @@ struct Mapping {
   [[nodiscard]] Quad operator()(const Quad& q) const {
     return {(*this)(q[0]), (*this)(q[1]), (*this)(q[2]), (*this)(q[3])};
   }
-  // From input to output pixels.
-  [[nodiscard]] Point back(Point p) const { return homography.inverse()(lens ? lens->correct(p) : p); }
+  // From input to output pixels. Nothing if a corner lies beyond the horizon or the lens's reach.
+  [[nodiscard]] std::optional<Quad> back(Quad corners) const;
 
   Homography homography;
   std::optional<Lens> lens;

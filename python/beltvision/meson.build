@@ -1,5 +1,6 @@
 # The kernels are linked in, so the package needs nothing else of ours.
-python.extension_module('_native', native_sources,
+package = []
+package += python.extension_module('_native', native_sources,
   cpp_args: nanobind_args,
   include_directories: root,
   link_with: [kernels_objects, nanobind_lib],
@@ -13,5 +14,6 @@ python.extension_module('_native', native_sources,
 foreach name : ['__init__.py', '_arrays.py', '_boxes.py', '_checks.py', '_cohog.py', '_hough.py', '_native.pyi', '_warp.py',
                 'py.typed', 'torch.py']
   python.install_sources(name, subdir: 'beltvision')
-  import('fs').copyfile(name)  # so that the package can be imported from the build folder
+  package += import('fs').copyfile(name)  # so that the package can be imported from the build folder
 endforeach
+alias_target('python-package', package)

@@ -73,7 +73,8 @@ double time_opencv() {
   cv::setNumThreads(1);
   const Clip clip = Clip::render(kSize, kFrames, "identity");
   const VideoFormat format(clip.caps.get());
-  const cv::Matx33d to_camera(View::rectified(Scene::calibration(kSize), kSize, kSize).to_camera.m.data());
+  const cv::Matx33d to_camera(
+      View::rectified(Scene::calibration(kSize), kSize, kSize).to_camera.homography.m.data());
   cv::HOGDescriptor hog({42, 42}, {12, 12}, {6, 6}, {6, 6}, 9);
   hog.setSVMDetector(std::vector<float>(hog.getDescriptorSize(), -0.01F));
   cv::Mat warped;

@@ -30,8 +30,7 @@ struct Outcome {
     for (int i = 0; i < plane_count(format.pixel_format()); ++i) {
       const Plane plane = mapped.image().planes[i];
       for (int y = 0; y < plane.height; ++y) {
-        pixels.append(plane.row(y), plane.row(y) + static_cast<ptrdiff_t>(plane.width) *
-                                                       channel_count(format.pixel_format(), i));
+        pixels.append(plane.row(y), plane.row(y) + row_bytes(format.pixel_format(), i, plane.width));
       }
     }
   }

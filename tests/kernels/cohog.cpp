@@ -1,9 +1,11 @@
 #include "kernels/cohog/cohog.hpp"
 
 #include <numeric>
+#include <set>
 
 #include "kernels/cohog/gram.hpp"
 #include "kernels/cohog/sparse.hpp"
+#include "kernels/cohog/window_scanner.hpp"
 #include "tests/kernels/targets.hpp"
 #include "tests/reference/pictures.hpp"
 
@@ -23,6 +25,18 @@ TEST(Orientation, EqualsAtan2ForEveryGradient) {
   EXPECT_EQ(wrong, 0);
 }
 
+TEST(Orientation, EqualsAtan2ForEveryGradientWithAnyNumberOfBins) {
+  for (int bins = Orientations::kMinBins; bins <= Orientations::kMaxBins; ++bins) {
+    const BinRule rule(bins);
+    int wrong = 0;
+    for (int dy = -765; dy <= 765; ++dy) {
+      for (int dx = -765; dx <= 765; ++dx)
+        wrong += rule(dx, dy) != reference::orientation(dx, dy, bins) ? 1 : 0;
+    }
+    EXPECT_EQ(wrong, 0) << bins;
+  }
+}
+
 TEST_P(Cohog, GradientEqualsTheReference) {
   for (const Size size : {Size{1, 1}, {2, 5}, {3, 3}, {36, 9}, {133, 41}, {611, 203}}) {
     // Full noise for strong gradients, and faint noise for those near the minimum.
@@ -35,6 +49,33 @@ TEST_P(Cohog, GradientEqualsTheReference) {
     const reference::Gradient expected = reference::prewitt(luma, 10);
     EXPECT_TRUE(bins.read(3) == expected.bins) << size.width;
     EXPECT_TRUE(strength.read(3) == expected.strength) << size.width;
+  }
+}
+
+TEST_P(Cohog, DescriptorsAndScoresOfAnyWindowEqualTheReferenceEveryTime) {
+  for (const Size blocks : {Size{8, 16}, {6, 12}, {9, 5}}) {
+    const DescriptorLayout layout{{}, 8, blocks};
+    const auto [width, height] = layout.window();
+    const Grid luma = noise(width + 1, height + 1);
+    const Grid window = Grid::of(width, height, [&](int x, int y) { return luma.at(x, y); });
+    const std::vector<float> expected = reference::descriptor(reference::prewitt(window, 10).bins, 8);
+    const Array<float> counts(device, layout.length());
+    describe(device, GuardedPlane(device, window).plane(), 1, layout, counts.data());
+    EXPECT_EQ(fetch(*device, counts.data(), counts.size()), expected);
+
+    LinearModel model{std::vector<double>(layout.length())};
+    for (double& weight : model.weights) weight = uniform(-0.1, 0.1);
+    WindowScanner scanner(device, {width + 1, height + 1}, layout, model, {{1, 1}, height, height});
+    const GuardedPlane picture(device, luma);
+    const DetectionList list(device, scanner.capacity());
+    std::set<float> scores;
+    for (int frame = 0; frame < (device->backend() == Backend::cuda ? 1000 : 2); ++frame) {
+      scanner.run(picture.plane(), -INFINITY, list);
+      scores.insert(fetch(*device, list.items(), 1)[0].score);
+    }
+    ASSERT_EQ(scores.size(), 1U);
+    EXPECT_NEAR(*scores.begin(),
+                std::inner_product(expected.begin(), expected.end(), model.weights.begin(), 0.0), 1e-4);
   }
 }
 

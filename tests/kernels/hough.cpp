@@ -1,8 +1,10 @@
 #include "kernels/hough/hough.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "kernels/core/error.hpp"
+#include "kernels/hough/deep.hpp"
 #include "tests/kernels/targets.hpp"
 #include "tests/reference/pictures.hpp"
 
@@ -84,7 +86,7 @@ TEST_P(Lines, EachBandKeepsItsStrongestAndCountsOnlyWhatIsVisible) {
 TEST_P(Lines, AreTheSameBitsEverywhereOnNoise) {
   const reference::Gradient gradient = reference::prewitt(noise(333, 187), 60);
   for (const HoughParams& params :
-       {HoughParams{.max_lines = 300},
+       {HoughParams{.max_lines = 300}, HoughParams{.voters = {std::nullopt, 250, 3}, .drop_echoes = true},
         HoughParams{.angle_min = -50, .angle_max = 20, .angle_step = 0.7, .rho_step = 0.5},
         HoughParams{.angle_min = -6,
         .angle_max = 6,
@@ -98,6 +100,29 @@ TEST_P(Lines, AreTheSameBitsEverywhereOnNoise) {
     EXPECT_GT(lines.back().votes, 0U);
     EXPECT_EQ(std::memcmp(lines.data(), expected.data(), lines.size() * sizeof(Line)), 0);
   }
+}
+
+TEST_P(Lines, DeepHoughBackwardIsTheTransposeOfForward) {
+  constexpr int kPlanes = 9;
+  constexpr DeepHoughShape kShape{{37, 22}, 19, 30};
+  const auto small_numbers = [&](int count) {
+    std::vector<float> values(size_t{kPlanes} * count);
+    for (float& value : values) value = static_cast<float>(random() % 9);
+    return values;
+  };
+  const std::vector<float> pixels = small_numbers(kShape.pixels());
+  const std::vector<float> bins = small_numbers(kShape.bins());
+  const Array<float> forward(device, bins.size());
+  const Array<float> backward(device, pixels.size());
+  const DeepHough hough(device, kShape);
+  hough.forward(Array<float>(device, pixels).data(), kPlanes, forward.data());
+  hough.backward(Array<float>(device, bins).data(), kPlanes, backward.data());
+  const std::vector<float> votes = fetch(*device, forward.data(), forward.size());
+  EXPECT_EQ(std::accumulate(votes.begin(), votes.end(), 0.0),
+            kShape.angles * std::accumulate(pixels.begin(), pixels.end(), 0.0));
+  EXPECT_EQ(std::inner_product(bins.begin(), bins.end(), votes.begin(), 0.0),
+            std::inner_product(pixels.begin(), pixels.end(),
+                               fetch(*device, backward.data(), backward.size()).begin(), 0.0));
 }
 
 TEST(LineSearch, RefusesImpossibleRanges) {

@@ -16,14 +16,14 @@ double exact_iou(Box a, Box b) {
 }
 
 std::vector<int> suppress(const DevicePtr& device, const std::vector<Detection>& boxes, NmsParams params,
-                          int room = -1) {
+                          int room = -1, Crowding crowding = Crowding::full) {
   const auto count = static_cast<int32_t>(boxes.size());
   const DetectionList candidates(device, count + 3);
   const DetectionList kept(device, room < 0 ? count : room);
   device->copy(candidates.items(), boxes.data(), boxes.size() * sizeof(Detection));
   device->copy(candidates.count(), &count, sizeof count);
-  const auto nms = make_nms(device, candidates.capacity());
-  nms->run(candidates, params, kept);
+  const auto nms = make_nms(device, candidates.capacity(), crowding);
+  for (int frame = 0; frame < 2; ++frame) nms->run(candidates, params, kept);
   DetectionReader reader;
   reader.start(*device, kept);
   device->wait();
@@ -115,7 +115,9 @@ TEST_P(Suppression, EqualsPlainGreedyWithTiesAndClasses) {
     }
     std::shuffle(boxes.begin(), boxes.end(), random);  // the order in the list must not matter
     for (const NmsParams params : {NmsParams{0.5F}, NmsParams{0.3F, 1, true}}) {
-      EXPECT_EQ(suppress(device, boxes, params), plain_greedy(boxes, params)) << count;
+      const std::vector<int> expected = plain_greedy(boxes, params);
+      for (const Crowding crowding : {Crowding::full, Crowding::sparse})
+        EXPECT_EQ(suppress(device, boxes, params, -1, crowding), expected) << count;
     }
   }
 }
@@ -123,13 +125,15 @@ TEST_P(Suppression, EqualsPlainGreedyWithTiesAndClasses) {
 TEST_P(Suppression, ARemovedBoxRemovesNothing) {
   std::vector<Detection> chain;
   std::vector<int> every_other;
-  for (int i = 0; i < 400; ++i) {
+  for (int i = 0; i < (device->backend() == Backend::cuda ? 17000 : 400); ++i) {
     chain.push_back({{10.F * static_cast<float>(i), 0, 40, 20, 0}, static_cast<float>(-i), 0, i});
     if (i % 2 == 0) every_other.push_back(i);
   }
   EXPECT_EQ(suppress(device, chain, {0.5F}), every_other);
   every_other.resize(70);
   EXPECT_EQ(suppress(device, chain, {0.5F}, 70), every_other) << "a short list keeps the best";
+  chain.resize(400);
+  EXPECT_EQ(suppress(device, chain, {0.5F}, 70, Crowding::sparse), every_other);
 }
 
 TEST_P(Suppression, DropsWhatIsNotANumber) {

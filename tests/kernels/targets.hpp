@@ -68,10 +68,9 @@ std::vector<T> fetch(Device& device, const T* data, size_t count) {
 // A plane on a device, with guard bytes above, below and beside it. On the CPU it is not aligned.
 class GuardedPlane {
  public:
-  GuardedPlane(const DevicePtr& device, const Grid& content, int channels = 1)
+  GuardedPlane(const DevicePtr& device, const Grid& content)
       : width_(content.width),
         height_(content.height),
-        channels_(channels),
         pitch_(round_up(width_, 16) + (device->backend() == Backend::cpu ? 6 : 16)) {
     Grid padded = Grid::of(pitch_, height_ + 2, [&](int x, int y) {
       return content.has(x, y - 1) ? content.at(x, y - 1) : kGuard;
@@ -79,7 +78,7 @@ class GuardedPlane {
     memory_ = Array<uint8_t>(device, padded.bytes);
   }
 
-  [[nodiscard]] Plane plane() const { return {memory_.data() + pitch_, width_ / channels_, height_, pitch_}; }
+  [[nodiscard]] Plane plane() const { return {memory_.data() + pitch_, width_, height_, pitch_}; }
 
   // Also checks the guards. `slack` bytes after each row may have been written.
   [[nodiscard]] Grid read(int slack = 0) const {
@@ -95,7 +94,7 @@ class GuardedPlane {
 
  private:
   static constexpr int kGuard = 3;  // a valid bin too, so that reading it shows
-  int width_, height_, channels_, pitch_;
+  int width_, height_, pitch_;
   Array<uint8_t> memory_;
 };
 
@@ -106,9 +105,9 @@ class GuardedImage {
   GuardedImage(const DevicePtr& device, PixelFormat format, Size size, Content content) : image_{format} {
     for (int i = 0; i < plane_count(format); ++i) {
       const Size plane = plane_size(size, i);
-      const int channels = channel_count(format, i);
       image_.planes[i] =
-          planes_.emplace_back(device, content(plane.width * channels, plane.height), channels).plane();
+          planes_.emplace_back(device, content(row_bytes(format, i, plane.width), plane.height)).plane();
+      image_.planes[i].width = plane.width;
     }
   }
 

@@ -13,7 +13,7 @@ double worst_error(const Grid& source, const Grid& result, int channels, const W
                    bool chroma) {
   const double scale = chroma ? 2 : 1;
   const Point site = chroma ? params.chroma_site : Point{};
-  const auto& m = params.to_source.m;
+  const auto& m = params.to_source.homography.m;
   double worst = 0;
   for (int row = 0; row < result.height; ++row) {
     for (int byte = 0; byte < result.width; ++byte) {
@@ -59,7 +59,7 @@ TEST_P(Warping, IsWithinOneOfDoublePrecisionOnNoise) {
       const auto from = source.read();
       const auto to = target.read();
       for (int i = 0; i < plane_count(format); ++i) {
-        EXPECT_LE(worst_error(from[i], to[i], channel_count(format, i), params, i > 0), 1)
+        EXPECT_LE(worst_error(from[i], to[i], row_bytes(format, i, 1), params, i > 0), 1)
             << "plane " << i << ", m[0] " << map.m[0];
       }
     }
@@ -114,6 +114,86 @@ TEST_P(Warping, SurvivesCoordinatesPastThirtyTwoBits) {
   const Grid result = target.read();
   EXPECT_EQ(result.at(0, 0), 0);
   EXPECT_EQ(result.at(300, 433), 200);
+}
+
+// Each component's samples, as numbers.
+std::vector<std::vector<int>> components_of(const std::vector<Grid>& planes, PixelFormat format, Size size) {
+  const PixelLayout layout = layout_of(format);
+  std::vector<std::vector<int>> components(layout.count);
+  for (int c = 0; c < layout.count; ++c) {
+    const auto [plane, offset, step] = layout.components[c];
+    for (int y = 0; y < planes[plane].height; ++y) {
+      for (int x = 0; x < ceil_div(size.width, c == 0 ? 1 : layout.chroma_columns); ++x) {
+        const int first = planes[plane].at(x * step + offset, y);
+        const int last = planes[plane].at(x * step + offset + layout.sample_bytes() - 1, y);
+        components[c].push_back(layout.bits == 8    ? first
+                                : layout.big_endian ? first * 256 + last
+                                                    : last * 256 + first);
+      }
+    }
+  }
+  return components;
+}
+
+TEST_P(Warping, EveryFormatMethodAndBorderStaysInItsPlanesAndGivesTheCpusBits) {
+  const DevicePtr cpu = open_cpu();
+  const Lens lens({{40, 0, 20, 0, 40, 15, 0, 0, 1}}, std::array{-0.2, 0.03, 0.0, 0.0}, LensModel::fisheye);
+  for (int i = 0; i < 4 * (static_cast<int>(PixelFormat::abgr) + 1); ++i) {
+    const auto format = static_cast<PixelFormat>(i / 4);
+    const Size from{1 + static_cast<int>(random() % 70), 1 + static_cast<int>(random() % 40)};
+    const Size to{1 + static_cast<int>(random() % 70), 1 + static_cast<int>(random() % 40)};
+    const Homography map{{uniform(0.5, 1.5), uniform(-1, 1), uniform(-9, 9), uniform(-1, 1), 1, 3,
+                          uniform(-0.02, 0.02), 0, 1}};
+    const Warp warp({{map, i % 5 == 0 ? std::optional(lens) : std::nullopt},
+                     16,
+                     {0, 0.5},
+                     static_cast<Method>(i % 4),
+                     static_cast<Border>(i % 3),
+                     0x80c04020});
+    const auto result_on = [&](const DevicePtr& where) {
+      std::mt19937 content(i);
+      const GuardedImage source(where, format, from, [&](int w, int h) {
+        return Grid::of(w, h, [&](int, int) { return content(); });
+      });
+      const GuardedImage target(where, format, to, blank);
+      warp.run(*where, source.image(), target.image());
+      return target.read();
+    };
+    const std::vector<Grid> result = result_on(device);
+    EXPECT_TRUE(result == result_on(cpu)) << "case " << i;
+    if (format != PixelFormat::p010) continue;
+    for (const auto& component : components_of(result, format, to))
+      EXPECT_TRUE(
+          std::all_of(component.begin(), component.end(), [](int sample) { return sample % 64 == 0; }));
+  }
+}
+
+TEST_P(Warping, OnePatternIsTheSameInGreyAndInColour) {
+  const Grid pattern = noise(75, 41);
+  for (const Border border : {Border::constant, Border::replicate, Border::cut}) {
+    const Warp warp({.to_source = Homography{{0.9, 0.2, -4.3, -0.1, 1.1, 2, 1e-3, 0, 1}}, .border = border});
+    std::vector<int> grey;
+    for (const PixelFormat format : {PixelFormat::gray8, PixelFormat::rgb, PixelFormat::rgba}) {
+      const GuardedImage source(device, format, {75, 41}, [&](int w, int h) {
+        return Grid::of(w, h, [&](int x, int y) { return pattern.at(x * 75 / w, y); });
+      });
+      const GuardedImage target(device, format, {81, 39}, blank);
+      warp.run(*device, source.image(), target.image());
+      const auto components = components_of(target.read(), format, {81, 39});
+      if (grey.empty()) grey = components[0];
+      for (size_t c = 0; c < std::min<size_t>(components.size(), 3); ++c) EXPECT_EQ(components[c], grey);
+    }
+  }
+}
+
+TEST(Lenses, CorrectingUndoesDistorting) {
+  const Homography camera{{800, 0, 640, 0, 790, 360, 0, 0, 1}};
+  for (const Lens& lens : {Lens(camera, std::array{-0.3, 0.1, 1e-3, -2e-3, -0.01}, LensModel::pinhole),
+                           Lens(camera, std::array{-0.05, 0.01, 0.0, 0.0}, LensModel::fisheye)}) {
+    for (const Point seen : {Point{0, 0}, {640, 360}, {1279, 100}, {300, 719}})
+      EXPECT_LT(length(lens.distort(lens.correct(seen)) - seen), 1e-6);
+    EXPECT_TRUE(std::isnan(lens.correct({9000, 0}).x));
+  }
 }
 
 TEST(Homographies, TakeTheUnitSquareToItsCorners) {

@@ -1,5 +1,6 @@
 """The operations, written from their definitions in double precision. They share no code with the product."""
 
+import itertools
 import math
 
 import numpy as np
@@ -106,7 +107,7 @@ def overlap(a, b):
             if (p_inside >= 0) != (q_inside >= 0):
                 clipped.append(p + (q - p) * p_inside / (p_inside - q_inside))
         outline = clipped
-    return float(sum(turn(outline[0], p, q) for p, q in zip(outline[1:], outline[2:], strict=False)) / 2)
+    return float(sum(turn(outline[0], p, q) for p, q in itertools.pairwise(outline)) / 2)
 
 
 def iou(a, b):

@@ -26,9 +26,9 @@ inline double bilinear(const Grid& grid, int channels, int channel, double u, do
   return sum;
 }
 
-inline int orientation(int dx, int dy) {
+inline int orientation(int dx, int dy, int bins = 8) {
   const double whole_degrees = std::trunc(std::atan2(dy, dx) * 180 / std::numbers::pi);
-  return (static_cast<int>(std::floor(whole_degrees * 8 / 360 + 0.5)) + 2 + 8) % 8;
+  return (static_cast<int>(std::floor(whole_degrees * bins / 360 + 0.5)) + 2 + bins) % bins;
 }
 
 struct Gradient {
@@ -68,9 +68,32 @@ inline double area_mean(const Grid& grid, double u, double v, double side) {
   return sum / (side * side);
 }
 
+// The first and last x of the offsets in each row.
+inline constexpr std::array<std::array<int, 2>, 5> kOffsetRows{{{0, 4}, {-4, 4}, {-3, 3}, {-3, 3}, {-1, 1}}};
+
+// libcohog's, of 8 bins.
+inline std::vector<float> descriptor(const Grid& bins, int block) {
+  std::vector<float> counts;
+  for (int down = 0; down < 5; ++down) {
+    for (int across = kOffsetRows[down][0]; across <= kOffsetRows[down][1]; ++across) {
+      const size_t start = counts.size();
+      counts.resize(start + bins.bytes.size() / block / block * 64);
+      for (int pixel = 0; pixel < bins.width * bins.height; ++pixel) {
+        const int x = pixel % bins.width;
+        const int y = pixel / bins.width;
+        if (bins.at(x, y) == 255 || !bins.has(x + across, y + down) || bins.at(x + across, y + down) == 255)
+          continue;
+        const int place = (y / block * (bins.width / block) + x / block) * 64 + bins.at(x, y) * 8 +
+                          bins.at(x + across, y + down);
+        ++counts[start + place];
+      }
+    }
+  }
+  return counts;
+}
+
 // One template's sum over the 7x7 cells around a cell: one weight for each pair of valid pixels.
 inline int window_score(const Grid& bins, int cell_x, int cell_y, std::span<const int8_t> weights) {
-  constexpr std::array<std::array<int, 2>, 5> kOffsetRows{{{0, 4}, {-4, 4}, {-3, 3}, {-3, 3}, {-1, 1}}};
   const auto bin = [&](int x, int y) { return bins.has(x, y) ? bins.at(x, y) : 255; };
   int sum = 0;
   for (int pixel = 0; pixel < 42 * 42; ++pixel) {

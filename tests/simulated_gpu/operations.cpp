@@ -1,10 +1,12 @@
 // Takes the place of the kernels' CUDA side, by being loaded before it.
+#include <cuda.h>
+
 #include "kernels/cohog/cohog.hpp"
 #include "kernels/core/gpu.hpp"
 #include "kernels/draw/draw.hpp"
 #include "kernels/hough/hough.hpp"
 #include "kernels/rbox/nms.hpp"
-#include "kernels/warp/warp.hpp"
+#include "kernels/warp/planes.hpp"
 #include "tests/simulated_gpu/simulation.hpp"
 
 namespace beltvision {
@@ -27,6 +29,9 @@ class SimulatedDevice final : public Device {
     return simulation::allocate(bytes);
   }
   void release(void* memory, Place /*place*/) noexcept override { simulation::release(memory); }
+  void clear(void* memory, size_t bytes) override {
+    enqueue([=] { std::memset(memory, 0, bytes); });
+  }
   void wait() override { simulation::drain(); }
 
   void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
@@ -58,7 +63,7 @@ struct SimulatedScorer final : Scorer {
 
 struct SimulatedHough final : Hough {
   void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
-    require_on_device(bins.data);
+    require_on_device(strength.data);
     enqueue([=, hough = real] { hough->run(bins, strength, lines); });
   }
   std::shared_ptr<Hough> real;
@@ -83,12 +88,20 @@ DevicePtr open_gpu(std::shared_ptr<CudaContext> context, GpuLimits /*limits*/) {
   return std::make_shared<SimulatedDevice>(std::move(context));
 }
 
+DevicePtr open_gpu(int /*index*/, GpuLimits limits) {
+  struct Primary final : CudaContext {
+    void push() override { cuCtxPushCurrent(nullptr); }
+    void pop() noexcept override { cuCtxPopCurrent(nullptr); }
+  };
+  return open_gpu(std::make_shared<Primary>(), limits);
+}
+
 namespace cuda {
 
-void warp(Device& device, std::span<const warping::PlaneJob> jobs) {
+void warp_planes(Device& device, std::span<const warping::PlaneJob> jobs) {
   require_on_device(jobs[0].source.data);
   require_on_device(jobs[0].target.data);
-  enqueue([&device, copies = std::vector(jobs.begin(), jobs.end())] { cpu::warp(device, copies); });
+  enqueue([&device, copies = std::vector(jobs.begin(), jobs.end())] { cpu::warp_planes(device, copies); });
 }
 
 void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength) {
@@ -124,10 +137,16 @@ std::unique_ptr<Hough> make_hough(const DevicePtr& device, const hough::Plan& pl
   return hough;
 }
 
-std::unique_ptr<Nms> make_nms(const DevicePtr& device, int capacity) {
+template <>
+std::unique_ptr<Nms> make_block_nms(const DevicePtr& /*device*/, int capacity) {
   auto nms = std::make_unique<SimulatedNms>();
-  nms->real = cpu::make_nms(device, capacity);
+  nms->real = cpu::make_nms<float>(capacity);
   return nms;
+}
+
+template <>
+std::unique_ptr<Nms> make_grid_nms(const DevicePtr& device, int capacity) {
+  return make_block_nms<float>(device, capacity);
 }
 
 }  // namespace cuda

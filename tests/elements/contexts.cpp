@@ -1,0 +1,139 @@
+// Contexts and streams that belong to others.
+#include <dlfcn.h>
+
+#include <thread>
+
+#include "elements/compat.hpp"
+#include "tests/elements/harness.hpp"
+#include "tests/elements/launch.hpp"
+
+namespace beltvision::test {
+namespace {
+
+class Contexts : public testing::Test {
+ protected:
+  void SetUp() override {
+    NEEDS_GPU();
+    ASSERT_TRUE(gst_cuda_load_library());
+    gst_cuda_context_get_type();
+    context = Ref(gst_cuda_context_new(0));
+    ASSERT_TRUE(gst_cuda_context_push(context.get()));
+  }
+  void TearDown() override {
+    if (context) gst_cuda_context_pop(nullptr);
+  }
+
+  Ref<GstCudaContext> context;
+};
+
+// The tests do not link the driver, so that they start without one.
+#define DRIVER(name) \
+  reinterpret_cast<decltype(&name)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), G_STRINGIFY(name)))
+
+std::string whole_line(int frames) {
+  return camera(frames) + line_on("cuda") + " ! beltoverlay name=last ! fakesink";
+}
+
+TEST_F(Contexts, FiftyPipelinesEachLetGoOfTheirOwn) {
+  std::vector<int64_t> free_megabytes;
+  for (int i = 0; i < 50; ++i) {
+    GWeakRef used{};
+    {
+      cli::Pipeline pipeline(with_files(whole_line(10)));
+      pipeline.watch("last", [&](GstBuffer* frame, GstPad* /*pad*/) {
+        g_weak_ref_set(&used, gst_cuda::context_of(frame));
+      });
+      pipeline.play();
+    }
+    ASSERT_FALSE(Ref(static_cast<GstObject*>(g_weak_ref_get(&used))));
+    g_weak_ref_clear(&used);
+    size_t free = 0;
+    size_t total = 0;
+    ASSERT_EQ(DRIVER(cuMemGetInfo)(&free, &total), CUDA_SUCCESS);
+    free_megabytes.push_back(static_cast<int64_t>(free >> 20));
+  }
+  EXPECT_LE(free_megabytes[1] - free_megabytes.back(), 16);
+}
+
+TEST_F(Contexts, OneOfTheApplicationsServesFivePipelinesInTurn) {
+  const int references = GST_OBJECT_REFCOUNT_VALUE(context.get());
+  std::vector<std::string> results;
+  for (int i = 0; i < 5; ++i) {
+    Outcome outcome;
+    cli::Pipeline pipeline(with_files(whole_line(3)));
+    GstContext* offer = gst_context_new_cuda_context(context.get());
+    gst_element_set_context(pipeline.get(), offer);
+    gst_context_unref(offer);
+    pipeline.watch("last", [&](GstBuffer* frame, GstPad* pad) {
+      EXPECT_EQ(gst_cuda::context_of(frame), GST_OBJECT(context.get()));
+      outcome.take(frame, pad);
+    });
+    pipeline.play();
+    results.push_back(outcome.json + outcome.pixels);
+  }
+  EXPECT_EQ(std::count(results.begin(), results.end(), results[0]), 5);
+  EXPECT_EQ(GST_OBJECT_REFCOUNT_VALUE(context.get()), references);
+}
+
+void fill_slowly(CUstream stream, CUdeviceptr memory, int value, size_t bytes) {
+  DRIVER(cuLaunchHostFunc)
+  (
+      stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(30)); }, nullptr);
+  ASSERT_EQ(DRIVER(cuMemsetD8Async)(memory, value, bytes, stream), CUDA_SUCCESS);
+}
+
+// Before 1.24, memory has no stream, and its producer must wait.
+TEST_F(Contexts, AFrameThatIsStillBeingWrittenIsWaitedFor) {
+  Harness warp("cudawarp matrix=1,0,0,0,1,0");
+  const VideoFormat format =
+      warp.take_caps("video/x-raw(memory:CUDAMemory),format=NV12,width=64,height=48,framerate=30/1");
+  gst_cuda_memory_init_once();
+  for (int n = 1; n < 6; ++n) {
+#if GST_CHECK_VERSION(1, 24, 0)
+    GstCudaStream* stream = gst_cuda_stream_new(context.get());
+    CUstream handle = gst_cuda_stream_get_handle(stream);
+    GstMemory* memory = gst_cuda_allocator_alloc(nullptr, context.get(), stream, &format.info);
+    gst_cuda_stream_unref(stream);
+#else
+    CUstream handle = nullptr;
+    GstMemory* memory =
+        gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(Ref(gst_allocator_find(GST_CUDA_MEMORY_TYPE_NAME)).get()),
+                                 context.get(), &format.info);
+#endif
+    Ref frame(gst_buffer_new());
+    gst_buffer_append_memory(frame.get(), memory);
+    GstVideoInfo& layout = GST_CUDA_MEMORY_CAST(memory)->info;
+    gst_buffer_add_video_meta_full(frame.get(), GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_NV12, 64, 48, 2,
+                                   layout.offset, layout.stride);
+    {
+      const MappedFrame mapped(frame.get(), format, GST_MAP_WRITE, true);
+      fill_slowly(handle, reinterpret_cast<CUdeviceptr>(mapped.image().luma().data), n, memory->size);
+      if (handle == nullptr) DRIVER(cuStreamSynchronize)(handle);
+    }
+    EXPECT_EQ(warp.picture_from(std::move(frame)).components[0], std::vector<int>(size_t{64} * 48, n));
+  }
+}
+
+TEST_F(Contexts, ATensorThatIsStillBeingWrittenIsWaitedFor) {
+  CUstream stream = nullptr;
+  CUdeviceptr values = 0;
+  ASSERT_EQ(DRIVER(cuStreamCreate)(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+  ASSERT_EQ(DRIVER(cuMemAlloc)(&values, 24), CUDA_SUCCESS);
+  const BeltvisionTensor tensor{"late", BELTVISION_TENSOR_FLOAT32,       2,
+                                {6, 1}, reinterpret_cast<void*>(values), BELTVISION_MEMORY_CUDA,
+                                stream};
+  for (const char* backend : {"cuda", "cpu"}) {
+    Harness nms(fmt::format("rboxnms backend={} {}", backend, kPosting));
+    for (const int byte : {0x41, 0x42}) {
+      fill_slowly(stream, values, byte, 24);
+      const Ref<GstBuffer> frame = nms.frame({8, 8});
+      ASSERT_TRUE(beltvision_buffer_add_tensor(frame.get(), &tensor, nullptr, nullptr, nullptr));
+      EXPECT_EQ(number(nms.results_from(frame, "boxes").at(0), "cx"), float_of(byte * 0x01010101U));
+    }
+  }
+  DRIVER(cuMemFree)(values);
+  DRIVER(cuStreamDestroy)(stream);
+}
+
+}  // namespace
+}  // namespace beltvision::test
