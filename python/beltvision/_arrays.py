@@ -124,7 +124,7 @@ class Space:
         return isinstance(array, self._library.ndarray)
 
     def _adopt(self, array: Any) -> Any:
-        return np.require(np.asarray(array) if self._owns(array) else np.from_dlpack(array), requirements="ALIGNED")
+        return np.require(np.asarray(array) if self._owns(array) else np.from_dlpack(array), requirements=["A"])
 
     def _from_list(self, values: Sequence[Any], dtype: str) -> Any:
         return np.array(values, dtype)
