@@ -75,6 +75,29 @@ LabelledPicture load(const Pair& pair, const std::vector<std::string>& class_nam
   return labelled;
 }
 
+void report(const Assessment& assessment, double threshold) {
+  constexpr double kPoor = 0.9;
+  const auto [pictures, tally] = assessment;
+  const auto text = [](Measure share) { return share ? fmt::format("{:.3f}", *share) : "unknown"; };
+  fmt::print("Threshold {:.2f}: precision {}, recall {} ({} of {} found, {} false),\n", threshold,
+             text(tally.precision()), text(tally.recall()), tally.found, tally.items, tally.invented);
+  if (pictures > 0) {
+    fmt::print(
+        "  on turned and faded views of {} held-out picture{}, which the model learnt only afterwards.\n",
+        pictures, pictures == 1 ? "" : "s");
+  } else {
+    fmt::print(
+        "  on new, turned and faded views of what it was taught. Label one more picture for a harder "
+        "test.\n");
+  }
+  if (tally.recall().value_or(1) < kPoor)
+    warn("Many items were missed. Label more pictures, with each kind of item.");
+  if (tally.precision().value_or(1) < kPoor)
+    warn(
+        "Many finds have no label. Check that every item is labelled, or add pictures of what is mistaken "
+        "for one.");
+}
+
 }  // namespace
 
 void train(const TrainOptions& options) {
@@ -96,7 +119,8 @@ void train(const TrainOptions& options) {
     refuse_same_file(options.output, pair.labels);
     items += pictures.emplace_back(load(pair, class_names)).labels.size();
   }
-  const Model model = beltvision::train(pictures, calibration);
+  Assessment assessment;
+  const Model model = beltvision::train(pictures, calibration, &assessment);
   save_model(options.output, model);
 
   fmt::print("Wrote {}, taught by {} item{} in {} picture{}{}.\n", options.output.string(), items,
@@ -114,6 +138,7 @@ void train(const TrainOptions& options) {
           model.class_names[i]);
     }
   }
+  report(assessment, model.threshold);
 }
 
 }  // namespace beltvision::cli

@@ -12,7 +12,25 @@ struct LabelledPicture {
   std::vector<Label> labels;  // every item in it; what has no label is taught as background
 };
 
+struct Tally {
+  int items = 0, found = 0, invented = 0;
+
+  [[nodiscard]] Measure recall() const { return items > 0 ? Measure(1.0 * found / items) : std::nullopt; }
+  [[nodiscard]] Measure precision() const {
+    return found + invented > 0 ? Measure(1.0 * found / (found + invented)) : std::nullopt;
+  }
+};
+
+// How the model did on turned, resized and faded views that it had not been taught.
+struct Assessment {
+  // The views were of this many pictures, which were taught only afterwards. If none could be spared, they
+  // were new views of the taught pictures.
+  size_t held_out_pictures = 0;
+  Tally tally;
+};
+
 // With a calibration, the model is taught on the rectified belt. The same pictures give the same model.
-Model train(std::span<const LabelledPicture> pictures, const std::optional<Calibration>& calibration);
+Model train(std::span<const LabelledPicture> pictures, const std::optional<Calibration>& calibration,
+            Assessment* assessment = nullptr);
 
 }  // namespace beltvision

@@ -14,66 +14,86 @@ namespace {
 using namespace cohog;
 
 constexpr unsigned kMaxWorkers = 8;
+constexpr size_t kCells = size_t{kWindow} * kWindow;
 
-// Adds the products of one cell of the windows at a time. kColumns windows play the matrix, and the rest the
-// cells.
-class Worker {
- public:
-  Worker(std::span<const uint8_t* const> windows, std::span<int32_t> gram, std::mutex& gram_mutex)
-      : windows_(windows),
-        gram_(gram),
-        gram_mutex_(gram_mutex),
-        cells_(windows.size()),
-        products_(windows.size()) {}
+// Calls work(first cell, step) on each thread.
+template <class Work>
+void share_cells(Work work) {
+  const size_t workers = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
+  std::vector<std::future<void>> running;
+  for (size_t i = 0; i < workers; ++i) running.push_back(std::async(std::launch::async, work, i, workers));
+  for (auto& worker : running) worker.get();
+}
 
-  void add_cell(size_t cell) {
-    const size_t count = windows_.size();
-    for (size_t i = 0; i < count; ++i) list_terms(windows_[i] + cell * kCellCounts, cells_[i]);
-    for (size_t left = 0; left < count; left += kColumns) {
-      const size_t columns = std::min<size_t>(kColumns, count - left);
-      fill_matrix(std::span(cells_).subspan(left, columns));
-      std::fill(products_.begin(), products_.end(), Products{});
-      multiply(std::span(cells_).subspan(left), matrix_.data(), products_);
+std::span<const Term> terms_of(const SparseCell& cell) {
+  return std::span(cell.terms).first(cell.group_start[kGroups]);
+}
 
-      const std::lock_guard lock(gram_mutex_);
-      for (size_t i = left; i < count; ++i) {
-        int32_t* row = &gram_[i * count + left];
-        std::transform(row, row + columns, products_[i - left].begin(), row, std::plus<>());
-      }
-    }
-  }
-
- private:
-  void fill_matrix(std::span<const SparseCell> columns) {
-    matrix_.assign(kMatrixBytes, 0);
+// Up to kColumns windows play the matrix, and all of them the cells.
+std::vector<Products> products_with(std::span<const uint8_t* const> windows,
+                                    std::span<const uint8_t* const> columns, size_t first_cell, size_t step) {
+  constexpr size_t kBatch = 256;  // of cells, which then stay in the cache
+  std::vector<Products> products(windows.size());
+  std::vector<SparseCell> cells(kBatch);
+  std::vector<int8_t> matrix;
+  for (size_t cell = first_cell; cell < kCells; cell += step) {
+    matrix.assign(kMatrixBytes, 0);
     for (size_t column = 0; column < columns.size(); ++column) {
-      for (const Term& term : std::span(columns[column].terms).first(columns[column].group_start[kGroups])) {
-        matrix_[size_t{term.index} * kColumns + column] = static_cast<int8_t>(term.count);
-      }
+      list_terms(columns[column] + cell * kCellCounts, cells[0]);
+      for (const Term& term : terms_of(cells[0]))
+        matrix[size_t{term.index} * kColumns + column] = static_cast<int8_t>(term.count);
+    }
+    for (size_t first = 0; first < windows.size(); first += kBatch) {
+      const size_t count = std::min(kBatch, windows.size() - first);
+      for (size_t i = 0; i < count; ++i) list_terms(windows[first + i] + cell * kCellCounts, cells[i]);
+      multiply(std::span(cells).first(count), matrix.data(), std::span(products).subspan(first, count));
     }
   }
+  return products;
+}
 
-  std::span<const uint8_t* const> windows_;
-  std::span<int32_t> gram_;
-  std::mutex& gram_mutex_;
-  std::vector<SparseCell> cells_;
-  std::vector<Products> products_;
-  std::vector<int8_t> matrix_;
-};
+void add_weighted(const SparseCell& cell, std::span<const float> coefficients, float* sums) {
+  for (size_t first = 0; first < coefficients.size(); first += kRotations) {
+    std::array<float, kRotations> factors{};
+    std::copy_n(&coefficients[first], kRotations, factors.begin());
+    for (const Term& term : terms_of(cell)) {
+      float* row = sums + term.index * coefficients.size() + first;
+      for (size_t i = 0; i < kRotations; ++i) row[i] += static_cast<float>(term.count) * factors[i];
+    }
+  }
+}
 
 }  // namespace
 
-void window_products(std::span<const uint8_t* const> windows, std::span<int32_t> gram) {
-  std::fill(gram.begin(), gram.end(), 0);
-  std::mutex gram_mutex;
-  const size_t workers = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
-  const auto work = [&](size_t first_cell) {
-    Worker worker(windows, gram, gram_mutex);
-    for (size_t cell = first_cell; cell < size_t{kWindow} * kWindow; cell += workers) worker.add_cell(cell);
-  };
-  std::vector<std::future<void>> running;
-  for (size_t i = 0; i < workers; ++i) running.push_back(std::async(std::launch::async, work, i));
-  for (auto& worker : running) worker.get();
+void window_products(std::span<const uint8_t* const> windows, size_t fresh, std::span<int32_t> products) {
+  std::fill(products.begin(), products.end(), 0);
+  std::mutex mutex;
+  for (size_t left = 0; left < fresh; left += kColumns) {
+    const auto columns = windows.last(fresh).subspan(left, std::min<size_t>(kColumns, fresh - left));
+    share_cells([&](size_t first_cell, size_t step) {
+      const std::vector<Products> part = products_with(windows, columns, first_cell, step);
+      const std::lock_guard lock(mutex);
+      for (size_t i = 0; i < windows.size(); ++i) {
+        int32_t* row = &products[i * fresh + left];
+        std::transform(row, row + columns.size(), part[i].begin(), row, std::plus<>());
+      }
+    });
+  }
+}
+
+void weigh_windows(std::span<const uint8_t* const> windows, std::span<const float> coefficients,
+                   std::span<float> sums) {
+  std::fill(sums.begin(), sums.end(), 0);
+  const size_t columns = coefficients.size() / windows.size();
+  share_cells([&](size_t first_cell, size_t step) {
+    SparseCell terms{};
+    for (size_t cell = first_cell; cell < kCells; cell += step) {
+      for (size_t i = 0; i < windows.size(); ++i) {
+        list_terms(windows[i] + cell * kCellCounts, terms);
+        add_weighted(terms, coefficients.subspan(i * columns, columns), &sums[cell * kCellCounts * columns]);
+      }
+    }
+  });
 }
 
 }  // namespace beltvision

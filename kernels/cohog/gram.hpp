@@ -1,4 +1,5 @@
-// Dot products between windows' counts: the heavy part of training.
+// Sums over windows' counts: the heavy parts of training. They run on the host, on several threads.
+// Each window is cohog::kTemplateWeights counts.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,13 @@
 
 namespace beltvision {
 
-// Each window is cohog::kTemplateWeights counts. Sets gram[i * windows.size() + j] for at least every j <= i,
-// on the host.
-void window_products(std::span<const uint8_t* const> windows, std::span<int32_t> gram);
+// The dot products of every window with each of the last `fresh` ones, as products[window][fresh window].
+// They are quickest if `fresh` is a multiple of cohog::kColumns.
+void window_products(std::span<const uint8_t* const> windows, size_t fresh, std::span<int32_t> products);
+
+// sums[count][column] is the sum over the windows of that count times coefficients[window][column].
+// There must be a multiple of cohog::kRotations columns.
+void weigh_windows(std::span<const uint8_t* const> windows, std::span<const float> coefficients,
+                   std::span<float> sums);
 
 }  // namespace beltvision

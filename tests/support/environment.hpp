@@ -30,6 +30,10 @@ inline std::filesystem::path shared_folder() {
 
 #define NEEDS_GPU() NEEDS_GPU_FEATURE(::beltvision::probe_gpu(0).usable, ::beltvision::probe_gpu(0).detail)
 
+#define NEEDS_FULL_RUN()                                                                              \
+  if (const char* full = std::getenv("BELTVISION_FULL"); full == nullptr || std::string(full) != "1") \
+  GTEST_SKIP() << "it takes minutes; set BELTVISION_FULL=1"
+
 #define NEEDS_FILE(path) \
   if (!std::filesystem::exists(path)) GTEST_SKIP() << (path) << " is absent; set BELTVISION_TEST_DATA"
 

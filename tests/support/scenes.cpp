@@ -9,7 +9,8 @@ LabelledPicture labelled_frame(const Scene& scene, Size size, double seconds) {
   scene.render(seconds, picture.luma.image());
   Record truth;
   scene.tell_truth(seconds, truth);
-  for (const ItemRecord& item : truth.items) picture.labels.push_back({"carton", item.image, true});
+  for (const ItemRecord& item : truth.items)
+    picture.labels.push_back({truth.classes->at(item.label), item.image, true});
   return picture;
 }
 

@@ -1,0 +1,199 @@
+#include "belt/items/lessons.hpp"
+
+#include <algorithm>
+
+#include "belt/random.hpp"
+#include "kernels/warp/warp.hpp"
+
+namespace beltvision::training {
+namespace {
+
+constexpr double kItemSpan = 40;  // template pixels along the longest class; a window has 42
+
+// The rectangle nearest to a quadrilateral, with w along its longer sides.
+Box oriented_box(const Quad& corners) {
+  const auto& [a, b, c, d] = corners;
+  Point along = 0.5 * ((b - a) + (c - d));
+  Point across = 0.5 * ((d - a) + (c - b));
+  if (length(across) > length(along)) std::swap(along, across);
+  const Point centre = 0.25 * (a + b + c + d);
+  return {static_cast<float>(centre.x), static_cast<float>(centre.y), static_cast<float>(length(along)),
+          static_cast<float>(std::abs(cross(along, across)) / length(along)),
+          static_cast<float>(std::atan2(along.y, along.x))};
+}
+
+// An item touches its upright box about at the middles of the sides. Those survive a change of view; corners
+// do not.
+Box upright_box(const Quad& corners) {
+  Point low{INFINITY, INFINITY};
+  Point high{-INFINITY, -INFINITY};
+  for (size_t i = 0; i < corners.size(); ++i) {
+    const Point middle = 0.5 * (corners[i] + corners[(i + 1) % 4]);
+    low = {std::min(low.x, middle.x), std::min(low.y, middle.y)};
+    high = {std::max(high.x, middle.x), std::max(high.y, middle.y)};
+  }
+  return {static_cast<float>(low.x + high.x) / 2, static_cast<float>(low.y + high.y) / 2,
+          static_cast<float>(high.x - low.x), static_cast<float>(high.y - low.y), 0};
+}
+
+// Names the classes in order of appearance. A class has angles only if all its labels do.
+void list_classes(std::span<const LabelledPicture> pictures, Model& model) {
+  for (const LabelledPicture& picture : pictures) {
+    for (const Label& label : picture.labels) {
+      auto& names = model.class_names;
+      const auto index =
+          static_cast<size_t>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
+      if (index == kMaxClasses)
+        throw InputError("The labels have more than {} classes. Split them between models.", kMaxClasses);
+      if (index == names.size()) {
+        names.push_back(label.class_name);
+        model.templates.classes.push_back({.oriented = true});
+      }
+      if (!label.oriented) model.templates.classes[index].oriented = false;
+    }
+  }
+  if (model.class_names.empty()) throw InputError("The label files hold no items. Label at least one.");
+}
+
+Lesson make_lesson(const LabelledPicture& picture, const View& view, const Model& model) {
+  const DevicePtr cpu = open_cpu();
+  Lesson lesson{ImageBuffer(cpu, view.size)};
+  Warp({view.to_camera, picture.black}).run(*cpu, picture.luma.image(), lesson.luma.image());
+  const Homography to_view = view.to_camera.inverse();
+  for (const Label& label : picture.labels) {
+    if (std::any_of(label.corners.begin(), label.corners.end(),
+                    [&](Point p) { return to_view.depth(p) <= 0; }))
+      continue;
+    const auto& names = model.class_names;
+    const auto index =
+        static_cast<int>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
+    const Box box =
+        (model.templates.classes[index].oriented ? oriented_box : upright_box)(to_view(label.corners));
+    const bool in_view = box.x >= 0 && box.y >= 0 && box.x < static_cast<float>(view.size.width) &&
+                         box.y < static_cast<float>(view.size.height);
+    lesson.items.push_back({box, in_view ? 1.F : 0.F, index});
+  }
+  return lesson;
+}
+
+// Gives each class its median size, and chooses the scale at which the longest fills a window.
+void choose_sizes(std::span<const Lesson> lessons, Model& model) {
+  double longest = 0;
+  for (size_t label = 0; label < model.class_names.size(); ++label) {
+    const auto median = [&](float Box::*side) {
+      std::vector<float> sides;
+      for (const Lesson& lesson : lessons) {
+        for (const Detection& item : lesson.items) {
+          if (item.label == static_cast<int>(label) && item.score > 0) sides.push_back(item.box.*side);
+        }
+      }
+      if (sides.empty()) {
+        throw InputError(
+            "No \"{}\" is labelled inside the part of the picture that is watched. Check the labels and the "
+            "corners.",
+            model.class_names[label]);
+      }
+      std::sort(sides.begin(), sides.end());
+      return (sides[sides.size() / 2] + sides[(sides.size() - 1) / 2]) / 2;
+    };
+    cohog::ClassRule& rule = model.templates.classes[label];
+    rule.w = median(&Box::w);
+    rule.h = median(&Box::h);
+    longest = std::max<double>({longest, rule.w, rule.h});
+  }
+  model.taught.scale = longest / kItemSpan;
+  if (model.taught.scale < Shrink::kMinScale || model.taught.scale > Shrink::kMaxScale) {
+    throw InputError(
+        "The items are {:.0f} pixels long, and must be from {} to {}. Move the camera, or check the labels.",
+        longest, Shrink::kMinScale * kItemSpan, Shrink::kMaxScale * kItemSpan);
+  }
+  for (cohog::ClassRule& rule : model.templates.classes) {
+    rule.w /= static_cast<float>(model.taught.scale);
+    rule.h /= static_cast<float>(model.taught.scale);
+  }
+}
+
+void reduce(Lesson& lesson, double scale) {
+  const double reduction = std::max(scale / kOversampling, 1.0);
+  const Shrink shrink(lesson.luma.device(), lesson.luma.size(), reduction);
+  ImageBuffer reduced(lesson.luma.device(), shrink.output_size());
+  shrink.run(lesson.luma.luma(), reduced.luma());
+  lesson.luma = std::move(reduced);
+  lesson.scale = scale / reduction;
+  const auto by = static_cast<float>(reduction);
+  for (Detection& item : lesson.items) {
+    const Box& box = item.box;
+    item.box = {(box.x + 0.5F) / by - 0.5F, (box.y + 0.5F) / by - 0.5F, box.w / by, box.h / by, box.angle};
+  }
+}
+
+bool lies_inside(const Box& box, Size size) {
+  const Quad corners = corners_of(box);
+  return std::all_of(corners.begin(), corners.end(), [&](Point p) {
+    return p.x >= 1 && p.y >= 1 && p.x < size.width - 2 && p.y < size.height - 2;
+  });
+}
+
+// Copies what lies in a box to a place that is whole pixels away.
+void copy_box(ConstPlane from, const Box& box, int right, int down, Plane to) {
+  const Homography to_box = Homography::rotation(-box.angle) * Homography::translation({-box.x, -box.y});
+  const int reach = static_cast<int>(length({box.w, box.h}) / 2) + 2;
+  for (int y = static_cast<int>(box.y) - reach; y <= static_cast<int>(box.y) + reach; ++y) {
+    for (int x = static_cast<int>(box.x) - reach; x <= static_cast<int>(box.x) + reach; ++x) {
+      const Point at = to_box(Point{1.0 * x, 1.0 * y});
+      if (std::abs(at.x) <= box.w / 2 && std::abs(at.y) <= box.h / 2)
+        to.row(y + down)[x + right] = from.row(y)[x];
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Lesson> make_lessons(std::span<const LabelledPicture> pictures,
+                                 const std::optional<Calibration>& calibration, Model& model) {
+  list_classes(pictures, model);
+  // Pictures of one shape are taken to show the same view, and are brought to one size.
+  const Size first = pictures.front().luma.size();
+  model.taught.size = calibration ? rectified_size(*calibration, first) : first;
+  std::vector<Lesson> lessons;
+  for (const LabelledPicture& picture : pictures) {
+    const Size camera = picture.luma.size();
+    const View view = calibration ? View::rectified(*calibration, camera, model.taught.size)
+                                  : View::plain(camera, same_shape(camera, first) ? first : camera);
+    if (view.belt) model.taught = {view.size, view.belt->width_px, view.belt->width_mm};
+    lessons.push_back(make_lesson(picture, view, model));
+  }
+  choose_sizes(lessons, model);
+  for (Lesson& lesson : lessons) reduce(lesson, model.taught.scale);
+  return lessons;
+}
+
+Lesson crowded(const Lesson& lesson, uint32_t seed) {
+  constexpr int kTries = 3;
+  const Size size = lesson.luma.size();
+  Lesson crowd{ImageBuffer(lesson.luma.device(), size), lesson.items, lesson.scale};
+  copy_image(*lesson.luma.device(), crowd.luma.image(), lesson.luma.image());
+  Random random(seed);
+  for (const Detection& item : lesson.items) {
+    const Box& box = item.box;
+    for (int i = 0, twins = 0; i < kTries && twins < 2 && lies_inside(box, size); ++i) {
+      const double side = random.below(2) == 0 ? -1 : 1;
+      const double slip = random.below(2) == 0 ? 0 : random.within(0.4);
+      const Point step = Homography::rotation(box.angle)(
+          random.below(4) == 0 ? Point{side * box.w, slip * box.h} : Point{slip * box.w, side * box.h});
+      const auto right = static_cast<int>(std::lround(step.x));
+      const auto down = static_cast<int>(std::lround(step.y));
+      const Box twin{box.x + static_cast<float>(right), box.y + static_cast<float>(down), box.w, box.h,
+                     box.angle};
+      const auto in_the_way = [&](const Detection& other) { return iou(other.box, twin) > 0.03F; };
+      if (!lies_inside(twin, size) || std::any_of(crowd.items.begin(), crowd.items.end(), in_the_way))
+        continue;
+      copy_box(lesson.luma.luma(), box, right, down, crowd.luma.luma());
+      crowd.items.push_back({twin, item.score, item.label});
+      ++twins;
+    }
+  }
+  return crowd;
+}
+
+}  // namespace beltvision::training

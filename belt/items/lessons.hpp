@@ -1,0 +1,27 @@
+// Labelled pictures, as a model will see them.
+#pragma once
+
+#include "belt/items/training.hpp"
+
+namespace beltvision::training {
+
+// Pixels of a lesson for each template pixel. Windows are turned at this size, so that turning adds little
+// blur.
+inline constexpr int kOversampling = 3;
+
+// Detection::label is the class. An item whose centre is out of view has a score of 0: it is no example, and
+// no background either.
+struct Lesson {
+  ImageBuffer luma;
+  std::vector<Detection> items;
+  double scale = 1;  // its pixels for each template pixel, at most kOversampling
+};
+
+// Also sets the model's classes, their sizes, and what it is taught on.
+std::vector<Lesson> make_lessons(std::span<const LabelledPicture> pictures,
+                                 const std::optional<Calibration>& calibration, Model& model);
+
+// A copy in which items have twins that touch them, where there is room.
+Lesson crowded(const Lesson& lesson, uint32_t seed);
+
+}  // namespace beltvision::training

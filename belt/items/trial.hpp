@@ -1,0 +1,35 @@
+// Runs templates over views of lessons, as the monitor would, and compares what they find with the labels.
+#pragma once
+
+#include "belt/items/windows.hpp"
+
+namespace beltvision::training {
+
+class Trial {
+ public:
+  // The views are the lessons as they are, and then turned and jittered by chance, as many as a second
+  // allows.
+  Trial(std::span<const Lesson* const> lessons, const Templates& templates, Random& random);
+
+  // Where the scores were most wrong, worst first.
+  [[nodiscard]] std::vector<Pose> hardest(size_t count) const;
+  // The middle of the thresholds that do best.
+  [[nodiscard]] double best_threshold() const;
+  [[nodiscard]] Tally tally(double threshold) const;
+
+ private:
+  struct Mistake {
+    double error;
+    Pose pose;
+  };
+
+  // In the lesson's pixels. `in_view` says whether an item at a point would be wholly in the view.
+  template <class InView>
+  void judge(const Pose& view, std::span<const Detection> found, InView in_view);
+
+  std::vector<Mistake> mistakes_;
+  std::vector<float> item_scores_;  // 0 for an item that was not found
+  std::vector<float> false_scores_;
+};
+
+}  // namespace beltvision::training
