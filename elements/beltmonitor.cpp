@@ -128,7 +128,7 @@ class BeltMonitor final : public Processor {
     describe_frame(frame, *record);
     const Sighting sighting = view.belt ? edge_watch_.finish(frame) : Sighting{};
     record->belt = sighting.belt;
-    const Measure shift = with_motion ? motion_watch_->finish() : std::nullopt;
+    const Measure shift = with_motion ? motion_watch_->finish(record->belt.drift_percent) : std::nullopt;
     // What moves or rests in the picture need not be the belt, if that is not seen.
     if (with_motion && record->belt.drift_percent) record->belt.speed_mm_s = motion_watch_->speed_mm_s();
     describe_items(boxes, sighting.edges, *record);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "belt/random.hpp"
+#include "belt/scene/grain.hpp"
 #include "kernels/warp/warp.hpp"
 
 namespace beltvision::training {
@@ -178,7 +179,7 @@ Lesson crowded(const Lesson& lesson, uint32_t seed) {
     const Box& box = item.box;
     for (int i = 0, twins = 0; i < kTries && twins < 2 && lies_inside(box, size); ++i) {
       const double side = random.below(2) == 0 ? -1 : 1;
-      const double slip = random.below(2) == 0 ? 0 : random.within(0.4);
+      const double slip = random.below(3) != 0 ? 0 : random.within(0.4);
       const Point step = Homography::rotation(box.angle)(
           random.below(4) == 0 ? Point{side * box.w, slip * box.h} : Point{slip * box.w, side * box.h});
       const auto right = static_cast<int>(std::lround(step.x));
@@ -194,6 +195,45 @@ Lesson crowded(const Lesson& lesson, uint32_t seed) {
     }
   }
   return crowd;
+}
+
+Lesson clutter() {
+  constexpr int kSide = 560, kBands = 14;
+  Lesson lesson{ImageBuffer(open_cpu(), {kSide, kSide}), {}, 1.5};
+  Random random(1);
+  struct Band {
+    Point normal;
+    double offset, half_width, luma, roughness, coarseness;
+  };
+  std::vector<Band> bands;
+  for (int i = 0; i < kBands; ++i) {
+    const double angle = random.below(3) == 0 ? random.within(kPi) : random.within(0.05);
+    bands.push_back({{std::cos(angle), std::sin(angle)},
+                     random.within(kSide / 2.0),
+                     random.between(2, 28),
+                     random.between(40, 210),
+                     random.below(2) == 0 ? 0 : random.between(15, 50),
+                     random.between(0.5, 1.6)});
+  }
+  const Grain grain(1);
+  for (int y = 0; y < kSide; ++y) {
+    for (int x = 0; x < kSide; ++x) {
+      double luma = 110;
+      for (const Band& band : bands) {
+        const double across =
+            std::abs((x - kSide / 2.0) * band.normal.x + (y - kSide / 2.0) * band.normal.y - band.offset);
+        if (across > band.half_width + 10) continue;
+        const auto rough = [&](double coarseness) {
+          return band.roughness * grain.at(static_cast<float>(x / coarseness + band.offset),
+                                           static_cast<float>(y / coarseness));
+        };
+        if (across < band.half_width + 0.2 * rough(3 * band.coarseness))
+          luma = band.luma + rough(band.coarseness);
+      }
+      lesson.luma.luma().row(y)[x] = static_cast<uint8_t>(clamped(luma, 0.0, 255.0));
+    }
+  }
+  return lesson;
 }
 
 }  // namespace beltvision::training

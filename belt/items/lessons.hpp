@@ -24,4 +24,7 @@ std::vector<Lesson> make_lessons(std::span<const LabelledPicture> pictures,
 // A copy in which items have twins that touch them, where there is room.
 Lesson crowded(const Lesson& lesson, uint32_t seed);
 
+// Rails, shadows and rough ground, with no item: what a few teaching pictures may happen to lack.
+Lesson clutter();
+
 }  // namespace beltvision::training

@@ -9,6 +9,7 @@ constexpr double kSlowSeconds = 1.5, kSlowWay = 40;
 constexpr double kMaxReferenceSeconds = 2;
 // In samples. Nearer than this to no shift, what stands still in the picture pulls a reading toward it.
 constexpr int kClearShift = 5;
+constexpr double kMaxSideways = 0.4 * motion::kLaneWidth;
 constexpr int kSpareReach = 48;
 
 class Agreement {
@@ -90,13 +91,13 @@ int Odometer::reach(Duration elapsed) const {
   return static_cast<int>(at_most<double>(1.5 * std::abs(*expected) + kSpareReach, most));
 }
 
-Odometer::Reading Odometer::read(std::span<const int32_t> agreement, Duration elapsed) {
+Odometer::Reading Odometer::read(std::span<const int32_t> agreement, Duration elapsed, double sideways) {
   const double seconds = to_seconds(elapsed);
   const Measure expected = expected_offset(elapsed);
   const bool out_of_reach = expected && std::abs(*expected) > layout_.samples / 2.0;
   const Measure offset = out_of_reach ? std::nullopt : Agreement(agreement, layout_).peak(expected);
   if (!offset) {
-    offset_ = age_ = 0;
+    offset_ = age_ = sideways_ = 0;
     open_leg_ = {};
     seconds_lost_ += seconds;
     if (seconds_lost_ > kSpeedSeconds) *this = Odometer(layout_);
@@ -107,14 +108,19 @@ Odometer::Reading Odometer::read(std::span<const int32_t> agreement, Duration el
   seconds_lost_ = 0;
   offset_ = *offset;
   age_ += seconds;
-  open_leg_ = {open_leg_.samples + shift, open_leg_.seconds + seconds};
+  sideways_ += sideways;
+  // Slanted edges that move sideways seem to move along. Unless that is so in every frame, speed can do
+  // without.
+  const bool jumped = std::abs(sideways) > kMaxSideways;
+  if (std::exchange(jumped_, jumped) || !jumped)
+    open_leg_ = {open_leg_.samples + shift, open_leg_.seconds + seconds};
   const bool clear = std::abs(offset_) >= kClearShift || open_leg_.seconds >= kSpeedSeconds;
   if (clear && open_leg_.seconds >= kSlowSeconds / static_cast<double>(legs_.size()))
     note_leg(std::exchange(open_leg_, {}));
   // A reference is kept for a while, because each new one adds the error of a reading.
-  const bool renew =
-      std::abs(offset_) >= at_least(layout_.samples / 20, 4 * kClearShift) || age_ >= kMaxReferenceSeconds;
-  if (renew) offset_ = age_ = 0;
+  const bool renew = std::abs(offset_) >= at_least(layout_.samples / 20, 4 * kClearShift) ||
+                     age_ >= kMaxReferenceSeconds || std::abs(sideways_) > kMaxSideways;
+  if (renew) offset_ = age_ = sideways_ = 0;
   return {shift * layout_.sample_rows, renew};
 }
 

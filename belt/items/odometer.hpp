@@ -18,8 +18,9 @@ class Odometer {
 
   // The shifts to try on a frame that comes `elapsed` after the last.
   [[nodiscard]] int reach(Duration elapsed) const;
-  // `agreement` has a value for each shift within that reach.
-  Reading read(std::span<const int32_t> agreement, Duration elapsed);
+  // `agreement` has a value for each shift within that reach. `sideways` is how many pixels the belt has
+  // drifted since the last frame.
+  Reading read(std::span<const int32_t> agreement, Duration elapsed, double sideways = 0);
 
   // In pixels a second, over the last moments.
   [[nodiscard]] Measure speed() const;
@@ -39,6 +40,8 @@ class Odometer {
   size_t leg_count_ = 0;
   Measure speed_;  // samples a second
   double seconds_lost_ = 0;
+  double sideways_ = 0;  // since the reference
+  bool jumped_ = false;  // at the last frame
 };
 
 }  // namespace beltvision

@@ -7,7 +7,7 @@
 namespace beltvision::training {
 namespace {
 
-constexpr float kRidge = 0.3F;  // times the mean square of a window
+constexpr float kRidge = 0.15F;  // times the mean square of a window
 
 template <class T>
 using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;

@@ -10,8 +10,10 @@ constexpr size_t kMaxGone = 1024;
 // second.
 constexpr double kWayToCount = 0.2, kWayToLose = 0.6;
 constexpr double kSecondsToLoseGlimpse = 1, kSecondsToLose = 30;
-constexpr double kGoneSlack = 2;      // on the squared distance of an item that comes back into view
-constexpr double kGlimpseCost = 0.3;  // an established track goes before a glimpse that is a little nearer
+// Squared distances. An item that comes back into view may be farther off than one that stays in it, and an
+// established track goes before a glimpse that is a little nearer.
+constexpr double kGoneSlack = 2.25, kGlimpseCost = 0.5;
+constexpr double kSamePlace = 0.2, kShareOfRival = 0.7;  // an IoU, and a share of evidence
 constexpr size_t kGuessingItems = 4;
 
 Point centre_of(const ItemRecord& item) { return {item.box_px.x, item.box_px.y}; }
@@ -42,14 +44,14 @@ void Tracker::restart(const View& view) {
   longest_reach_ = 0;
 }
 
-// Calls visit(index, squared distance) for each track that holds the place.
+// Calls visit(index, squared distance) for each track that is near enough to a place.
 template <class Visit>
 void Tracker::visit_near(Point place, Visit visit) const {
-  const auto first = std::partition_point(tracks_.begin(), tracks_.end(), [&](const Track& track) {
-    return track.place.y < place.y - longest_reach_;
-  });
-  for (auto track = first; track != tracks_.end() && track->place.y <= place.y + longest_reach_; ++track) {
-    if (std::abs(track->place.x - place.x) > longest_reach_) continue;
+  const double reach = longest_reach_;
+  const auto first = std::partition_point(
+      tracks_.begin(), tracks_.end(), [&](const Track& track) { return track.place.y < place.y - reach; });
+  for (auto track = first; track != tracks_.end() && track->place.y <= place.y + reach; ++track) {
+    if (std::abs(track->place.x - place.x) > reach) continue;
     if (const double distance = track->squared_distance(place); distance < 1)
       visit(static_cast<int>(track - tracks_.begin()), distance);
   }
@@ -151,12 +153,11 @@ Tracker::Track& Tracker::track_for(const ItemRecord& item, int paired) {
   if (Track* returned = gone_at(place)) {
     Track& track = paired >= 0 ? tracks_[paired] : tracks_.emplace_back();
     track = *returned;
-    track.place = place;
     returned->sightings = 0;
     return track;
   }
   if (paired >= 0) return tracks_[paired];
-  return tracks_.emplace_back(Track{next_id_++, place, {}, {}, item.label, 0, centre, centre, centre});
+  return tracks_.emplace_back(Track{next_id_++, place, {}, {}, {}, item.label, 0, centre, centre, centre});
 }
 
 void Tracker::sight(Track& track, const ItemRecord& item, Point shift) const {
@@ -166,13 +167,15 @@ void Tracker::sight(Track& track, const ItemRecord& item, Point shift) const {
   // A thin item is allowed the error that its length brings.
   const Box& box = item.box_px;
   track.reach = {at_least(box.w / 2, box.h / 5), at_least(box.h / 2, box.w / 5)};
+  track.box = box;
   track.axis = axis_of(box.angle);
   track.least = {at_most(track.least.x, centre.x), at_most(track.least.y, centre.y)};
   track.most = {at_least(track.most.x, centre.x), at_least(track.most.y, centre.y)};
   // Only moving with the belt is evidence: a stain on the lens stays put. The limit keeps out jitter at rest.
   const Point step = centre - std::exchange(track.last, centre);
-  const double limit = track.unseen_way > way ? way : 4 * way;
+  const double limit = track.unseen_way > way ? way / 2 : 4 * way;
   if (way > 0) track.seen_way += clamped((step.x * shift.x + step.y * shift.y) / way, -limit, limit);
+  track.evidence += item.score * way;
   track.unseen_way = track.unseen_seconds = 0;
   track.sightings = at_most(track.sightings + 1, 1000);
 
@@ -192,6 +195,21 @@ bool Tracker::has_passed(const Track& track) const {
   const double line = belt_ ? belt_->origin.y + side / 2 : (side - 1) / 2;
   const double Point::*axis = down ? &Point::y : &Point::x;
   return track.least.*axis < line && track.most.*axis >= line && track.seen_way >= kWayToCount * side;
+}
+
+// Two items that touch can look like a third between them, which is seen less well than they are.
+bool Tracker::holds_its_place(Track& track) const {
+  const auto box_of = [&](const Track& of) {
+    const Point at = of.place - track.place;
+    return Box{static_cast<float>(at.x), static_cast<float>(at.y), of.box.w, of.box.h, of.box.angle};
+  };
+  for (const Track& other : tracks_) {
+    const Point apart = other.place - track.place;
+    if (&other == &track || at_least(std::abs(apart.x), std::abs(apart.y)) > 2 * longest_reach_) continue;
+    if (iou(box_of(track), box_of(other)) > kSamePlace)
+      track.rival_evidence = at_least(track.rival_evidence, other.evidence);
+  }
+  return track.evidence >= kShareOfRival * track.rival_evidence;
 }
 
 void Tracker::remember(const Track& track) {
@@ -249,7 +267,7 @@ void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
     Track& track = track_for(item, track_of_[i]);
     sight(track, item, shift);
     item.id = track.id;
-    if (track.counted || !has_passed(track)) continue;
+    if (track.counted || !has_passed(track) || !holds_its_place(track)) continue;
     track.counted = true;
     ++counts_.at(track.label);
     record.counted.push_back({track.id, track.label});

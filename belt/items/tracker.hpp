@@ -23,11 +23,14 @@ class Tracker {
     int64_t id;
     Point place;  // where it would lie had the belt never moved
     Point reach;  // half its sides
+    Box box;      // as last seen
     Direction<float> axis;
     int label;
     double label_lead;        // by how much that class's scores lead the others'
     Point last, least, most;  // of where it was seen in the picture
     double seen_way = 0, unseen_way = 0, unseen_seconds = 0;  // the ways are the belt's, in pixels
+    double evidence = 0,
+           rival_evidence = 0;  // scores times ways: its own, and the most of a track in its place
     int sightings = 0;
     bool counted = false;
 
@@ -51,6 +54,7 @@ class Tracker {
   [[nodiscard]] Track& track_for(const ItemRecord& item, int paired);
   void sight(Track& track, const ItemRecord& item, Point shift) const;
   [[nodiscard]] bool has_passed(const Track& track) const;
+  [[nodiscard]] bool holds_its_place(Track& track) const;
   void remember(const Track& track);
   void retire();
 

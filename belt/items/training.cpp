@@ -46,13 +46,13 @@ class Teacher {
  public:
   explicit Teacher(Templates& templates) : templates_(templates) {}
 
-  // Few teaching pictures show items that touch, and most belts do at times.
-  Lessons with_crowds(const Lessons& lessons) {
+  // Few teaching pictures show items that touch, or much clutter, and most belts do at times.
+  Lessons enriched(const Lessons& lessons) {
     Lessons all = lessons;
     for (size_t i = 0; i < std::min(lessons.size(), kMaxCrowded); ++i) {
-      all.push_back(lessons[i]);
       all.push_back(&crowds_.emplace_back(crowded(*lessons[i], crowds_.size())));
     }
+    for (size_t i = 0; i <= lessons.size() / 4; ++i) all.push_back(&clutter_);
     return all;
   }
 
@@ -64,20 +64,21 @@ class Teacher {
 
   // Ordinary windows fill the batch.
   void learn_hard(const Lessons& lessons, size_t most) {
-    std::vector<Pose> poses = try_on(lessons).hardest(most);
+    std::vector<Pose> poses = Trial(lessons, templates_, Trial::Purpose::teach, random_).hardest(most);
     const std::vector<Pose> ordinary = ordinary_poses(lessons, kBatch - poses.size(), random_);
     poses.insert(poses.end(), ordinary.begin(), ordinary.end());
     regression_.add(cut_windows(poses, templates_));
     regression_.solve(templates_);
   }
 
-  Trial try_on(const Lessons& lessons) { return {lessons, templates_, random_}; }
+  Trial try_on(const Lessons& lessons) { return {lessons, templates_, Trial::Purpose::test, random_}; }
 
  private:
   Templates& templates_;
   Random random_{1};
   Regression regression_{(kOrdinaryBatches + kHardBatches) * kBatch};
   std::deque<Lesson> crowds_;
+  Lesson clutter_ = clutter();
 };
 
 }  // namespace
@@ -89,7 +90,7 @@ Model train(std::span<const LabelledPicture> pictures, const std::optional<Calib
   const auto [taught, held_out] = split(lessons, model.class_names.size());
 
   Teacher teacher(model.templates);
-  const Lessons material = teacher.with_crowds(taught);
+  const Lessons material = teacher.enriched(taught);
   teacher.learn_ordinary(material);
   teacher.learn_hard(material, kBatch * 3 / 4);
   if (held_out.empty()) teacher.learn_hard(material, kBatch * 3 / 4);
@@ -98,7 +99,7 @@ Model train(std::span<const LabelledPicture> pictures, const std::optional<Calib
   const Lessons& examined = held_out.empty() ? taught : held_out;
   model.threshold = teacher.try_on(examined).best_threshold();
   if (assessment != nullptr) *assessment = {held_out.size(), teacher.try_on(examined).tally(model.threshold)};
-  if (!held_out.empty()) teacher.learn_hard(teacher.with_crowds(held_out), kBatch / 4);
+  if (!held_out.empty()) teacher.learn_hard(teacher.enriched(held_out), kBatch / 4);
   return model;
 }
 

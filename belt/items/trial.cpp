@@ -14,7 +14,7 @@ constexpr int kCellBudget = 70'000;  // over all views and classes
 constexpr size_t kMaxViews = 120;
 constexpr float kLeastScore = 0.15F, kSamePlace = 0.3F;
 constexpr double kLowestThreshold = 0.3, kHighestThreshold = 0.65, kThresholdStep = 0.01;
-constexpr double kLeastError = 0.2;
+constexpr double kLeastError = 0.2, kFalseWeight = 1.5;
 
 Point centre_of(const Box& box) { return {box.x, box.y}; }
 
@@ -28,7 +28,7 @@ int view_side(std::span<const Lesson* const> lessons) {
   return clamped(static_cast<int>(diagonal / kCell) + 2, 2 * kWindow, kMaxViewCells) * kCell;
 }
 
-Pose view_of(const Lesson& lesson, int side, bool as_it_is, Random& random) {
+Pose view_of(const Lesson& lesson, int side, bool as_it_is, Trial::Purpose purpose, Random& random) {
   const Size size = lesson.luma.size();
   const auto middle = [&](int extent) {
     return extent / 2.0 +
@@ -37,7 +37,10 @@ Pose view_of(const Lesson& lesson, int side, bool as_it_is, Random& random) {
   const Point centre{middle(size.width), middle(size.height)};
   if (as_it_is) return {&lesson, centre};
   const double turn = random.below(4) == 0 ? 0 : random.within(kPi);
-  return Pose::jittered(lesson, centre, turn, random);
+  Pose pose = Pose::jittered(lesson, centre, turn, random);
+  // Teaching goes to extremes, which would make a test say little about these pictures.
+  if (purpose == Trial::Purpose::test) pose.faintness = std::sqrt(pose.faintness);
+  return pose;
 }
 
 bool holds(const Box& box, Point point) {
@@ -54,7 +57,8 @@ bool whole(const Lesson& lesson, const Detection& item) {
 
 }  // namespace
 
-Trial::Trial(std::span<const Lesson* const> lessons, const Templates& templates, Random& random) {
+Trial::Trial(std::span<const Lesson* const> lessons, const Templates& templates, Purpose purpose,
+             Random& random) {
   const DevicePtr cpu = open_cpu();
   const int side = view_side(lessons);
   const int classes = static_cast<int>(templates.classes.size());
@@ -71,7 +75,7 @@ Trial::Trial(std::span<const Lesson* const> lessons, const Templates& templates,
   const size_t first = random.below(lessons.size());
   for (size_t i = 0; i < views; ++i) {
     const bool as_it_is = i < lessons.size() && i < views / 2;
-    const Pose view = view_of(*lessons[(first + i) % lessons.size()], side, as_it_is, random);
+    const Pose view = view_of(*lessons[(first + i) % lessons.size()], side, as_it_is, purpose, random);
     find_candidates(*cpu,
                     {scorer->run(viewer.bins_at(view)), templates.classes.data(), classes, kLeastScore, 1},
                     counters.data(), candidates);
@@ -111,7 +115,7 @@ void Trial::judge(const Pose& view, std::span<const Detection> found, InView in_
       scores[item - lesson.items.begin()] = one.score;
     } else if (in_view(at) && at_most(at.x, at.y) >= 0 && at.x < size.width && at.y < size.height) {
       false_scores_.push_back(one.score);
-      note(one.score, at);
+      note(kFalseWeight * one.score, at);
     }
   }
   for (size_t i = 0; i < scores.size(); ++i) {
@@ -141,16 +145,16 @@ Tally Trial::tally(double threshold) const {
 
 // Each score counts as an error by degrees as the threshold nears it, which centres that in a wide gap.
 double Trial::best_threshold() const {
-  constexpr double kSoftness = 0.05;
+  constexpr double kSoftness = 0.05, kUnfamiliar = 0.85;
   double best = (kLowestThreshold + kHighestThreshold) / 2;
   if (item_scores_.empty()) return best;
   double least = INFINITY;
   for (int step = 0; kLowestThreshold + step * kThresholdStep <= kHighestThreshold; ++step) {
     const double threshold = kLowestThreshold + step * kThresholdStep;
     const auto above = [&](double score) { return 1 / (1 + std::exp((threshold - score) / kSoftness)); };
-    // Other pictures will hold clutter that these do not.
+    // Other pictures will hold clutter that these do not, and items that are less like the taught ones.
     double errors = static_cast<double>(item_scores_.size()) * above(kLeastScore);
-    for (const float score : item_scores_) errors += 1 - above(score);
+    for (const float score : item_scores_) errors += 1 - above(kUnfamiliar * score);
     for (const float score : false_scores_) errors += above(score);
     if (errors >= least) continue;
     least = errors;

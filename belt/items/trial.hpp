@@ -7,9 +7,11 @@ namespace beltvision::training {
 
 class Trial {
  public:
+  enum class Purpose { teach, test };
+
   // The views are the lessons as they are, and then turned and jittered by chance, as many as a second
   // allows.
-  Trial(std::span<const Lesson* const> lessons, const Templates& templates, Random& random);
+  Trial(std::span<const Lesson* const> lessons, const Templates& templates, Purpose purpose, Random& random);
 
   // Where the scores were most wrong, worst first.
   [[nodiscard]] std::vector<Pose> hardest(size_t count) const;
@@ -23,7 +25,8 @@ class Trial {
     Pose pose;
   };
 
-  // In the lesson's pixels. `in_view` says whether an item at a point would be wholly in the view.
+  // The finds are in the lesson's pixels. `in_view` says whether an item at a point would be wholly in the
+  // view.
   template <class InView>
   void judge(const Pose& view, std::span<const Detection> found, InView in_view);
 

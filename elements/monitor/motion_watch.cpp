@@ -39,9 +39,11 @@ void MotionWatch::start(Frame& frame, Duration elapsed) {
   std::swap(agreement_, next_agreement_);
 }
 
-Measure MotionWatch::finish() {
+Measure MotionWatch::finish(Measure drift_percent) {
   if (layout_.lanes == 0) return std::nullopt;
-  const Odometer::Reading reading = odometer_.read({host_agreement_.data(), shifts_}, elapsed_);
+  const Measure before = std::exchange(drift_percent_, drift_percent);
+  const double sideways = before && drift_percent ? (*drift_percent - *before) / 100 * belt_.width_px : 0;
+  const Odometer::Reading reading = odometer_.read({host_agreement_.data(), shifts_}, elapsed_, sideways);
   if (reading.new_reference) std::swap(slopes_, reference_);
   return reading.shift;
 }

@@ -14,7 +14,7 @@ class MotionWatch {
   // Queues the work on a frame, and the copy of its results.
   void start(Frame& frame, Duration elapsed);
   // After the frame was waited for. How many pixels the belt has moved down since the last frame.
-  [[nodiscard]] Measure finish();
+  [[nodiscard]] Measure finish(Measure drift_percent);
 
   [[nodiscard]] Measure speed_mm_s() const;
 
@@ -24,6 +24,7 @@ class MotionWatch {
   Odometer odometer_;
   Array<motion::Slopes> slopes_, reference_;
   Array<int32_t> agreement_, next_agreement_, host_agreement_;
+  Measure drift_percent_;
   Duration elapsed_{};
   size_t shifts_ = 0;
 };

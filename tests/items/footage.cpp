@@ -106,10 +106,15 @@ struct Hits {
     for (const Json& item : items) {
       const double x = (item["image"][0][0].get<double>() + item["image"][2][0].get<double>()) / 2 / 1280;
       const double y = (item["image"][0][1].get<double>() + item["image"][2][1].get<double>()) / 2 / 720;
-      const auto label = std::find_if(labels.begin(), labels.end(), [&](const auto& l) {
-        return std::abs(x - l[1]) < l[3] / 2 && std::abs(y - l[2]) < l[4] / 2;
+      // Labels overlap, so the nearest of those that hold the centre is taken.
+      const auto distance = [&](const std::vector<double>& l) {
+        const bool holds = std::abs(x - l[1]) < l[3] / 2 && std::abs(y - l[2]) < l[4] / 2;
+        return holds ? std::hypot((x - l[1]) * 1280, (y - l[2]) * 720) : INFINITY;
+      };
+      const auto label = std::min_element(labels.begin(), labels.end(), [&](const auto& a, const auto& b) {
+        return distance(a) < distance(b);
       });
-      if (label == labels.end()) {
+      if (label == labels.end() || std::isinf(distance(*label))) {
         invented += counts(y);
         continue;
       }
