@@ -76,6 +76,9 @@ class Errors {
       drift_.add(*found.belt.drift_mm - *truth.belt.drift_mm);
       skew_.add(*found.belt.skew_deg - *truth.belt.skew_deg);
     }
+    if (found.belt.speed_mm_s) speed_.add(*found.belt.speed_mm_s - truth.belt.speed_mm_s.value());
+    counted_ = found.counts.at(0);
+    passed_ = truth.counts.at(0);
     for (const ItemRecord& item : truth.items) {
       if (!wholly_in_view(item)) continue;
       ++items_;
@@ -94,6 +97,8 @@ class Errors {
     fmt::print("skew      {:.3f} degrees RMS\n", skew_.rms());
     fmt::print("items     {} of {} found at IoU 0.5, {} false; {:.1f} mm and {:.1f} degrees RMS\n",
                position_.count, items_, false_items_, position_.rms(), angle_.rms());
+    fmt::print("count     {}, of {} that passed\n", counted_, passed_);
+    fmt::print("speed     {:.1f} mm/s RMS\n", speed_.rms());
   }
 
  private:
@@ -124,7 +129,8 @@ class Errors {
 
   double length_mm_;
   int frames_ = 0, items_ = 0, false_items_ = 0;
-  Error drift_, skew_, position_, angle_;
+  int64_t counted_ = 0, passed_ = 0;
+  Error drift_, skew_, speed_, position_, angle_;
 };
 
 }  // namespace

@@ -26,13 +26,16 @@ class Summary {
   };
 
   [[nodiscard]] std::string belt_lines() const;
+  [[nodiscard]] std::string item_lines() const;
 
   int64_t frames_ = 0;
   Clock::time_point first_, last_;
   std::array<int64_t, 5> states_{};
   std::array<int64_t, 4> alarms_{};
   bool calibrated_ = false;
-  Spread drift_mm_, drift_percent_, items_;
+  Spread drift_mm_, drift_percent_, belt_speed_, items_;
+  ClassNames classes_;
+  std::vector<int64_t> counts_;
 };
 
 }  // namespace beltvision::cli

@@ -21,8 +21,6 @@ void Regression::add(std::vector<Window> windows) {
   Rows<int32_t> products(old + fresh, fresh);
   window_products(counts_, fresh, {products.data(), static_cast<size_t>(products.size())});
   if (old == 0) mean_square_ = products.diagonal().cast<double>().mean();
-  if (mean_square_ == 0)
-    throw InputError("The labelled pictures are blank or too faint to learn from. Use sharper ones.");
 
   // The 1 is a constant count in every window, whose weight is the bias.
   Eigen::MatrixXf system = products.cast<float>().array() / static_cast<float>(mean_square_) + 1;

@@ -11,7 +11,7 @@ class Regression {
   // The most windows that will be added.
   explicit Regression(size_t capacity) : capacity_(capacity), factor_(capacity * capacity) {}
 
-  // Throws an InputError if the first windows show nothing.
+  // The first ones must not all be blank.
   void add(std::vector<Window> windows);
   // Sets the weights, rounded to 8 bits, and each class's gain and biases.
   void solve(Templates& templates) const;

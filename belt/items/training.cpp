@@ -42,6 +42,17 @@ Split split(std::span<const Lesson> lessons, size_t classes) {
   return parts;
 }
 
+void refuse_blank_items(std::span<const Lesson> lessons, const Templates& shapes) {
+  for (const Lesson& lesson : lessons) {
+    for (const Detection& item : lesson.items) {
+      const std::array poses{Pose{&lesson, {item.box.x, item.box.y}}};
+      const std::vector<uint8_t> counts = cut_windows(poses, shapes).front().counts;
+      if (std::any_of(counts.begin(), counts.end(), [](uint8_t count) { return count > 0; })) return;
+    }
+  }
+  throw InputError("The labelled items are blank or too faint to learn from. Use sharper pictures.");
+}
+
 class Teacher {
  public:
   explicit Teacher(Templates& templates) : templates_(templates) {}
@@ -87,6 +98,7 @@ Model train(std::span<const LabelledPicture> pictures, const std::optional<Calib
             Assessment* assessment) {
   Model model{.templates = {.min_gradient = kMinGradient}};
   const std::vector<Lesson> lessons = make_lessons(pictures, calibration, model);
+  refuse_blank_items(lessons, model.templates);
   const auto [taught, held_out] = split(lessons, model.class_names.size());
 
   Teacher teacher(model.templates);

@@ -36,6 +36,36 @@ TEST(Configuration, SurvivesBeingSaved) {
   EXPECT_EQ(loaded.model, config.model);
 }
 
+TEST(Configuration, KeepsEveryAlarmKey) {
+  const Scratch folder;
+  const Config config = parse(kBelt + R"([alarms]
+warning_mm = 40
+dead_band_percent = 0
+on_delay_s = 0.25
+off_delay_s = 3
+blind_delay_s = 0
+still_delay_s = 30
+latch = true
+[alarms.right]
+trip_mm = 75.5)");
+  const auto mm = [](double value) { return Distance{value, Distance::Unit::mm}; };
+  EXPECT_EQ(config.alarms,
+            (AlarmSettings{{mm(40)}, {{{}, {.trip = mm(75.5)}}}, Distance{0}, 0.25, 3, 0, 30, true}));
+  save_config(folder / "saved.toml", config);
+  EXPECT_EQ(load_config(folder / "saved.toml").alarms, config.alarms);
+}
+
+TEST(Configuration, ShowsTheDefaultAlarmsAsLinesThatWork) {
+  const Scratch folder;
+  save_config(folder / "saved.toml", parse(kBelt));
+  std::string text = content_of(folder / "saved.toml");
+  for (size_t at = text.find("\n# [alarms]"); at != std::string::npos; at = text.find("\n# ", at))
+    text.erase(at + 1, 2);
+  EXPECT_EQ(parse(text).alarms,
+            (AlarmSettings{
+                .both = {Distance{5}, Distance{10}}, .on_delay_s = 0.5, .off_delay_s = 1, .latch = false}));
+}
+
 TEST(Configuration, ReadsAsWindowsSavesIt) {
   std::string crlf = "\xef\xbb\xbf";
   std::string utf16 = "\xff\xfe";
@@ -61,6 +91,13 @@ TEST(Configuration, NamesWhatIsWrong) {
            {kBelt + "width_mm = 1,2", "line 5 is not valid TOML"},
            {kBelt + "length_mm = 880", "needs the width"},
            {kBelt + "width_mm = 1200\nlength_mm = 0.88", "Check the units"},
+           {kBelt + "[alarms]\ntrip_mm = 9\ntrip_percent = 9", "left out if \"trip_percent\" is given"},
+           {kBelt + "[alarms]\nwarning_percent = \"5%\"", "without quotes or a unit"},
+           {kBelt + "[alarms]\nwarning_percent = 0", "above 0"},
+           {kBelt + "[alarms]\non_delay_s = -1", "a number of seconds"},
+           {kBelt + "[alarms]\nlatch = 1", "true or false"},
+           {kBelt + "[alarms]\nleft = 5", "[alarms.left]"},
+           {kBelt + "[alarms.left]\nlatch = true", "no key \"latch\" here"},
            {with_corners("[[0, 0], [600, 0], [0, 300], [600, 300]]"), "are crossed"},
            {with_corners("[[0, 0], [600, 0], [100, 100], [0, 300]]"), "dented"},
            {with_corners("[[0, 0], [300, 0], [600, 0], [0, 300]]"), "one line"},

@@ -1,8 +1,20 @@
 #include <nlohmann/json.hpp>
 
 #include "belt/measure.hpp"
+#include "belt/record_file.hpp"
 #include "belt/record_text.hpp"
 #include "tests/support/environment.hpp"
+
+namespace {
+thread_local int allocations = 0;
+}
+
+[[gnu::noinline]] void* operator new(size_t bytes) {
+  ++allocations;
+  return std::malloc(bytes);
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
 
 namespace beltvision::test {
 namespace {
@@ -65,6 +77,34 @@ TEST(Records, KeepTextAsText) {
   std::string row;
   append_csv_row(row, record);
   EXPECT_TRUE(row.starts_with("1,\"'=1+1,\"\"x\"\"\n\\é\",")) << row;
+}
+
+TEST(Records, KeepAClassNameAsTextWhereItIsAKey) {
+  const std::string name = "=a\",b";
+  const Record record{
+      .classes = std::make_shared<std::vector<std::string>>(1, name), .counted = {{7, 0}}, .counts = {41}};
+  EXPECT_EQ(json_of(record)["counts"], (Json{{name, 41}}));
+  EXPECT_EQ(json_of(record)["events"].at(0), (Json{{"type", "item-counted"}, {"id", 7}, {"class", name}}));
+  std::string table;
+  append_csv_header(table, record);
+  EXPECT_TRUE(table.ends_with(",alarm.latched,\"counts.=a\"\",b\"")) << table;
+  append_csv_row(table, record);
+  EXPECT_TRUE(table.ends_with(",false,41")) << table;
+}
+
+TEST(Records, AreWrittenWithoutAllocating) {
+  const Scratch folder;
+  Record record = record_with(1000, 0.6);
+  record.counts = {3};
+  for (const char* name : {"out.csv", "out.jsonl"}) {
+    const int at_first = allocations;
+    RecordFile file(folder / name);
+    file.write(record);
+    const int before = allocations;
+    for (int i = 0; i < 10; ++i) file.write(record);
+    EXPECT_GT(before, at_first) << "the count works";
+    EXPECT_EQ(allocations, before) << name;
+  }
 }
 
 TEST(Records, HaveTheSameCsvColumnsWhateverIsKnown) {

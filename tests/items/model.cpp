@@ -81,7 +81,11 @@ LabelledPicture shapes(uint32_t seed) {
 
 TEST(Training, TellsClassesApartInAPictureThatItNeverSaw) {
   const std::array taught{shapes(1)};
-  const Model model = train(taught, std::nullopt);
+  Assessment assessment;
+  const Model model = train(taught, std::nullopt, &assessment);
+  EXPECT_EQ(assessment.held_out_pictures, 0U);
+  EXPECT_GT(assessment.tally.recall(), 0.97);
+  EXPECT_GT(assessment.tally.precision(), 0.97);
   ASSERT_EQ(model.class_names, (std::vector<std::string>{"bar", "disc"}));
   EXPECT_FALSE(model.templates.classes[1].oriented);
 
@@ -98,6 +102,19 @@ TEST(Training, TellsClassesApartInAPictureThatItNeverSaw) {
     const Point side = label.corners[1] - label.corners[0];
     EXPECT_LT(std::abs(std::remainder(item.box.angle - std::atan2(side.y, side.x), kPi)), radians(4));
   }
+}
+
+// Half of the last picture's labels mark bare ground. Only a test on that picture, untaught, can miss just
+// those.
+TEST(Training, ReportsOnAPictureThatItHeldOut) {
+  std::array pictures{shapes(1), shapes(2)};
+  for (int y = 0; y < 360; ++y) std::fill_n(pictures[1].luma.luma().row(y), 240, 70);
+  Assessment assessment;
+  train(pictures, std::nullopt, &assessment);
+  EXPECT_EQ(assessment.held_out_pictures, 1U);
+  EXPECT_GT(assessment.tally.items, 100);
+  EXPECT_NEAR(assessment.tally.recall().value(), 0.5, 0.05);
+  EXPECT_GT(assessment.tally.precision(), 0.97);
 }
 
 TEST(Training, RefusesWhatItCannotLearnFrom) {

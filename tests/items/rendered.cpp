@@ -19,6 +19,7 @@ std::string source(const std::string& properties, int frames, Size size, int rat
       properties, frames, size.width, size.height, rate);
 }
 
+// OpenH264 prints a harmless error as it is drained.
 constexpr const char* kH264 =
     " ! openh264enc complexity=low qp-min=20 qp-max=26 bitrate=20000000 ! h264parse ! openh264dec";
 
