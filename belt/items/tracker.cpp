@@ -14,9 +14,12 @@ constexpr double kSecondsToLoseGlimpse = 1, kSecondsToLose = 30;
 // established track goes before a glimpse that is a little nearer.
 constexpr double kGoneSlack = 2.25, kGlimpseCost = 0.5;
 constexpr double kSamePlace = 0.2, kShareOfRival = 0.7;  // an IoU, and a share of evidence
+constexpr double kNewAngle = radians(5);
 constexpr size_t kGuessingItems = 4;
 
 Point centre_of(const ItemRecord& item) { return {item.box_px.x, item.box_px.y}; }
+
+double closeness(double squared_distance) { return (1 - squared_distance) * (1 - squared_distance); }
 
 double median(std::vector<double>& values) {
   const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
@@ -28,8 +31,8 @@ double median(std::vector<double>& values) {
 
 double Tracker::Track::squared_distance(Point to) const {
   const Point step = to - place;
-  const double along = (step.x * axis.cos + step.y * axis.sin) / reach.x;
-  const double across = (step.y * axis.cos - step.x * axis.sin) / reach.y;
+  const double along = step.x * axes[0].x + step.y * axes[0].y;
+  const double across = step.x * axes[1].x + step.y * axes[1].y;
   return along * along + across * across;
 }
 
@@ -47,13 +50,13 @@ void Tracker::restart(const View& view) {
 // Calls visit(index, squared distance) for each track that is near enough to a place.
 template <class Visit>
 void Tracker::visit_near(Point place, Visit visit) const {
-  const double reach = longest_reach_;
-  const auto first = std::partition_point(
-      tracks_.begin(), tracks_.end(), [&](const Track& track) { return track.place.y < place.y - reach; });
-  for (auto track = first; track != tracks_.end() && track->place.y <= place.y + reach; ++track) {
-    if (std::abs(track->place.x - place.x) > reach) continue;
-    if (const double distance = track->squared_distance(place); distance < 1)
-      visit(static_cast<int>(track - tracks_.begin()), distance);
+  const auto first = std::partition_point(by_y_.begin(), by_y_.end(), [&](const Entry& entry) {
+    return entry.place.y < place.y - longest_reach_;
+  });
+  for (auto entry = first; entry != by_y_.end() && entry->place.y <= place.y + longest_reach_; ++entry) {
+    if (std::abs(entry->place.x - place.x) > longest_reach_) continue;
+    if (const double distance = tracks_[entry->track].squared_distance(place); distance < 1)
+      visit(entry->track, distance);
   }
 }
 
@@ -64,17 +67,21 @@ double Tracker::fit(std::span<const ItemRecord> items, Point shift) const {
     double nearest = 1;
     visit_near(centre_of(item) - carried_ - shift,
                [&](int /*track*/, double distance) { nearest = at_most(nearest, distance); });
-    sum += (1 - nearest) * (1 - nearest);
+    sum += closeness(nearest);
   }
   return sum;
 }
 
 // If the expected shift does not fit, tries those that put one of the best items on some track.
-Point Tracker::find_shift(std::span<const ItemRecord> items, Point expected, bool measured) const {
+Point Tracker::pair_at_best_shift(std::span<const ItemRecord> items, Point expected, bool measured) {
+  by_y_.clear();
+  for (const Track& track : tracks_) by_y_.push_back({track.place, static_cast<int>(by_y_.size())});
+  std::sort(by_y_.begin(), by_y_.end(), [](const Entry& a, const Entry& b) { return a.place.y < b.place.y; });
+
   const auto recent = [](const Track& track) { return track.unseen_seconds == 0; };
   const auto possible = static_cast<double>(
       at_most<size_t>(items.size(), std::count_if(tracks_.begin(), tracks_.end(), recent)));
-  const double expected_fit = fit(items, expected);
+  const double expected_fit = pair_up(items, carried_ + expected);
   if (expected_fit >= (measured ? 0.3 : 0.6) * possible) return expected;
 
   const Point range =
@@ -92,11 +99,12 @@ Point Tracker::find_shift(std::span<const ItemRecord> items, Point expected, boo
       best_fit = guess_fit;
     }
   }
+  pair_up(items, carried_ + best);
   return best;
 }
 
-// Nearest first. Sets track_of_, with -1 for an item that has none.
-void Tracker::pair_up(std::span<const ItemRecord> items, Point carried) {
+// Nearest first. Sets track_of_, with -1 for an item that has none, and returns the fit.
+double Tracker::pair_up(std::span<const ItemRecord> items, Point carried) {
   pairs_.clear();
   for (size_t item = 0; item < items.size(); ++item) {
     visit_near(centre_of(items[item]) - carried, [&](int track, double distance) {
@@ -104,30 +112,38 @@ void Tracker::pair_up(std::span<const ItemRecord> items, Point carried) {
           {distance + (tracks_[track].established() ? 0 : kGlimpseCost), static_cast<int>(item), track});
     });
   }
+  // Most often no two pairs share an item or a track, and their order does not matter.
+  if (const auto [sum, all] = take_pairs(items.size()); all) return sum;
   std::sort(pairs_.begin(), pairs_.end(), [](const Pair& a, const Pair& b) {
     return std::tie(a.cost, a.item, a.track) < std::tie(b.cost, b.item, b.track);
   });
-  track_of_.assign(items.size(), -1);
-  taken_.assign(tracks_.size(), false);
+  return take_pairs(items.size()).first;
+}
+
+// In their order. Returns the fit, and whether all could be taken.
+std::pair<double, bool> Tracker::take_pairs(size_t items) {
+  track_of_.assign(items, -1);
+  taken_.assign(tracks_.size(), 0);
+  double sum = 0;
+  size_t count = 0;
   for (const Pair& pair : pairs_) {
-    if (track_of_[pair.item] >= 0 || taken_[pair.track]) continue;
+    if (track_of_[pair.item] >= 0 || taken_[pair.track] != 0) continue;
     track_of_[pair.item] = pair.track;
-    taken_[pair.track] = true;
+    taken_[pair.track] = 1;
+    sum += closeness(pair.cost - (tracks_[pair.track].established() ? 0 : kGlimpseCost));
+    ++count;
   }
+  return {sum, count == pairs_.size()};
 }
 
 // How far the paired items lie from their tracks, by and large.
-Point Tracker::common_miss(std::span<const ItemRecord> items, Point carried) {
-  Point miss;
-  for (double Point::*axis : {&Point::x, &Point::y}) {
-    misses_.clear();
-    for (size_t i = 0; i < items.size(); ++i) {
-      if (track_of_[i] >= 0)
-        misses_.push_back((centre_of(items[i]) - carried - tracks_[track_of_[i]].place).*axis);
-    }
-    if (!misses_.empty()) miss.*axis = median(misses_);
+double Tracker::common_miss(std::span<const ItemRecord> items, Point carried, double Point::*axis) {
+  misses_.clear();
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (track_of_[i] >= 0)
+      misses_.push_back((centre_of(items[i]) - carried - tracks_[track_of_[i]].place).*axis);
   }
-  return miss;
+  return misses_.empty() ? 0 : median(misses_);
 }
 
 // The nearest of the tracks that have gone, if it lies at this place.
@@ -157,18 +173,21 @@ Tracker::Track& Tracker::track_for(const ItemRecord& item, int paired) {
     return track;
   }
   if (paired >= 0) return tracks_[paired];
-  return tracks_.emplace_back(Track{next_id_++, place, {}, {}, {}, item.label, 0, centre, centre, centre});
+  return tracks_.emplace_back(Track{next_id_++, place, {}, {}, item.label, 0, centre, centre, centre});
 }
 
-void Tracker::sight(Track& track, const ItemRecord& item, Point shift) const {
-  const double way = length(shift);
+void Tracker::sight(Track& track, const ItemRecord& item, Point shift, double way) const {
   const Point centre = centre_of(item);
   track.place = track.place + (track.established() ? 0.5 : 1) * (centre - carried_ - track.place);
-  // A thin item is allowed the error that its length brings.
   const Box& box = item.box_px;
-  track.reach = {at_least(box.w / 2, box.h / 5), at_least(box.h / 2, box.w / 5)};
-  track.box = box;
-  track.axis = axis_of(box.angle);
+  // An item keeps its angle and size, so the sine is not needed in every frame.
+  if (box.w != track.box.w || std::abs(box.angle - track.box.angle) > kNewAngle) {
+    const auto [cos, sin] = axis_of(box.angle);
+    track.box = box;
+    // A thin item is allowed the error that its length brings.
+    track.axes = {1.0 / at_least(box.w / 2, box.h / 5) * Point{cos, sin},
+                  1.0 / at_least(box.h / 2, box.w / 5) * Point{-sin, cos}};
+  }
   track.least = {at_most(track.least.x, centre.x), at_most(track.least.y, centre.y)};
   track.most = {at_least(track.most.x, centre.x), at_least(track.most.y, centre.y)};
   // Only moving with the belt is evidence: a stain on the lens stays put. The limit keeps out jitter at rest.
@@ -220,22 +239,19 @@ void Tracker::remember(const Track& track) {
 
 void Tracker::retire() {
   const double side = belt_ ? belt_->length_px : at_least(size_.width, size_.height);
-  std::erase_if(tracks_, [&](const Track& track) {
+  const auto is_lost = [&](const Track& track) {
     if (track.unseen_seconds == 0) return false;
     const Point at = track.place + carried_;
-    const bool outside = at_most(at.x, at.y) < -longest_reach_ || at.x > size_.width + longest_reach_ ||
-                         at.y > size_.height + longest_reach_;
-    const bool known = track.established() || track.counted;
-    if (!outside && track.unseen_way < kWayToLose * side &&
-        track.unseen_seconds < (known ? kSecondsToLose : kSecondsToLoseGlimpse)) {
-      return false;
-    }
-    if (known) remember(track);
-    return true;
-  });
-  std::sort(tracks_.begin(), tracks_.end(), [](const Track& a, const Track& b) {
-    return std::tie(a.place.y, a.id) < std::tie(b.place.y, b.id);
-  });
+    return at_most(at.x, at.y) < -longest_reach_ || at.x > size_.width + longest_reach_ ||
+           at.y > size_.height + longest_reach_ || track.unseen_way >= kWayToLose * side ||
+           track.unseen_seconds >= (track.established() ? kSecondsToLose : kSecondsToLoseGlimpse);
+  };
+  for (size_t i = tracks_.size(); i-- > 0;) {
+    if (!is_lost(tracks_[i])) continue;
+    if (tracks_[i].established() || tracks_[i].counted) remember(tracks_[i]);
+    tracks_[i] = tracks_.back();
+    tracks_.pop_back();
+  }
 }
 
 void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
@@ -247,25 +263,25 @@ void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
   }
   const double seconds = at_least(to_seconds(elapsed), 1e-9);
   const Point expected = belt_shift ? Point{0, *belt_shift} : seconds * velocity_;
-  Point shift = find_shift(record.items, expected, belt_shift.has_value());
-  pair_up(record.items, carried_ + shift);
+  Point shift = pair_at_best_shift(record.items, expected, belt_shift.has_value());
   // The items tell the drift, and all of the motion if the belt does not. At rest they tell only noise.
-  const Point miss = common_miss(record.items, carried_ + shift);
-  if (!belt_shift) shift = shift + miss;
-  if (belt_shift && std::abs(*belt_shift) > 0.5) shift.x += miss.x;
+  if (!belt_shift) shift.y += common_miss(record.items, carried_ + shift, &Point::y);
+  if (!belt_shift || std::abs(*belt_shift) > 0.5)
+    shift.x += common_miss(record.items, carried_ + shift, &Point::x);
   carried_ = carried_ + shift;
   if (elapsed > Duration{}) velocity_ = {belt_ ? 0 : shift.x / seconds, shift.y / seconds};
 
   if (belt_) shift.x = 0;
+  const double way = length(shift);
   for (Track& track : tracks_) {
-    track.unseen_way += length(shift);
+    track.unseen_way += way;
     track.unseen_seconds += seconds;
   }
   for (size_t i = 0; i < record.items.size(); ++i) {
     ItemRecord& item = record.items[i];
     longest_reach_ = at_least<double>(longest_reach_, at_least(item.box_px.w, item.box_px.h) / 2);
     Track& track = track_for(item, track_of_[i]);
-    sight(track, item, shift);
+    sight(track, item, shift, way);
     item.id = track.id;
     if (track.counted || !has_passed(track) || !holds_its_place(track)) continue;
     track.counted = true;

@@ -21,10 +21,9 @@ class Tracker {
  private:
   struct Track {
     int64_t id;
-    Point place;  // where it would lie had the belt never moved
-    Point reach;  // half its sides
-    Box box;      // as last seen
-    Direction<float> axis;
+    Point place;                // where it would lie had the belt never moved
+    Box box;                    // as last seen
+    std::array<Point, 2> axes;  // of the box, each over its reach
     int label;
     double label_lead;        // by how much that class's scores lead the others'
     Point last, least, most;  // of where it was seen in the picture
@@ -39,20 +38,26 @@ class Tracker {
     [[nodiscard]] double squared_distance(Point to) const;
   };
 
+  struct Entry {
+    Point place;
+    int track;
+  };
+
   struct Pair {
     double cost;
     int item, track;
   };
 
-  [[nodiscard]] Point find_shift(std::span<const ItemRecord> items, Point expected, bool measured) const;
+  [[nodiscard]] Point pair_at_best_shift(std::span<const ItemRecord> items, Point expected, bool measured);
   [[nodiscard]] double fit(std::span<const ItemRecord> items, Point shift) const;
   template <class Visit>
   void visit_near(Point place, Visit visit) const;
-  void pair_up(std::span<const ItemRecord> items, Point carried);
-  [[nodiscard]] Point common_miss(std::span<const ItemRecord> items, Point carried);
+  double pair_up(std::span<const ItemRecord> items, Point carried);
+  std::pair<double, bool> take_pairs(size_t items);
+  [[nodiscard]] double common_miss(std::span<const ItemRecord> items, Point carried, double Point::*axis);
   [[nodiscard]] Track* gone_at(Point place);
   [[nodiscard]] Track& track_for(const ItemRecord& item, int paired);
-  void sight(Track& track, const ItemRecord& item, Point shift) const;
+  void sight(Track& track, const ItemRecord& item, Point shift, double way) const;
   [[nodiscard]] bool has_passed(const Track& track) const;
   [[nodiscard]] bool holds_its_place(Track& track) const;
   void remember(const Track& track);
@@ -63,8 +68,9 @@ class Tracker {
   Point carried_;   // how far the belt has moved in all
   Point velocity_;  // pixels a second
   double longest_reach_ = 0;
-  std::vector<Track> tracks_;  // in view, by the y of their places
-  std::vector<Track> gone_;    // a ring of those that a reversal may bring back
+  std::vector<Track> tracks_;  // in view
+  std::vector<Entry> by_y_;
+  std::vector<Track> gone_;  // a ring of those that a reversal may bring back
   size_t gone_count_ = 0;
   double gone_from_ = 0, gone_to_ = 0;  // the y of their places lies between these
   int64_t next_id_ = 1;
@@ -74,7 +80,7 @@ class Tracker {
   // Scratch for one frame.
   std::vector<Pair> pairs_;
   std::vector<int> track_of_;
-  std::vector<bool> taken_;
+  std::vector<uint8_t> taken_;
   std::vector<double> misses_;
 };
 
