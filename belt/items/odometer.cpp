@@ -19,8 +19,11 @@ class Agreement {
         reach_(static_cast<int>(values.size() / 2)),
         places_(layout.lanes * layout.samples) {}
 
-  // The shift between the two pictures, if they show one.
-  [[nodiscard]] Measure peak(Measure expected) const {
+  // How alike the pictures are as they lie, up to 1.
+  [[nodiscard]] double likeness() const { return middle_[0] / places_; }
+
+  // The shift between the two pictures, if they show one. `usual_likeness` is that of the running belt.
+  [[nodiscard]] Measure peak(Measure expected, Measure usual_likeness) const {
     const int best = best_within({-reach_ + 1, reach_});
     if (expected && std::abs(*expected) < reach_) {
       const double slack = 3 + 0.15 * std::abs(*expected);
@@ -29,11 +32,13 @@ class Agreement {
       // Cleats, or items in even rows, match at several shifts.
       if (moved(likely) > 0.7 * moved(best) && stands_out(likely, kIfExpected)) return summit(likely);
     }
-    if (stands_out(best, 1)) return summit(best);
+    // A shadow that passes over a belt at rest stands out too, but is far weaker than the belt.
+    if (stands_out(best, 1) && moved(best) > 0.25 * middle_[0]) return summit(best);
     // Dirt and shadows over a plain belt that runs look a little like a belt at rest.
     const bool slowed = expected && std::abs(*expected) < kClearShift;
-    return middle_[0] > kAtRestShare * (slowed ? kIfExpected : 1) * places_ ? Measure(summit(0))
-                                                                            : std::nullopt;
+    const double least = kIfExpected * kAtRestShare;
+    const double needed = slowed ? least : clamped(3 * usual_likeness.value_or(1), least, kAtRestShare);
+    return likeness() > needed ? Measure(summit(0)) : std::nullopt;
   }
 
  private:
@@ -95,12 +100,16 @@ Odometer::Reading Odometer::read(std::span<const int32_t> agreement, Duration el
   const double seconds = to_seconds(elapsed);
   const Measure expected = expected_offset(elapsed);
   const bool out_of_reach = expected && std::abs(*expected) > layout_.samples / 2.0;
-  const Measure offset = out_of_reach ? std::nullopt : Agreement(agreement, layout_).peak(expected);
+  const Agreement match(agreement, layout_);
+  const Measure offset = out_of_reach ? std::nullopt : match.peak(expected, usual_likeness_);
   if (!offset) {
     offset_ = age_ = sideways_ = 0;
     open_leg_ = {};
     seconds_lost_ += seconds;
-    if (seconds_lost_ > kSpeedSeconds) *this = Odometer(layout_);
+    if (seconds_lost_ > kSpeedSeconds) {
+      speed_.reset();
+      leg_count_ = 0;
+    }
     return {std::nullopt, true};
   }
 
@@ -114,7 +123,11 @@ Odometer::Reading Odometer::read(std::span<const int32_t> agreement, Duration el
   const bool jumped = std::abs(sideways) > kMaxSideways;
   if (std::exchange(jumped_, jumped) || !jumped)
     open_leg_ = {open_leg_.samples + shift, open_leg_.seconds + seconds};
-  const bool clear = std::abs(offset_) >= kClearShift || open_leg_.seconds >= kSpeedSeconds;
+  if (std::abs(offset_) >= kClearShift) usual_likeness_ = match.likeness();
+  const double due = std::abs(speed_.value_or(0)) * open_leg_.seconds;
+  const bool halted = due >= 0.5 && std::abs(open_leg_.samples) < 0.15 * due;
+  const bool clear =
+      halted || at_least(std::abs(offset_), due) >= kClearShift || open_leg_.seconds >= kSpeedSeconds;
   if (clear && open_leg_.seconds >= kSlowSeconds / static_cast<double>(legs_.size()))
     note_leg(std::exchange(open_leg_, {}));
   // A reference is kept for a while, because each new one adds the error of a reading.

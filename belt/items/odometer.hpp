@@ -39,6 +39,7 @@ class Odometer {
   std::array<Leg, 64> legs_{};   // a ring
   size_t leg_count_ = 0;
   Measure speed_;  // samples a second
+  Measure usual_likeness_;
   double seconds_lost_ = 0;
   double sideways_ = 0;  // since the reference
   bool jumped_ = false;  // at the last frame

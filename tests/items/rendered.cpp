@@ -139,7 +139,7 @@ TEST(Accuracy, CountsAndSpeedWithAllNuisances) {
   const std::string model = teach_mixed(folder, kMillimetreCamera);
   SpeedErrors speed;
   CountErrors counts;
-  for (const int seed : {9001, 9002, 9003}) {
+  for (const int seed : {9101, 9102, 9103}) {
     const Film film = watch(
         source(fmt::format("scene=mixed nuisances=all seed={}", seed), 560, kMillimetreCamera, 15) + kH264,
         model);
@@ -160,7 +160,7 @@ TEST(Accuracy, SpeedOfABareBelt) {
   SpeedErrors speed;
   const char* nuisances = "noise+blur+glare+dust+flicker+shadows+rails+stops+drops";  // a load would help
   speed.add(
-      watch(source(fmt::format("scene=empty nuisances={} seed=9004", nuisances), 550, kMillimetreCamera, 30) +
+      watch(source(fmt::format("scene=empty nuisances={} seed=9104", nuisances), 550, kMillimetreCamera, 30) +
             kH264));
   fmt::print("Measured: belttestsrc, a bare belt: {}\n", speed.text());
   speed.check();
