@@ -174,7 +174,7 @@ TEST(Training, ProductsEqualPlainDotProducts) {
     pointers.push_back(window.data());
   }
   std::vector<int32_t> gram(windows.size() * windows.size());
-  window_products(pointers, gram);
+  window_products(pointers, pointers.size(), gram);
   for (size_t i = 0; i < windows.size(); ++i) {
     const size_t j = i % 2 == 0 ? i : random() % i;
     ASSERT_EQ(gram[i * windows.size() + j],
