@@ -15,6 +15,7 @@ using Text = fmt::basic_memory_buffer<char, 128>;
 
 Ink ink_of(const Record& record) {
   if (!record.alarm) return kWhite;
+  if (record.alarm->level == AlarmLevel::none && record.belt.state != BeltState::ok) return kAmber;
   return record.alarm->level == AlarmLevel::none      ? kGreen
          : record.alarm->level == AlarmLevel::warning ? kAmber
                                                       : kRed;
@@ -42,12 +43,15 @@ void add_items(const Record& record, double pen, std::vector<Stroke>& strokes) {
   }
 }
 
-void add_caption(const Text& text, Point top_left, double height, Ink ink, std::vector<Stroke>& strokes) {
-  const std::string_view words(text.data(), text.size());
+void add_caption(std::string_view words, Point top_left, double height, Ink ink,
+                 std::vector<Stroke>& strokes) {
   const Point middle = top_left + Point{0, height / 2};
   strokes.push_back(stroke_between(middle, middle + Point{text_width(words, height), 0}, height, kPanel));
   add_text(strokes, words, top_left, height, ink);
 }
+
+// Adding zero turns a negative zero into a plain one.
+double tenths(double value) { return std::round(10 * value) / 10 + 0.0; }
 
 void add_captions(const Record& record, Size size, std::vector<Stroke>& strokes) {
   const double height = std::max(6.0, size.width / 64.0);
@@ -56,16 +60,18 @@ void add_captions(const Record& record, Size size, std::vector<Stroke>& strokes)
   const BeltRecord& belt = record.belt;
   if (record.alarm) {
     fmt::format_to(out, "{}", name_of(belt.state));
-    if (belt.drift_mm) fmt::format_to(out, "  drift {:+.1f} mm", *belt.drift_mm);
-    if (!belt.drift_mm && belt.drift_percent) fmt::format_to(out, "  drift {:+.1f}%", *belt.drift_percent);
+    if (belt.drift_mm) fmt::format_to(out, "  drift {:+.1f} mm", tenths(*belt.drift_mm));
+    if (!belt.drift_mm && belt.drift_percent)
+      fmt::format_to(out, "  drift {:+.1f}%", tenths(*belt.drift_percent));
+    if (belt.still == true) fmt::format_to(out, "  still");
     if (record.alarm->level != AlarmLevel::none) fmt::format_to(out, "  {}", name_of(record.alarm->level));
     if (record.alarm->side) fmt::format_to(out, " {}", name_of(*record.alarm->side));
-    add_caption(text, {1.5 * height, height}, height, ink_of(record), strokes);
+    add_caption({text.data(), text.size()}, {1.5 * height, height}, height, ink_of(record), strokes);
   }
   if (record.classes) {
     text.clear();
     fmt::format_to(out, "{} item{}", record.items.size(), record.items.size() == 1 ? "" : "s");
-    add_caption(text, {1.5 * height, size.height - 2 * height}, height, kCyan, strokes);
+    add_caption({text.data(), text.size()}, {1.5 * height, size.height - 2 * height}, height, kCyan, strokes);
   }
 }
 
@@ -77,6 +83,25 @@ void annotate(const Record& record, const View& view, AnnotationParts parts, std
   if (parts.edges && view.belt) add_edges(record, *view.belt, pen, strokes);
   if (parts.items) add_items(record, pen, strokes);
   if (parts.text) add_captions(record, view.size, strokes);
+}
+
+void annotate_calibration(const Calibration& calibration, std::string_view caption,
+                          std::vector<Stroke>& strokes) {
+  const auto& [a, b, c, d] = calibration.corners;
+  const double pen = std::max(0.7, calibration.image_size.width / 800.0);
+  const double height = std::max(6.0, calibration.image_size.width / 64.0);
+  strokes = {stroke_between(a, b, 0.6 * pen, kGuide), stroke_between(d, c, 0.6 * pen, kGuide),
+             stroke_between(a, d, pen, kGreen), stroke_between(b, c, pen, kGreen)};
+  for (const Point& corner : calibration.corners)
+    strokes.push_back(stroke_between(corner, corner, 4 * pen, kCyan));
+  const auto label = [&](std::string_view words, Point middle, Ink ink) {
+    add_caption(words, middle - 0.5 * Point{text_width(words, height), height}, height, ink, strokes);
+  };
+  const Point centre = 0.25 * (a + b + c + d);
+  label("left", 0.15 * centre + 0.425 * (a + d), kGreen);
+  label("right", 0.15 * centre + 0.425 * (b + c), kGreen);
+  label("far", 0.15 * centre + 0.425 * (a + b), kWhite);
+  label(caption, centre, kWhite);
 }
 
 }  // namespace beltvision

@@ -14,4 +14,8 @@ struct AnnotationParts {
 // Replaces `strokes`.
 void annotate(const Record& record, const View& view, AnnotationParts parts, std::vector<Stroke>& strokes);
 
+// The calibrated stretch on the camera's picture, with the names of its sides. Replaces `strokes`.
+void annotate_calibration(const Calibration& calibration, std::string_view caption,
+                          std::vector<Stroke>& strokes);
+
 }  // namespace beltvision

@@ -1,5 +1,7 @@
 #include "belt/text.hpp"
 #include "belt/view.hpp"
+#include "cli/belt_search.hpp"
+#include "cli/check_picture.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/warning.hpp"
@@ -46,16 +48,51 @@ void check_in_view(const View& view, const BeltFrame& belt) {
                    view.camera.width, view.camera.height);
 }
 
+Path picture_path(const CalibrateOptions& options) {
+  if (!options.picture.empty() || !options.corners.empty()) return options.picture;
+  Path path = options.output;
+  return path.replace_filename(path.stem().string() + "-check.png");
+}
+
+// Sets the picture's size and the corners.
+void find_corners(Input& input, const Path& picture, Calibration& calibration) {
+  const BeltSearch search(input);
+  if (const auto& corners = search.finding.corners) {
+    calibration.image_size = search.picture.format.size();
+    calibration.corners = *corners;
+    write_check_picture(picture, search.picture, calibration, search.caption());
+  }
+  search.require_belt(
+      fmt::format("{} shows it. If it is right, give those numbers as --corners.", picture.string()));
+  fmt::print("Found the belt, {}.\nCheck its edges on {}. Drift is measured from there.\n",
+             search.description(), picture.string());
+}
+
 }  // namespace
 
 void calibrate(const CalibrateOptions& options) {
   Input input(options.input);
-  refuse_same_file(options.output, options.input);
-  Calibration calibration{
-      {1, 1}, parse_corners(options.corners), options.width_mm, options.length_mm, options.length_ratio};
+  const Path picture = picture_path(options);
+  for (const Path& written : {options.output, picture}) {
+    refuse_same_file(written, options.input);
+    for (const Path& still : input.stills()) refuse_same_file(written, still);
+  }
+  refuse_same_file(picture, options.output);
+  constexpr Quad kAnyCorners{{{0, 0}, {100, 0}, {100, 100}, {0, 100}}};
+  Calibration calibration{{1, 1},
+                          options.corners.empty() ? kAnyCorners : parse_corners(options.corners),
+                          options.width_mm,
+                          options.length_mm,
+                          options.length_ratio};
   calibration.check();  // before a camera is kept waiting
   choose_decoders(false);
-  calibration.image_size = input.first_picture().format.size();
+  if (options.corners.empty()) {
+    find_corners(input, picture, calibration);
+  } else {
+    const Picture first = input.first_picture();
+    calibration.image_size = first.format.size();
+    if (!picture.empty()) write_check_picture(picture, first, calibration, "as given");
+  }
 
   const View view = View::rectified(calibration, calibration.image_size);
   const BeltFrame& belt = view.belt.value();

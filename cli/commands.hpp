@@ -13,7 +13,7 @@ namespace beltvision::cli {
 struct CalibrateOptions {
   std::string input, corners;
   std::optional<double> width_mm, length_mm, length_ratio;
-  Path output;
+  Path output, picture;
 };
 void calibrate(const CalibrateOptions& options);
 

@@ -176,18 +176,41 @@ Picture Input::decode_still(const Path& path) {
   return still.first_picture();
 }
 
-Picture Input::first_picture() {
-  if (!stills_.empty()) return decode_still(stills_.front());
-  Picture picture;
+Picture Input::first_picture() { return first_pictures(1, 0).front(); }
+
+std::vector<Picture> Input::first_stills(size_t count) {
+  std::vector<Picture> pictures;
+  for (size_t tried = 0; tried < count; ++tried) {
+    std::optional<Picture> still = next_still();
+    if (still && (pictures.empty() || still->format.size() == pictures.front().format.size()))
+      pictures.push_back(std::move(*still));
+  }
+  if (pictures.empty()) report_losses();
+  return pictures;
+}
+
+std::vector<Picture> Input::first_pictures(size_t count, double seconds_apart) {
+  if (!stills_.empty()) return first_stills(count);
+  std::vector<Picture> pictures;
   Pipeline pipeline(description() + " ! video/x-raw,format={I420,NV12,GRAY8} ! fakesink");
   connect(pipeline);
+  GstClockTime due = 0;
   pipeline.watch("frames", [&](GstBuffer* frame, GstPad* pad) {
-    if (picture.buffer) return;
-    picture = {Ref(gst_buffer_copy_deep(frame)), VideoFormat(Ref(gst_pad_get_current_caps(pad)).get())};
-    pipeline.interrupt();
+    const GstClockTime time = GST_BUFFER_PTS(frame);
+    if (pictures.size() == count || time < due) return;
+    const VideoFormat format(Ref(gst_pad_get_current_caps(pad)).get());
+    if (!pictures.empty() && format.size() != pictures.front().format.size()) return pipeline.interrupt();
+    pictures.push_back({Ref(gst_buffer_copy_deep(frame)), format});
+    if (GST_CLOCK_TIME_IS_VALID(time)) due = time + static_cast<GstClockTime>(seconds_apart * GST_SECOND);
+    if (pictures.size() == count) pipeline.interrupt();
   });
   play(pipeline);
-  return picture;
+  return pictures;
+}
+
+bool Input::can_be_read_again() const {
+  std::error_code ignored;
+  return !fs::is_fifo(name_, ignored) && !uri_.starts_with("fd:");
 }
 
 void Input::play(Pipeline& pipeline, const std::function<bool()>& tick) {

@@ -34,6 +34,10 @@ class Input {
 
   // In system memory.
   Picture first_picture();
+  // Up to `count` of the first's size: the first stills that can be read, or frames this many seconds apart.
+  std::vector<Picture> first_pictures(size_t count, double seconds_apart);
+  // False for a pipe, whose start is gone once it was read.
+  [[nodiscard]] bool can_be_read_again() const;
 
   // From 0 to 1, if the length is known.
   [[nodiscard]] std::optional<double> progress(const Pipeline& pipeline) const;
@@ -43,6 +47,7 @@ class Input {
   Input(std::string name, std::string uri) : name_(std::move(name)), uri_(std::move(uri)) {}
   static Picture decode_still(const Path& path);
   std::optional<Picture> next_still();
+  std::vector<Picture> first_stills(size_t count);
   void push_next_still(GstElement* source);
   void note_frame(GstBuffer* frame, GstPad* pad);
   [[noreturn]] void explain(const BusError& error) const;

@@ -28,19 +28,19 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, const O
 }
 
 void declare(CLI::App& app, CalibrateOptions& options) {
-  CLI::App* command =
-      add_command(app, "calibrate", "Write a camera's configuration from four points on the belt's edges",
-                  options, calibrate);
+  CLI::App* command = add_command(
+      app, "calibrate", "Write a camera's configuration from a picture of the belt", options, calibrate);
   command->add_option("INPUT", options.input, kInputHelp)->required();
   command
       ->add_option("--corners", options.corners,
-                   "In camera pixels: far left, far right, near right, near left")
-      ->type_name("X,Y,X,Y,X,Y,X,Y")
-      ->required();
+                   "In camera pixels: far left, far right, near right, near left (default: find the belt)")
+      ->type_name("X,Y,X,Y,X,Y,X,Y");
   command->add_option("--width-mm", options.width_mm, "The belt's width");
   command->add_option("--length-mm", options.length_mm, "The distance from the far corners to the near ones");
   command->add_option("--length-ratio", options.length_ratio, "That distance over the belt's width");
   add_path(command, "-o,--output", options.output, "The configuration to write")->required();
+  add_path(command, "--picture", options.picture,
+           "The PNG picture to check the corners on (default without --corners: beside the configuration)");
 }
 
 void declare(CLI::App& app, TrainOptions& options) {
@@ -56,7 +56,8 @@ void declare(CLI::App& app, RunOptions& options) {
   CLI::App* command = add_command<RunOptions>(app, "run", "Measure the belt and find its items", options,
                                               [](const RunOptions& o) { run(o); });
   command->add_option("INPUT", options.input, kInputHelp)->required();
-  add_path(command, "--config", options.config, "The camera's configuration");
+  add_path(command, "--config", options.config,
+           "The camera's configuration (with no model either: find the belt)");
   add_path(command, "--model", options.model, "The item model, if not the configuration's");
   command->add_option("--backend", options.backend, "Where to work; the results are the same")
       ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case))

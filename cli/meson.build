@@ -5,7 +5,9 @@ pipeline_lib = static_library('beltvision-pipeline', 'pipeline.cpp', dependencie
 pipeline_dep = declare_dependency(link_with: pipeline_lib, dependencies: elements_dep)
 
 command = executable('beltvision',
+  'belt_search.cpp',
   'calibrate.cpp',
+  'check_picture.cpp',
   'demo.cpp',
   'doctor.cpp',
   'input.cpp',

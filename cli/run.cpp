@@ -4,9 +4,11 @@
 #include <csignal>
 #include <cstdio>
 
+#include "cli/belt_search.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/summary.hpp"
+#include "cli/temporary_file.hpp"
 #include "cli/video_file.hpp"
 #include "elements/meta/metas.hpp"
 
@@ -77,19 +79,38 @@ void refuse_to_overwrite(const RunOptions& options, const Input& input, const Co
   refuse_same_file(options.video, options.output);
 }
 
+Calibration find_calibration(const std::string& name) {
+  Input input(name);
+  if (!input.can_be_read_again()) {
+    throw InputError(
+        "{} can be read only once, so the belt cannot be found in it first. Give --config from \"beltvision "
+        "calibrate\".",
+        name);
+  }
+  choose_decoders(false);
+  const BeltSearch search(input);
+  search.require_belt("Run \"beltvision calibrate\", which shows it on a picture and takes --corners.");
+  fmt::print(
+      stderr,
+      "No configuration was given, so the belt was found from the first frames, {}.\nDrift is measured from "
+      "there. \"beltvision calibrate\" keeps such a zero, and adds millimetres.\n",
+      search.description());
+  return {search.picture.format.size(), search.finding.corners.value()};
+}
+
 }  // namespace
 
 void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*)>& observer) {
   Input input(options.input);
-  if (options.config.empty() && options.model.empty()) {
-    throw InputError(
-        "There is nothing to look for. Give --config from \"beltvision calibrate\", --model from "
-        "\"beltvision train\", or both.");
-  }
-  const Config config = options.config.empty() ? Config{} : load_config(options.config);
+  Config config = options.config.empty() ? Config{} : load_config(options.config);
   refuse_to_overwrite(options, input, config);
-  if (!options.config.empty())
-    input.vet_stills([belt = config.belt](Size size) { rectified_size(belt, size); });
+  std::optional<TemporaryFile> found_config;
+  if (options.config.empty() && options.model.empty()) {
+    config.belt = find_calibration(options.input);
+    save_config(found_config.emplace().path(), config);
+  }
+  const Path config_path = found_config ? found_config->path() : options.config;
+  if (!config_path.empty()) input.vet_stills([belt = config.belt](Size size) { rectified_size(belt, size); });
   choose_decoders(options.backend != "cpu");
 
   Summary summary;
@@ -101,7 +122,7 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
       "{} ! queue max-size-buffers=4 max-size-bytes=0 ! beltvision name=belt overlay={} ! {}",
       input.description(), with_video, with_video ? video_file_description(options.video) : "fakesink"));
   input.connect(pipeline);
-  pipeline.set("belt", "config", options.config);
+  pipeline.set("belt", "config", config_path);
   pipeline.set("belt", "model", options.model);
   pipeline.set("belt", "backend", options.backend);
   pipeline.set("belt", "location", options.output == "-" ? "/dev/stdout" : options.output);

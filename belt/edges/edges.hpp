@@ -1,12 +1,10 @@
-// Chooses the belt's two edges among the lines of one frame.
+// The belt's two edges in the rectified picture, and where to look for them.
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "belt/view.hpp"
 #include "kernels/hough/hough.hpp"
-#include "kernels/probe/math.hpp"
 
 namespace beltvision {
 
@@ -15,20 +13,25 @@ struct Edge {
   double offset = 0;  // from the calibrated centre line, halfway along
   double slope = 0;   // across, per pixel along
   double confidence = 0;
-  double seen = 1;  // the share of its length that is in view
+  double seen = 1;      // the share of its length that it was measured on
+  double variance = 0;  // of the offset
+  double contrast = 0;  // the mean height of its step where it is in view, in grey levels
+  bool crisp = false;   // straight to a fraction of a pixel
 };
 
 struct Edges {
   std::optional<Edge> left, right;
+
+  // Side 0 is the left.
+  [[nodiscard]] std::optional<Edge>& on(int side) { return side == 0 ? left : right; }
+  [[nodiscard]] const std::optional<Edge>& on(int side) const { return side == 0 ? left : right; }
 };
 
-inline constexpr int kLinesPerEdge = 6, kProbedLines = 2 * kLinesPerEdge;
+// How far an edge may lie from where it was calibrated, as a fraction of the belt's width.
+inline constexpr double kEdgeBand = 0.18;
 
 // The search that serves this: near-vertical lines in a band around each calibrated edge, left then right.
 HoughParams edge_search(const View& view);
-
-// Takes the profiles of the lines of all bands, in any order.
-Edges choose_edges(const BeltFrame& belt, std::span<const LineProfiles, kProbedLines> lines);
 
 // Whether a point of the rectified picture lies between the edges, as far as they are known.
 bool on_belt(const BeltFrame& belt, const Edges& edges, Point point);

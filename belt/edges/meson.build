@@ -1,1 +1,18 @@
-belt_sources += files('edges.cpp')
+belt_sources += files(
+  'camera_check.cpp',
+  'candidate.cpp',
+  'choice.cpp',
+  'columns.cpp',
+  'edges.cpp',
+  'finder/finder.cpp',
+  'finder/likeness.cpp',
+  'finder/lines.cpp',
+  'finder/sketch.cpp',
+  'finder/strip.cpp',
+  'lookout.cpp',
+  'picture_lookout.cpp',
+  'steps.cpp',
+  'stillness.cpp',
+  'surroundings.cpp',
+  'track.cpp',
+)

@@ -1,32 +1,52 @@
 #include "elements/monitor/edge_watch.hpp"
 
-#include "belt/measure.hpp"
 #include "kernels/probe/probe.hpp"
 
 namespace beltvision {
+namespace {
+
+bool show_the_same(const View& a, const View& b) {
+  return a.size == b.size && a.camera == b.camera && a.to_camera.m == b.to_camera.m;
+}
+
+}  // namespace
 
 void EdgeWatch::configure(const Stream& stream) {
   stream_ = &stream;
+  // A new alarm level must not make a knocked camera's aim the right one.
+  if (!view_ || !show_the_same(*view_, stream.view())) {
+    view_ = stream.geometry.view;
+    lookout_.emplace(*view_);
+  }
   visible_ = Array<Span>(stream.device(), stream.view().visible);
-  profiles_ = Array<LineProfiles>(stream.device(), kProbedLines);
-  host_profiles_ = Array<LineProfiles>(stream.device(), kProbedLines, Place::host);
+  readings_ = Array<Readings>(stream.device(), 1);
+  host_readings_ = Array<Readings>(stream.device(), 1, Place::host);
+}
+
+Moment EdgeWatch::moment_of(const Frame& frame) {
+  constexpr double kUsualFrameSeconds = 1.0 / 30;
+  if (frame.find<StillMeta>() != nullptr) return std::nullopt;
+  const GstClockTime time = frame.stream_time();
+  seconds_ =
+      GST_CLOCK_TIME_IS_VALID(time) ? static_cast<double>(time) / GST_SECOND : seconds_ + kUsualFrameSeconds;
+  return seconds_;
 }
 
 void EdgeWatch::start(Frame& frame) {
   const auto* found = frame.find<LinesMeta>();
   if (found == nullptr) throw InputError("beltmonitor got frames without lines. Put cudahough before it.");
   const Array<Line>& lines = staged_lines_.on(stream_->device(), *found->lines);
-  probe_lines(frame.queue(),
-              {frame.luma(), visible_.data(), lines.data(), found->bands,
-               static_cast<int>(lines.size()) / found->bands, kProbedLines / found->bands, profiles_.data()});
-  frame.queue().copy(host_profiles_.data(), profiles_.data(), profiles_.bytes());
+  probe::Job job = lookout_->next_job(moment_of(frame));
+  job.luma = frame.luma();
+  job.visible = visible_.data();
+  job.found = lines.data();
+  job.bands = found->bands;
+  job.band_length = static_cast<int>(lines.size()) / found->bands;
+  job.out = readings_.data();
+  probe_frame(frame.queue(), job);
+  frame.queue().copy(host_readings_.data(), readings_.data(), readings_.bytes());
 }
 
-Sighting EdgeWatch::finish(const Frame& /*frame*/) {
-  const View& view = stream_->view();
-  const Edges edges = choose_edges(
-      *view.belt, std::span<const LineProfiles, kProbedLines>(host_profiles_.data(), kProbedLines));
-  return {edges, measure_belt(view, edges)};
-}
+Sighting EdgeWatch::finish(const Frame& /*frame*/) { return lookout_->sight(*host_readings_.data()); }
 
 }  // namespace beltvision

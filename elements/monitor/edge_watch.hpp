@@ -1,16 +1,11 @@
 // The part of beltmonitor that sees the belt's edges.
 #pragma once
 
-#include "belt/edges/edges.hpp"
+#include "belt/edges/lookout.hpp"
 #include "elements/base/frame.hpp"
 #include "elements/memory/staging.hpp"
 
 namespace beltvision {
-
-struct Sighting {
-  Edges edges;
-  BeltRecord belt;
-};
 
 // Lives as long as the stream, across changes of its settings. The view must have a belt.
 class EdgeWatch {
@@ -22,9 +17,14 @@ class EdgeWatch {
   [[nodiscard]] Sighting finish(const Frame& frame);
 
  private:
+  Moment moment_of(const Frame& frame);
+
   const Stream* stream_ = nullptr;
+  std::shared_ptr<const View> view_;
+  std::optional<Lookout> lookout_;
+  double seconds_ = 0;
   Array<Span> visible_;
-  Array<LineProfiles> profiles_, host_profiles_;
+  Array<Readings> readings_, host_readings_;
   Staging<Array<Line>> staged_lines_;
 };
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/probe/probe.hpp"
 
 namespace beltvision::cpu {
@@ -5,31 +7,79 @@ namespace {
 
 using namespace probe;
 
-Profile profile_of(const Job& job, const Line& line, Span rows) {
-  std::array<uint32_t, kTaps> sums{};
-  uint32_t seen = 0;
+// Sums for each pixel under the comb, which vectorise. They add up to the same as tap_value().
+using CombSums = std::array<uint32_t, size_t{kTaps} * kMaxPitch>;
+
+void add_row(const uint8_t* row, Span visible, Comb comb, int pixels, CombSums& sums) {
+  std::array<uint8_t, size_t{kTaps} * kMaxPitch + 1> padded;
+  const uint8_t* from = padded.data();
+  if (comb.first >= visible.begin && comb.first + pixels < visible.end) {
+    from = row + comb.first;
+  } else {
+    for (int i = 0; i <= pixels; ++i)
+      padded[i] = row[clamped(comb.first + i, visible.begin, visible.end - 1)];
+  }
+  const auto far = static_cast<uint16_t>(comb.fraction);
+  const auto near = static_cast<uint16_t>(kSubpixels - far);
+  for (int i = 0; i < pixels; ++i) sums[i] += static_cast<uint16_t>(from[i] * near + from[i + 1] * far);
+}
+
+Crossing cross(const Job& job, const Line& line, Span stretch) {
+  CombSums sums;
+  std::fill_n(sums.begin(), kTaps * job.pitch, 0);
+  uint32_t rows = 0;
   uint32_t row_sum = 0;
-  for (int y = rows.begin; y < rows.end; ++y) {
-    const int first = first_tap(job, line, y);
-    if (first < 0) continue;
-    for (int tap = 0; tap < kTaps; ++tap) sums[tap] += tap_value(job.luma.row(y), first, tap);
-    ++seen;
+  for (int y = stretch.begin; y < stretch.end; ++y) {
+    const int position = position_in_row(job, line, y);
+    if (position < 0) continue;
+    add_row(job.luma.row(y), job.visible[y], comb_at(position, job.pitch), kTaps * job.pitch, sums);
+    ++rows;
     row_sum += y;
   }
-  Profile profile{{}, static_cast<uint16_t>(seen), mean_of(row_sum, 2, seen)};
-  for (int tap = 0; tap < kTaps; ++tap) profile.luma[tap] = mean_of(sums[tap], kLumaScale / kSubpixels, seen);
-  return profile;
+  std::array<int, kTaps> profile{};
+  for (int tap = 0; tap < kTaps; ++tap) {
+    uint32_t sum = 0;
+    for (int i = 0; i < job.pitch; ++i) sum += sums[tap * job.pitch + i];
+    profile[tap] = tap_mean(sum, rows, job.pitch);
+  }
+  int best = 0;
+  for (int gap = 0; gap < kTaps; ++gap)
+    best = std::max(best, appeal_of(profile.data(), gap, sign_of(line), job.reach));
+  Crossing crossing = crossing_at(profile.data(), gap_of(best), job.pitch);
+  crossing.middle_row = middle_row_of(stretch, rows, row_sum);
+  return crossing;
+}
+
+void shrink_row(const Job& job, int cell_row) {
+  const ConstPlane luma = job.luma;
+  const Span in_view = in_view_of_cells(job, cell_row);
+  std::array<uint16_t, kMaxSide> sums;
+  std::fill_n(sums.begin(), luma.width, 0);
+  for (int sample = 0; sample < kRowsPerCell; ++sample) {
+    const uint8_t* row = luma.row(sampled_row(luma.height, cell_row, sample));
+    for (int x = 0; x < luma.width; ++x) sums[x] += row[x];
+  }
+  for (int cell = 0; cell < kThumbnailColumns; ++cell) {
+    const Span columns = part_of(luma.width, cell, kThumbnailColumns);
+    uint32_t sum = 0;
+    for (int x = columns.begin; x < columns.end; ++x) sum += sums[x];
+    job.out->thumbnail[cell_row][cell] = cell_mean(sum, columns, in_view);
+  }
 }
 
 }  // namespace
 
-void probe_lines(Device& /*device*/, const Job& job) {
-  for (int i = 0; i < job.bands * job.lines_per_band; ++i) {
-    LineProfiles& out = job.out[i];
+void probe_frame(Device& /*device*/, const Job& job) {
+  for (int i = 0; i < kLines; ++i) {
+    LineReading& out = job.out->lines[i];
     out.line = job.line(i);
-    for (int stretch = 0; stretch < kStretches; ++stretch)
-      out.stretches[stretch] = profile_of(job, out.line, job.rows(stretch));
+    for (int stretch = 0; stretch < kStretches; ++stretch) {
+      out.stretches[stretch] = out.line.votes == 0
+                                   ? Crossing{}
+                                   : cross(job, out.line, part_of(job.luma.height, stretch, kStretches));
+    }
   }
+  for (int row = 0; row < kThumbnailRows; ++row) shrink_row(job, row);
 }
 
 }  // namespace beltvision::cpu

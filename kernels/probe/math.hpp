@@ -1,4 +1,4 @@
-// Brightness profiles across lines that run down the picture.
+// What the host needs of a frame: where the brightness steps across lines that run down it, and a thumbnail.
 #pragma once
 
 #include "kernels/hough/math.hpp"
@@ -6,61 +6,187 @@
 namespace beltvision {
 namespace probe {
 
-inline constexpr int kStretches = 12;  // parts of the picture's height
-inline constexpr int kTaps = 24;       // one pixel apart, centred on the line
+inline constexpr int kStretches = 16;  // parts of the picture's height
+inline constexpr int kTaps = 32;       // across a line, centred on it
 inline constexpr int kSubpixels = 64;
-inline constexpr int kLumaScale = 256;
+inline constexpr int kLumaScale = 16;
+inline constexpr int kMaxPitch = 8;
+
+inline constexpr int kSides = 2, kFoundLines = 8;
+inline constexpr int kLinesPerSide = kFoundLines + 1;  // the last is the host's guess
+inline constexpr int kLines = kSides * kLinesPerSide;
+
+inline constexpr int kThumbnailColumns = 128, kThumbnailRows = 32;
+inline constexpr int kRowsPerCell = 8;  // a cell is the mean of this many rows, evenly spread
 
 }  // namespace probe
 
-// The mean luma across a line, over the rows of one stretch in which every tap is visible.
-struct Profile {
-  std::array<uint16_t, probe::kTaps> luma;  // times probe::kLumaScale
-  uint16_t rows;
-  uint16_t middle_row;  // twice the mean of those rows
+// The clearest step near one stretch of a line. Brightness is times probe::kLumaScale.
+struct Crossing {
+  uint16_t middle_row;  // twice the mean of the rows in view, plus 1; 0 if too few are
+  int16_t shift;        // to the right of the line, in subpixels
+  int16_t rise;         // from left to right
+  uint16_t noise;       // the rise that noise and texture show beside it
+  uint16_t left, right;
 };
 
-struct LineProfiles {
+struct LineReading {
   Line line;
-  std::array<Profile, probe::kStretches> stretches;
+  std::array<Crossing, probe::kStretches> stretches;
+};
+
+// Mean brightness, in rows of cells. A cell is 0 if any of it is out of view, and else at least 1.
+using Thumbnail = std::array<std::array<uint8_t, probe::kThumbnailColumns>, probe::kThumbnailRows>;
+
+struct Readings {
+  std::array<LineReading, probe::kLines> lines;
+  Thumbnail thumbnail;
 };
 
 namespace probe {
 
+// Part `index` of `length` pixels. With fewer pixels than parts, parts share them.
+BV_PORTABLE Span part_of(int length, int index, int parts) {
+  const int begin = length * index / parts;
+  return {begin, at_least(length * (index + 1) / parts, begin + 1)};
+}
+
 struct Job {
   ConstPlane luma;
   const Span* visible;  // for each row
-  const Line* lines;    // `bands` lists of `band_length` places
+  const Line* found;    // `bands` lists of `band_length` places, the strongest first; one or two bands
   int bands, band_length;
-  int lines_per_band;  // how many to probe, from the start of each list
-  LineProfiles* out;   // [band][line]
+  std::array<Line, kSides> guesses;
+  int pitch;  // pixels a tap, from 1 to kMaxPitch
+  int reach;  // how many taps a step may lie from its line
+  Readings* out;
 
   [[nodiscard]] BV_PORTABLE Line line(int index) const {
-    const int place = index % lines_per_band;
-    return place < band_length ? lines[index / lines_per_band * band_length + place] : Line{};
-  }
-  [[nodiscard]] BV_PORTABLE Span rows(int stretch) const {
-    return {luma.height * stretch / kStretches, luma.height * (stretch + 1) / kStretches};
+    const int side = index / kLinesPerSide;
+    const int place = index % kLinesPerSide;
+    if (place == kFoundLines) return guesses[side];
+    const int in_band = bands == kSides ? place : side * kFoundLines + place;
+    return in_band < band_length ? found[(bands == kSides ? side * band_length : 0) + in_band] : Line{};
   }
 };
 
-// Where the first tap lies in a row, in subpixels, or -1 if some tap is not visible.
-BV_PORTABLE int first_tap(const Job& job, const Line& line, int y) {
-  if (line.votes == 0) return -1;
-  const float x = fmaf(-static_cast<float>(y), line.sin, line.rho) / line.cos - 0.5F * (kTaps - 1);
+// Where a line crosses a row, in subpixels, or -1 if it is out of view or at its border.
+BV_PORTABLE int position_in_row(const Job& job, const Line& line, int y) {
+  const float x = fmaf(-static_cast<float>(y), line.sin, line.rho) / line.cos;
   const Span visible = job.visible[y];
-  if (!(x >= static_cast<float>(visible.begin) && x < static_cast<float>(visible.end - kTaps))) return -1;
-  return static_cast<int>(x * kSubpixels);
+  const int clearance = 3 * job.pitch;
+  const bool in_view =
+      x >= static_cast<float>(visible.begin + clearance) && x < static_cast<float>(visible.end - clearance);
+  return in_view ? static_cast<int>(x * kSubpixels) : -1;
 }
 
-// Times kSubpixels.
-BV_PORTABLE uint32_t tap_value(const uint8_t* row, int first, int tap) {
-  const uint8_t* pixel = row + first / kSubpixels + tap;
-  return pixel[0] * (kSubpixels - first % kSubpixels) + pixel[1] * (first % kSubpixels);
+// The first pixel of the first tap, and how far the taps lie past their pixels.
+struct Comb {
+  int first;
+  uint32_t fraction;
+};
+
+BV_PORTABLE Comb comb_at(int position, int pitch) {
+  const int start = position + kSubpixels / 2;
+  return {start / kSubpixels - kTaps / 2 * pitch, static_cast<uint32_t>(start % kSubpixels)};
 }
 
-BV_PORTABLE uint16_t mean_of(uint32_t sum, uint32_t factor, uint32_t rows) {
-  return static_cast<uint16_t>(rows == 0 ? 0 : (sum * factor + rows / 2) / rows);
+// A tap's sum over its pixels, times kSubpixels. Past the border of the view, the last pixel is repeated.
+BV_PORTABLE uint32_t tap_value(const uint8_t* row, Span visible, Comb comb, int pitch, int tap) {
+  const auto pixel = [&](int i) -> uint32_t {
+    return row[clamped(comb.first + tap * pitch + i, visible.begin, visible.end - 1)];
+  };
+  uint32_t sum = pixel(0) * (kSubpixels - comb.fraction) + pixel(pitch) * comb.fraction;
+  for (int i = 1; i < pitch; ++i) sum += pixel(i) * kSubpixels;
+  return sum;
+}
+
+BV_PORTABLE uint32_t rounded_mean(uint32_t sum, uint32_t count) { return (sum + count / 2) / count; }
+
+// From the sum of a tap over some rows.
+BV_PORTABLE int tap_mean(uint32_t sum, uint32_t rows, int pitch) {
+  return static_cast<int>(rounded_mean(sum, at_least(rows, 1U) * pitch * (kSubpixels / kLumaScale)));
+}
+
+// Steps are looked for this far from the ends of a profile, which leaves room for a flank on each side.
+inline constexpr int kEndTaps = 7;
+inline constexpr int kMaxReach = kTaps / 2 - kEndTaps;
+
+// How well the gap after a tap does as the line's step. `sign` is the rise that the line expects, or 0.
+// A neighbouring line, or a step of the other sign, must be much the stronger to win. Ties go to the left.
+BV_PORTABLE int appeal_of(const int* profile, int gap, int sign, int reach) {
+  const int distance = std::abs(gap - (kTaps / 2 - 1));
+  if (distance >= reach) return 0;
+  const int rise = profile[gap + 1] + profile[gap + 2] - profile[gap] - profile[gap - 1];
+  return std::abs(rise) * (rise * sign < 0 ? 1 : 2) * (reach + 1 - distance) * kTaps + (kTaps - 1 - gap);
+}
+
+BV_PORTABLE int gap_of(int appeal) { return kTaps - 1 - appeal % kTaps; }
+
+// The sign of a line's rise from left to right.
+BV_PORTABLE int sign_of(const Line& line) { return line.cos > 0 ? line.polarity : -line.polarity; }
+
+// The step at the most appealing gap, placed at the centroid of its slope.
+BV_PORTABLE Crossing crossing_at(const int* profile, int gap, int pitch) {
+  const auto across = [&](int g) { return profile[g + 1] + profile[g + 2] - profile[g] - profile[g - 1]; };
+  const int sign = across(gap) < 0 ? -1 : 1;
+  for (int i = 0; i < 2; ++i) {
+    if (gap > kEndTaps - 1 && sign * across(gap - 1) > sign * across(gap)) --gap;
+    if (gap < kTaps - kEndTaps - 1 && sign * across(gap + 1) > sign * across(gap)) ++gap;
+  }
+  // Only the top of the slope counts, so that shading beside the step does not pull it.
+  const int floor = sign * across(gap) / 3;
+  int weight = 1;
+  int moment = 0;
+  for (int i = -2; i <= 2; ++i) {
+    const int share = at_least(sign * across(gap + i) - floor, 0);
+    weight += share;
+    moment += share * i;
+  }
+  int left = 0;
+  int right = 0;
+  int bends_left = 0;
+  int bends_right = 0;
+  const auto bend = [&](int tap) { return std::abs(profile[tap - 1] - 2 * profile[tap] + profile[tap + 1]); };
+  for (int i = 0; i < 4; ++i) {
+    left += profile[gap - 3 - i];
+    right += profile[gap + 4 + i];
+    bends_left += bend(gap - 2 - i);
+    bends_right += bend(gap + 3 + i);
+  }
+  // A blurred step shows its height only farther out.
+  const int sharp = sign * across(gap) / 2;
+  const int wide = sign * (profile[gap + 2] + profile[gap + 3] - profile[gap - 1] - profile[gap - 2]) / 2;
+  return {0,
+          static_cast<int16_t>((gap - (kTaps / 2 - 1)) * pitch * kSubpixels +
+                               moment * pitch * kSubpixels / weight),
+          static_cast<int16_t>(sign * at_least(sharp, (sharp + wide) / 2)),
+          static_cast<uint16_t>(at_most(bends_left, bends_right) / 4),
+          static_cast<uint16_t>(left / 4),
+          static_cast<uint16_t>(right / 4)};
+}
+
+// `rows` of a stretch are in view, and their numbers add up to `row_sum`.
+BV_PORTABLE uint16_t middle_row_of(Span stretch, uint32_t rows, uint32_t row_sum) {
+  if (2 * static_cast<int>(rows) < stretch.end - stretch.begin) return 0;
+  return static_cast<uint16_t>(rounded_mean(2 * row_sum, rows) + 1);
+}
+
+BV_PORTABLE int sampled_row(int height, int cell_row, int sample) {
+  constexpr int kSamples = kThumbnailRows * kRowsPerCell;
+  return height * (2 * (cell_row * kRowsPerCell + sample) + 1) / (2 * kSamples);
+}
+
+// What the camera sees is convex, so the first and the last of a cell's rows speak for all.
+BV_PORTABLE Span in_view_of_cells(const Job& job, int cell_row) {
+  const Span top = job.visible[sampled_row(job.luma.height, cell_row, 0)];
+  const Span bottom = job.visible[sampled_row(job.luma.height, cell_row, kRowsPerCell - 1)];
+  return {at_least(top.begin, bottom.begin), at_most(top.end, bottom.end)};
+}
+
+BV_PORTABLE uint8_t cell_mean(uint32_t sum, Span columns, Span in_view) {
+  if (columns.begin < in_view.begin || columns.end > in_view.end) return 0;
+  return static_cast<uint8_t>(at_least(rounded_mean(sum, kRowsPerCell * (columns.end - columns.begin)), 1U));
 }
 
 }  // namespace probe

@@ -4,6 +4,6 @@
 
 namespace beltvision {
 
-void probe_lines(Device& device, const probe::Job& job) { BV_DISPATCH(device, probe_lines(device, job)); }
+void probe_frame(Device& device, const probe::Job& job) { BV_DISPATCH(device, probe_frame(device, job)); }
 
 }  // namespace beltvision

@@ -5,13 +5,13 @@
 
 namespace beltvision {
 
-void probe_lines(Device& device, const probe::Job& job);
+void probe_frame(Device& device, const probe::Job& job);
 
 namespace cpu {
-void probe_lines(Device& device, const probe::Job& job);
+void probe_frame(Device& device, const probe::Job& job);
 }
 namespace cuda {
-void probe_lines(Device& device, const probe::Job& job);
+void probe_frame(Device& device, const probe::Job& job);
 }
 
 }  // namespace beltvision

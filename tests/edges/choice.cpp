@@ -1,48 +1,12 @@
-#include "belt/edges/edges.hpp"
-
-#include <functional>
-
-#include "belt/alarm.hpp"
-#include "belt/measure.hpp"
-#include "belt/random.hpp"
-#include "kernels/cohog/cohog.hpp"
-#include "kernels/probe/probe.hpp"
-#include "tests/support/environment.hpp"
+// The edges of single pictures.
+#include "belt/annotation.hpp"
+#include "tests/edges/drawn.hpp"
 
 namespace beltvision::test {
 namespace {
 
-// A belt of 1000 by 600 mm seen from above, at 2 mm a pixel.
-const View& view() {
-  static const View kView = View::rectified(
-      {{700, 300}, {{{99.5, -0.5}, {599.5, -0.5}, {599.5, 299.5}, {99.5, 299.5}}}, 1000, 600}, {700, 300});
-  return kView;
-}
-
-// `shade` takes millimetres from the middle of the calibrated stretch.
-BeltRecord measure(const std::function<double(double, double)>& shade) {
-  const DevicePtr cpu = open_cpu();
-  const ImageBuffer luma(cpu, view().size);
-  const ImageBuffer bins(cpu, view().size);
-  const ImageBuffer strength(cpu, view().size);
-  Random random(1);
-  for (int y = 0; y < 300; ++y) {
-    for (int x = 0; x < 700; ++x)
-      luma.luma().row(y)[x] =
-          static_cast<uint8_t>(shade(2 * (x - 349.5), 2 * (y - 149.5)) + random.within(4));
-  }
-  gradient(*cpu, luma.luma(), cohog::kDefaultMinGradient, bins.luma(), strength.luma());
-  std::array<Line, kProbedLines> lines{};
-  make_hough(cpu, edge_search(view()))->run(bins.luma(), strength.luma(), lines.data());
-  std::array<LineProfiles, lines.size()> profiles{};
-  probe_lines(*cpu, {luma.luma(), view().visible.data(), lines.data(), 2, kLinesPerEdge, kLinesPerEdge,
-                     profiles.data()});
-  return measure_belt(view(), choose_edges(view().belt.value(), profiles));
-}
-
-// 1 between the two, 0 outside, and a little blurred.
-double between(double x, double left, double right) {
-  return (std::tanh((x - left) / 2) - std::tanh((x - right) / 2)) / 2;
+BeltRecord measure(const Shade& shade, const Calibration& calibration = kFromAbove) {
+  return PictureLookout(calibration).sight(plane_of(draw(shade))).belt;
 }
 
 TEST(Edges, AreFoundToAFractionOfAPixelInEitherPolarity) {
@@ -55,10 +19,11 @@ TEST(Edges, AreFoundToAFractionOfAPixelInEitherPolarity) {
       return 128 + contrast * between(x - drift - y * std::tan(radians(skew)), -495, 495);
     });
     ASSERT_EQ(belt.state, BeltState::ok) << drift << " mm, " << skew << " degrees";
-    EXPECT_NEAR(belt.drift_mm.value(), drift, 0.4);
-    EXPECT_NEAR(belt.width_mm.value(), 990, 0.6);
+    EXPECT_NEAR(belt.drift_mm.value(), drift, 0.3);
+    EXPECT_NEAR(belt.width_mm.value(), 990, 0.4);
     EXPECT_NEAR(belt.skew_deg.value(), skew, 0.1);
     EXPECT_GT(belt.left.confidence.value(), 0.9);
+    EXPECT_FALSE(belt.still) << "one picture cannot tell";
   }
 }
 
@@ -68,20 +33,73 @@ TEST(Edges, AreNotABrighterStreakBesideThem) {
   EXPECT_NEAR(belt.right.position_mm.value(), 520, 0.5);
 }
 
+TEST(Edges, AreNeitherRailsNorTheBoundaryOfALoad) {
+  for (const double drift : {-60.0, 0.0, 45.0}) {
+    const BeltRecord belt = measure([&](double x, double y) {
+      const double load =
+          blend(belt_on_floor(x, y, drift), 190 + 40 * blotches(2 * x, 2 * y), between(x - drift, -390, 380));
+      return blend(load, 250, between(std::abs(x), 600, 640));
+    });
+    ASSERT_EQ(belt.state, BeltState::ok);
+    EXPECT_NEAR(belt.drift_mm.value(), drift, 0.5);
+    EXPECT_NEAR(belt.width_mm.value(), 1000, 1);
+  }
+}
+
+TEST(Edges, AHiddenStretchCostsConfidenceAndNoAccuracy) {
+  const BeltRecord belt = measure([](double x, double y) {
+    return blend(belt_on_floor(x, y, 20), 110 + 30 * blotches(y, x),
+                 between(x, 430, 620) * between(y, -400, -20));
+  });
+  ASSERT_EQ(belt.state, BeltState::ok);
+  EXPECT_NEAR(belt.right.position_mm.value(), 520, 0.6);
+  EXPECT_LT(belt.right.confidence.value(), belt.left.confidence.value() - 0.15);
+}
+
 TEST(Edges, OneAloneGivesDriftButNoWidth) {
   const BeltRecord belt = measure([](double x, double /*y*/) { return 150 - 80 * between(x, -470, 9999); });
   EXPECT_EQ(belt.state, BeltState::one_edge);
   EXPECT_NEAR(belt.drift_mm.value(), 30, 0.5);
   EXPECT_FALSE(belt.width_mm || belt.right.position_mm);
+  EXPECT_EQ(belt.right.confidence, 0);
 }
 
-TEST(Alarms, GoBySideAndLevel) {
-  const auto at = [](Measure drift) { return alarm_for({.drift_percent = drift}, {}); };
-  EXPECT_EQ(at(4.9), Alarm{});
-  EXPECT_EQ(at(-5), (Alarm{AlarmLevel::warning, Side::left}));
-  EXPECT_EQ(at(10), (Alarm{AlarmLevel::trip, Side::right}));
-  EXPECT_EQ(at(std::nullopt), Alarm{AlarmLevel::blind});
-  EXPECT_REFUSAL(AlarmLimits({12, 10}).check(), InputError, "above the trip level");
+TEST(Edges, AShortPieceTakesItsDirectionFromTheOther) {
+  // The calibrated left edge leaves the picture after a third of its length, and the real one leans from it.
+  const Calibration slanted{{700, 300}, {{{50, 0}, {600, 0}, {600, 299}, {-100, 299}}}, 1000, 600};
+  const BeltRecord belt = measure(
+      [](double x, double y) { return 170 - 100 * between(x, -590 - 0.58 * (y + 299), 501); }, slanted);
+  ASSERT_EQ(belt.state, BeltState::ok);
+  const Segment left = belt.left.in_view.value();
+  EXPECT_NEAR(left[0].x, left[1].x, 0.5);
+  EXPECT_NEAR(belt.skew_deg.value(), 0, 0.05);
+}
+
+TEST(Edges, AreNotSeenInWhatIsNoBelt) {
+  const std::vector<std::pair<const char*, Shade>> pictures{
+      {"plain", [](double, double) { return 90; }},
+      {"floor", [](double x, double y) { return 130 + 60 * blotches(x, y); }},
+      {"bars", [](double x, double) { return 220 - 28 * std::floor((x + 700) / 200); }},
+      {"chequers", [](double x, double y) { return std::sin(x / 16) * std::sin(y / 16) > 0 ? 200 : 50; }},
+  };
+  for (const auto& [name, shade] : pictures) {
+    const BeltRecord belt = measure(shade);
+    EXPECT_EQ(belt.state, BeltState::no_edge) << name;
+    EXPECT_FALSE(belt.drift_percent) << name;
+  }
+}
+
+TEST(Overlay, WritesNoMinusBeforeZero) {
+  const auto strokes_for = [](double drift) {
+    Record record;
+    record.belt = {.state = BeltState::ok, .drift_percent = drift};
+    record.alarm.emplace();
+    std::vector<Stroke> strokes;
+    annotate(record, View::plain({640, 360}, {640, 360}), {}, strokes);
+    return strokes.size();
+  };
+  EXPECT_EQ(strokes_for(-0.04), strokes_for(0.04));
+  EXPECT_LT(strokes_for(-0.1), strokes_for(0.1)) << "a minus has fewer strokes than a plus";
 }
 
 }  // namespace

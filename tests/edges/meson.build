@@ -1,3 +1,5 @@
-suites += {'edges': executable('test-edges', 'choice.cpp', 'probe.cpp',
-                               override_options: quick, dependencies: [line, gtest, highway, json])}
+suites += {'edges': executable('test-edges', 'choice.cpp', 'finder.cpp', 'probe.cpp', 'states.cpp',
+                               override_options: quick, dependencies: [belt_dep, gtest, highway]),
+           'edge-accuracy': executable('test-edge-accuracy', 'footage.cpp', 'rendered.cpp',
+                                       override_options: quick, dependencies: [belt_dep, gtest, json])}
 simulated_sources += files('simulated_probe.cpp')

@@ -1,41 +1,107 @@
 #include "kernels/probe/probe.hpp"
 
+#include <cstring>
+
 #include "tests/kernels/targets.hpp"
-#include "tests/reference/pictures.hpp"
 
 namespace beltvision::test {
 namespace {
 
 TEST_ON_EVERY_TARGET(Probe);
 
-TEST_P(Probe, ProfilesAreTheMeansAcrossTheLineWhereItIsVisible) {
-  constexpr int kRowsEach = 41, kHiddenRows = 50;
-  const Grid luma = noise(150, kRowsEach * probe::kStretches);
-  std::vector<Span> visible(luma.height, {1, 149});
-  std::fill_n(visible.begin(), kHiddenRows, Span{100, 149});
-  const Line line{60.3F, 0.05F, std::cos(0.05F), std::sin(0.05F), 1, 1};
-  const GuardedPlane plane(device, luma);
-  const Array<Span> spans(device, visible);
-  const Array<Line> lines(device, std::vector<Line>{line});
-  const Array<LineProfiles> out(device, 2);
-  probe_lines(*device, {plane.plane(), spans.data(), lines.data(), 1, 1, 2, out.data()});
-  const auto profiles = fetch(*device, out.data(), 2);
+// x = start + lean * y
+Line line_through(double start, double lean, int polarity) {
+  const double cos = 1 / std::hypot(1, lean);
+  return {static_cast<float>(start * cos), 0, static_cast<float>(cos),
+          static_cast<float>(-lean * cos), 1, polarity};
+}
 
-  EXPECT_EQ(profiles[0].line.rho, line.rho);
-  EXPECT_EQ(profiles[0].stretches[0].rows, 0);
-  EXPECT_EQ(profiles[1].stretches[5].rows, 0) << "there is no second line";
-  for (int stretch = 1; stretch < probe::kStretches; ++stretch) {
-    const Profile& profile = profiles[0].stretches[stretch];
-    const Span rows{std::max(stretch * kRowsEach, kHiddenRows), (stretch + 1) * kRowsEach};
-    EXPECT_EQ(profile.rows, rows.end - rows.begin);
-    EXPECT_EQ(profile.middle_row, rows.begin + rows.end - 1);
-    for (int tap = 0; tap < probe::kTaps; ++tap) {
-      double sum = 0;
-      for (int y = rows.begin; y < rows.end; ++y)
-        sum +=
-            reference::bilinear(luma, 1, 0, (60.3 - y * std::sin(0.05)) / std::cos(0.05) + tap - 11.5, y, 0);
-      EXPECT_NEAR(profile.luma[tap] / 256.0, sum / profile.rows, 0.8);
+struct Request {
+  Grid luma;
+  std::vector<Span> visible;
+  std::vector<Line> found;
+  int bands = 1, pitch = 1;
+  std::array<Line, probe::kSides> guesses{};
+
+  [[nodiscard]] Readings read(const DevicePtr& device) const {
+    const GuardedPlane plane(device, luma);
+    const Array<Span> spans(device, visible);
+    const Array<Line> lines(device, found);
+    const Array<Readings> out(device, 1);
+    probe_frame(*device,
+                {plane.plane(), spans.data(), lines.data(), bands, static_cast<int>(found.size()) / bands,
+                 guesses, pitch, probe::kMaxReach, out.data()});
+    return fetch(*device, out.data(), 1)[0];
+  }
+};
+
+TEST_P(Probe, PlacesABlurredStepWhereItWasDrawn) {
+  constexpr int kRowsEach = 41, kHiddenRows = 50;
+  const auto edge_at = [](double y) { return 131.37 + 0.031 * y; };
+  for (const int pitch : {1, 2, 3}) {
+    Request request{Grid::of(301, kRowsEach * probe::kStretches, [&](int x, int y) {
+      return std::lround(125 - 65 * std::tanh((x - edge_at(y)) / (0.8 * pitch)));
+    })};
+    request.visible.assign(request.luma.height, {1, 300});
+    std::fill_n(request.visible.begin(), kHiddenRows, Span{200, 300});
+    request.found = {line_through(128, 0.036, -1)};
+    request.pitch = pitch;
+    const Readings readings = request.read(device);
+
+    const auto& stretches = readings.lines[0].stretches;
+    EXPECT_EQ(readings.lines[0].line.rho, request.found[0].rho);
+    EXPECT_EQ(stretches[0].middle_row, 0);
+    EXPECT_EQ(readings.lines[1].stretches[5].middle_row, 0) << "there is no second line";
+    for (int i = 1; i < probe::kStretches; ++i) {
+      const double y = (std::max(i * kRowsEach, kHiddenRows) + (i + 1) * kRowsEach - 1) / 2.0;
+      EXPECT_EQ(stretches[i].middle_row, 2 * y + 1);
+      EXPECT_NEAR(128 + 0.036 * y + stretches[i].shift / 64.0, edge_at(y), 0.1 * pitch) << i;
+      EXPECT_NEAR(stretches[i].left / 16.0, 190, 1);
+      EXPECT_NEAR(stretches[i].right / 16.0, 60, 1);
+      EXPECT_NEAR(stretches[i].rise / 16.0, -115, 15);
     }
+  }
+}
+
+TEST_P(Probe, TheThumbnailHasTheMeansOfTheCellsInView) {
+  // With 8 rows a cell, every row is sampled.
+  Request request{noise(901, 8 * probe::kThumbnailRows)};
+  for (int y = 0; y < request.luma.height; ++y) request.visible.push_back({y, 890});
+  request.found = {Line{}};
+  const Thumbnail thumbnail = request.read(device).thumbnail;
+  for (int row = 0; row < probe::kThumbnailRows; ++row) {
+    for (int column = 0; column < probe::kThumbnailColumns; ++column) {
+      const int begin = 901 * column / 128;
+      const int end = 901 * (column + 1) / 128;
+      double sum = 0;
+      for (int i = 0; i < 8 * (end - begin); ++i) sum += request.luma.at(begin + i / 8, 8 * row + i % 8);
+      const bool in_view = begin >= 8 * row + 7 && end <= 890;
+      ASSERT_NEAR(thumbnail[row][column], in_view ? sum / (8 * (end - begin)) : 0, 0.5)
+          << column << ", " << row;
+    }
+  }
+}
+
+TEST_P(Probe, GivesTheCpusBytesAtEveryBorder) {
+  for (const Size size : {Size{333, 217}, Size{1030, 700}, Size{40, 9}}) {
+    Request request{noise(size.width, size.height)};
+    for (int y = 0; y < size.height; ++y) request.visible.push_back({y % 7, size.width - y % 5});
+    for (int i = 0; i < 20; ++i)
+      request.found.push_back(
+          line_through(uniform(-9, size.width + 9), uniform(-0.2, 0.2), i % 2 == 0 ? 1 : -1));
+    request.bands = size.width > 1000 ? 1 : 2;
+    request.pitch = size.width > 1000 ? probe::kMaxPitch : 1;
+    request.guesses = {line_through(5, 0.02, 0), line_through(size.width - 6, -0.01, 0)};
+    const Readings own = request.read(device);
+    const Readings cpu = request.read(open_cpu());
+    EXPECT_EQ(own.thumbnail, cpu.thumbnail);
+    for (int i = 0; i < probe::kLines; ++i) {
+      EXPECT_EQ(std::memcmp(&own.lines[i].stretches, &cpu.lines[i].stretches, sizeof cpu.lines[i].stretches),
+                0)
+          << i;
+    }
+    EXPECT_EQ(own.lines[probe::kLinesPerSide].line.rho, request.found[request.bands == 1 ? 8 : 10].rho);
+    EXPECT_EQ(own.lines.back().line.rho, request.guesses[1].rho);
   }
 }
 

@@ -6,10 +6,11 @@ namespace beltvision::cuda {
 using simulation::enqueue;
 using simulation::require_on_device;
 
-void probe_lines(Device& device, const probe::Job& job) {
+void probe_frame(Device& device, const probe::Job& job) {
   require_on_device(job.luma.data);
-  require_on_device(job.lines);
-  enqueue([job, &device] { cpu::probe_lines(device, job); });
+  require_on_device(job.found);
+  require_on_device(job.out);
+  enqueue([job, &device] { cpu::probe_frame(device, job); });
 }
 
 }  // namespace beltvision::cuda

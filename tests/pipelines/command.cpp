@@ -127,6 +127,44 @@ TEST_F(Command, CalibratingAgainKeepsTheAlarmLevels) {
     EXPECT_TRUE(contains(written, part)) << written;
 }
 
+TEST_F(Command, CalibratingFindsTheBeltAndShowsIt) {
+  const std::string said = shell().run("beltvision calibrate belt.mp4 --width-mm 1200 -o found.toml");
+  for (const char* part : {"Found the belt", "confidence", "found-check.png"})
+    EXPECT_TRUE(contains(said, part)) << said;
+  shell().run(
+      "gst-launch-1.0 filesrc location=found-check.png ! pngdec ! video/x-raw,width=1280,height=720 ! "
+      "fakesink");
+  shell().run("beltvision run belt.mp4 --config found.toml -o found.jsonl");
+  const std::vector<Json> records = shell().records("found.jsonl");
+  const std::vector<Json> truths = shell().records("truth.jsonl");
+  for (size_t i = 0; i < truths.size(); ++i)
+    ASSERT_NEAR(records.at(i)["belt"]["drift_mm"].get<double>(), truths[i]["belt"]["drift_mm"].get<double>(),
+                1.5);
+}
+
+TEST_F(Command, RunsWithNoConfigurationOnABeltAcrossThePicture) {
+  shell().run(
+      "gst-launch-1.0 belttestsrc num-buffers=40 truth-location=turned.jsonl ! "
+      "video/x-raw,width=640,height=360 ! "
+      "videoflip video-direction=90l ! jpegenc ! matroskamux ! filesink location=turned.mkv");
+  const Finished finished = shell().attempt("beltvision run turned.mkv -o across.jsonl");
+  ASSERT_EQ(finished.code, 0) << finished.err;
+  EXPECT_TRUE(contains(finished.err, "the belt was found from the first frames")) << finished.err;
+  EXPECT_NEAR(shell().records("across.jsonl").at(39)["belt"]["drift_percent"].get<double>(),
+              shell().records("turned.jsonl").at(39)["belt"]["drift_percent"].get<double>(), 0.2);
+}
+
+TEST_F(Command, TestPatternsAreNoBelt) {
+  for (const std::string pattern : {"smpte", "smpte75", "smpte100", "checkers-8", "snow", "black"}) {
+    shell().run("gst-launch-1.0 videotestsrc num-buffers=1 pattern=" + pattern +
+                " ! video/x-raw,width=640,height=360 ! pngenc ! filesink location=pattern.png");
+    const Json record = Json::parse(shell().run("beltvision run pattern.png --config line.toml -o -"));
+    EXPECT_EQ(record["belt"]["state"], "no-edge") << pattern;
+    expect_refusal("beltvision calibrate pattern.png -o pattern.toml", 2, "--corners");
+    EXPECT_FALSE(std::filesystem::exists(shell() / "pattern.toml")) << pattern;
+  }
+}
+
 TEST_F(Command, AnInterruptFinishesTheFiles) {
   shell().run(
       "beltvision run belt.mp4 --config line.toml --model items.model --backend cpu -o cut.jsonl --video "
@@ -150,7 +188,6 @@ TEST_F(Command, BadInputGetsOneMessageAndExitCodeTwo) {
            {"run belt.mp4 --config missing.toml", "missing.toml does not exist"},
            {"run belt.mp4 --config line.toml --model cut.model", "is damaged"},
            {"run belt.mp4 --model items.model", "not rectified"},
-           {"run belt.mp4", "nothing to look for"},
            {"run belt.mp4 --config line.toml -o belt.mp4", "would destroy it"},
            {"run belt.mp4 --config line.toml --video no/such.mp4", "Cannot write"},
            {"run belt.mp4 --config line.toml --backend opencl", "--backend"},
@@ -161,6 +198,7 @@ TEST_F(Command, BadInputGetsOneMessageAndExitCodeTwo) {
        }) {
     expect_refusal("beltvision " + arguments, 2, text);
   }
+  expect_refusal("cat belt.mp4 | beltvision run /dev/stdin", 2, "can be read only once");
   expect_refusal("CUDA_VISIBLE_DEVICES= beltvision run belt.mp4 --config line.toml --backend cuda", 2,
                  "CUDA back end was asked for");
   EXPECT_FALSE(std::filesystem::exists(shell() / "x.toml"));

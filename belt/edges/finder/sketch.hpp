@@ -1,0 +1,52 @@
+// A small copy of the camera's picture, in which a belt is looked for.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/core/homography.hpp"
+#include "kernels/core/image.hpp"
+
+namespace beltvision::finder {
+
+inline double dot(Point a, Point b) { return a.x * b.x + a.y * b.y; }
+
+class Field {
+ public:
+  Field() = default;
+  explicit Field(Size size) : size_(size), values_(static_cast<size_t>(size.width) * size.height) {}
+
+  [[nodiscard]] Size size() const { return size_; }
+  [[nodiscard]] std::span<float> values() { return values_; }
+  [[nodiscard]] std::span<const float> values() const { return values_; }
+  [[nodiscard]] float& at(int x, int y) { return values_[static_cast<size_t>(y) * size_.width + x]; }
+  // Outside, the nearest pixel.
+  [[nodiscard]] float at(int x, int y) const {
+    return values_[static_cast<size_t>(clamped(y, 0, size_.height - 1)) * size_.width +
+                   clamped(x, 0, size_.width - 1)];
+  }
+  [[nodiscard]] float at(Point p) const {
+    return at(static_cast<int>(p.x + 0.5), static_cast<int>(p.y + 0.5));
+  }
+  [[nodiscard]] bool holds(Point p) const {
+    return p.x >= 0 && p.y >= 0 && p.x <= size_.width - 1 && p.y <= size_.height - 1;
+  }
+
+ private:
+  Size size_;
+  std::vector<float> values_;
+};
+
+// A picture with its slopes, in levels a pixel.
+struct Sketch {
+  explicit Sketch(Field picture);
+
+  [[nodiscard]] Point slope(Point p) const { return {dx.at(p), dy.at(p)}; }
+
+  Field level, dx, dy;
+};
+
+// Shrunk and smoothed, with the shadows lifted and the contrast evened out.
+Field shrunk(ConstPlane luma);
+
+}  // namespace beltvision::finder

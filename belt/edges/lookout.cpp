@@ -1,0 +1,54 @@
+#include "belt/edges/lookout.hpp"
+
+#include "belt/measure.hpp"
+
+namespace beltvision {
+namespace {
+
+// Taps grow with the belt, so that a sharper camera sees the same steps.
+constexpr double kTapsPerWidth = 600, kStepReach = 0.02;
+constexpr double kFullSearchEvery = 0.5;  // seconds
+
+Line line_along(const BeltFrame& belt, const Edge& edge) {
+  const double cos = 1 / std::sqrt(1 + edge.slope * edge.slope);
+  const double at_top = belt.origin.x + edge.offset - edge.slope * (belt.origin.y + belt.length_px / 2);
+  return {.rho = static_cast<float>(at_top * cos),
+          .cos = static_cast<float>(cos),
+          .sin = static_cast<float>(-edge.slope * cos),
+          .votes = 1};
+}
+
+}  // namespace
+
+probe::Job Lookout::next_job(Moment moment) {
+  const BeltFrame& belt = *view_->belt;
+  if (moment && moment_) time_ += std::abs(*moment - *moment_);
+  moment_ = moment;
+  expected_ = moment ? track_.expectation(time_) : Expectation{};
+  // Judging every line costs several times as much, so a clear belt gets that only now and then.
+  expected_.suffices = time_ < next_full_search_;
+  if (!expected_.suffices) next_full_search_ = time_ + kFullSearchEvery;
+
+  probe::Job job{};
+  job.pitch = clamped(static_cast<int>(std::lround(belt.width_px / kTapsPerWidth)), 1, probe::kMaxPitch);
+  job.reach = clamped(static_cast<int>(kStepReach * belt.width_px / job.pitch), 3, probe::kMaxReach);
+  // An edge that is too faint to win votes is still found where it was, or where it was calibrated.
+  for (int side = 0; side < probe::kSides; ++side)
+    job.guesses[side] =
+        line_along(belt, expected_.edges.on(side).value_or(Edge{(side - 0.5) * belt.width_px}));
+  return job;
+}
+
+Sighting Lookout::sight(const Readings& readings) {
+  Edges edges = choose_edges(*view_, readings, expected_);
+  if (!moment_) return {edges, measure_belt(*view_, edges)};
+
+  edges = track_.update(edges, time_);
+  const bool moved = camera_.update(readings.thumbnail, edges, time_);
+  Sighting sighting{edges, measure_belt(*view_, moved ? Edges{} : edges)};
+  if (moved) sighting.belt.state = BeltState::camera_moved;
+  sighting.belt.still = stillness_.update(readings.thumbnail, time_);
+  return sighting;
+}
+
+}  // namespace beltvision

@@ -1,0 +1,40 @@
+// Turns the probe's readings of each frame into the belt's edges and state.
+#pragma once
+
+#include "belt/edges/camera_check.hpp"
+#include "belt/edges/stillness.hpp"
+#include "belt/edges/track.hpp"
+#include "belt/record.hpp"
+
+namespace beltvision {
+
+struct Sighting {
+  Edges edges;
+  BeltRecord belt;
+};
+
+// When a frame was taken, in seconds. Null for a picture of its own, unrelated to any other.
+using Moment = std::optional<double>;
+
+class Lookout {
+ public:
+  // The view must have a belt, and outlive this.
+  explicit Lookout(const View& view) : view_(&view), track_(view.belt->width_px), camera_(view) {}
+
+  // What to ask of the probe for the next frame, without the job's pointers.
+  [[nodiscard]] probe::Job next_job(Moment moment);
+  // From what the probe then read.
+  Sighting sight(const Readings& readings);
+
+ private:
+  const View* view_;
+  Moment moment_;
+  double time_ = 0;  // never goes back, whatever the stream's time does
+  double next_full_search_ = 0;
+  Expectation expected_;
+  EdgeTrack track_;
+  CameraCheck camera_;
+  Stillness stillness_;
+};
+
+}  // namespace beltvision

@@ -1,0 +1,135 @@
+#include "belt/edges/steps.hpp"
+
+#include <algorithm>
+
+namespace beltvision {
+namespace {
+
+using probe::kStretches;
+
+constexpr float kStraightness = 0.015F;  // of the width: a step this far from a line does not support it
+constexpr float kMinReachPixels = 2.5, kFinestReachPixels = 1;
+constexpr float kFaintContrast = 1, kClearContrast = 5;  // grey levels
+constexpr float kCrispMiss = 0.0002F, kCrispMissPixels = 0.12F;
+constexpr float kLevel = 1.F / probe::kLumaScale;
+
+}  // namespace
+
+Fit fit_of(const BeltFrame& belt, const Line& line) {
+  const auto middle = static_cast<float>(belt.origin.y + belt.length_px / 2);
+  return {(line.rho - middle * line.sin) / line.cos - static_cast<float>(belt.origin.x),
+          -line.sin / line.cos};
+}
+
+Steps::Steps(const BeltFrame& belt, const LineReading& reading)
+    : reach_(std::max(kStraightness * static_cast<float>(belt.width_px), kMinReachPixels)),
+      stretch_length_(static_cast<float>(belt.length_px / kStretches)),
+      probed_(fit_of(belt, reading.line)) {
+  const auto& at = reading.stretches;
+  const auto middle = static_cast<float>(belt.origin.y + belt.length_px / 2);
+  in_view_ = each_stretch([&](int i) { return static_cast<float>(at_most<int>(at[i].middle_row, 1)); });
+  PerStretch noises;
+  for (int i = 0; i < kStretches; ++i) {
+    y_[i] = 0.5F * static_cast<float>(at[i].middle_row - 1) - middle;
+    x_[i] =
+        probed_.offset + probed_.slope * y_[i] + static_cast<float>(at[i].shift) * (1.F / probe::kSubpixels);
+    rises_[i] = kLevel * static_cast<float>(at[i].rise);
+    noises[i] = kLevel * static_cast<float>(at[i].noise);
+  }
+  clarity_ = each_stretch([&](int i) {
+    const float share =
+        (std::abs(rises_[i]) - noises[i] - kFaintContrast) * (1 / (kClearContrast - kFaintContrast));
+    return in_view_[i] * (positive_part(share) - positive_part(share - 1));
+  });
+}
+
+PerStretch Steps::misses(const Fit& fit) const {
+  return each_stretch([&](int i) { return x_[i] - fit.offset - fit.slope * y_[i]; });
+}
+
+PerStretch Steps::weights(const Fit& fit, const PerStretch& own, float reach) const {
+  const PerStretch miss = misses(fit);
+  const float scale = 1 / (reach * reach);
+  return each_stretch([&](int i) {
+    const float closeness = positive_part(1 - miss[i] * miss[i] * scale);
+    return own[i] * closeness * closeness;
+  });
+}
+
+// Weighted least squares. The stiffness keeps steps that lie close together from turning the line.
+float Steps::improve(Fit& fit, const PerStretch& weights, float stiffness) const {
+  const float total = sum_of(weights);
+  if (total < 1e-3F) return 1e3F;
+  const float middle = weighted_sum(weights, y_) / total;
+  const PerStretch miss = misses(fit);
+  const PerStretch arms = each_stretch([&](int i) { return y_[i] - middle; });
+  const PerStretch levers = each_stretch([&](int i) { return weights[i] * arms[i]; });
+  const float inertia = weighted_sum(levers, arms) + stiffness * stretch_length_ * stretch_length_;
+  const float turn = weighted_sum(levers, miss) / inertia;
+  fit.offset += weighted_sum(weights, miss) / total - turn * middle;
+  fit.slope += turn;
+  return 1 / total + middle * middle / inertia;
+}
+
+Fit Steps::rough_fit() const {
+  Fit fit = probed_;
+  for (int i = 0; i < 2; ++i) improve(fit, support(fit), 0.5F);
+  return fit;
+}
+
+PerStretch Steps::continuity(const Fit& fit) const {
+  const PerStretch miss = misses(fit);
+  const float half = reach_ * reach_ / 36;
+  PerStretch links{};
+  for (int i = 1; i < kStretches; ++i) {
+    const float jog = miss[i] - miss[i - 1];
+    links[i] = clarity_[i] * clarity_[i - 1] * half / (half + jog * jog);
+  }
+  return links;
+}
+
+Steps::Settled Steps::settle(Fit fit, const PerStretch& own, std::optional<float> slope, float reach,
+                             int rounds) const {
+  constexpr float kRigid = 1e9F, kReachPerMiss = 5;
+  Settled result;
+  for (int i = 0; i < rounds; ++i) {
+    const PerStretch weight = weights(fit, own, reach);
+    const float total = std::max(sum_of(weight), 1e-3F);
+    if (slope) {
+      fit.offset += (fit.slope - *slope) * weighted_sum(weight, y_) / total;
+      fit.slope = *slope;
+    }
+    const float leverage = improve(fit, weight, slope ? kRigid : 0.1F);
+    const PerStretch miss = misses(fit);
+    const float usual = weighted_sum(weight, each_stretch([&](int k) { return std::abs(miss[k]); })) / total;
+    reach = clamped(kReachPerMiss * usual, kFinestReachPixels, 2 * reach_);
+    fit.variance = usual * usual * leverage;
+    result = {fit, usual};
+  }
+  return result;
+}
+
+Fit Steps::fine_fit(Fit start, std::optional<float> slope) const {
+  // Where something lies over an edge, the steps are those of its texture: faint beside the edge's own.
+  const PerStretch on_line = support(start);
+  const PerStretch heights = each_stretch([&](int i) { return on_line[i] * std::abs(rises_[i]); });
+  const float scale = 2 * sum_of(heights) / weighted_sum(heights, heights);
+  const PerStretch strong = each_stretch([&](int i) {
+    const float share = 1 - positive_part(1 - scale * std::abs(rises_[i]));
+    return clarity_[i] * share * share * share;
+  });
+  const PerStretch links = continuity(start);
+  const PerStretch crisp = each_stretch([&](int i) {
+    const float link = std::max(links[i], links[std::min(i + 1, kStretches - 1)]);
+    return link * link * strong[i];
+  });
+  // A straight edge is fitted ever more narrowly, which sheds whatever lies across it.
+  Settled straight = settle(start, crisp, slope, reach_, 4);
+  straight.fit.crisp = straight.miss < std::max(kCrispMissPixels, reach_ * kCrispMiss / kStraightness) &&
+                       sum_of(weights(straight.fit, strong, kFinestReachPixels)) >
+                           0.55F * sum_of(weights(start, strong, reach_));
+  // A ragged or curved one is the mean of all its steps.
+  return straight.fit.crisp ? straight.fit : settle(start, clarity_, slope, 2 * reach_, 2).fit;
+}
+
+}  // namespace beltvision

@@ -1,0 +1,31 @@
+// Follows the edges from frame to frame. It guides the search, and never stands in for a measurement.
+#pragma once
+
+#include "belt/edges/choice.hpp"
+
+namespace beltvision {
+
+class EdgeTrack {
+ public:
+  explicit EdgeTrack(double calibrated_width) : calibrated_width_(calibrated_width) {}
+
+  // Times are in seconds, and never go back.
+  [[nodiscard]] Expectation expectation(double time) const;
+  // Learns from a frame's edges. Returns them, with one that is poorly measured steadied by the other.
+  Edges update(Edges edges, double time);
+
+ private:
+  void drop_faded_edge(Edges& edges, double elapsed);
+  void drop_ragged_edge(Edges& edges, double elapsed);
+  void learn_width(double width, double variance, double elapsed);
+
+  double calibrated_width_;
+  Edges last_;
+  double last_time_ = 0;
+  std::optional<double> width_;
+  double width_variance_ = 0;
+  std::optional<double> balance_;  // the left edge's usual share of the two contrasts
+  std::array<std::optional<double>, probe::kSides> crispness_;  // the share of recent frames
+};
+
+}  // namespace beltvision

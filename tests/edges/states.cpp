@@ -1,0 +1,120 @@
+// What is told from frame to frame.
+#include "tests/edges/drawn.hpp"
+
+namespace beltvision::test {
+namespace {
+
+class States : public testing::Test {
+ protected:
+  static constexpr double kFrame = 0.125;
+
+  // Both show pictures for a while, and return the record of the last. `at` takes the seconds since it began.
+  BeltRecord play(double seconds, const std::function<Shade(double)>& at) {
+    BeltRecord belt;
+    for (int i = 0; i * kFrame < seconds; ++i) belt = hold(kFrame, at(i * kFrame));
+    return belt;
+  }
+  BeltRecord hold(double seconds, const Shade& shade) {
+    const reference::Grid clean = draw_clean(shade);
+    BeltRecord belt;
+    for (int i = 0; i * kFrame < seconds; ++i, ++frames_) {
+      belt = lookout_.sight(plane_of(with_noise(clean, frames_ + 1)), frames_ * kFrame).belt;
+      ever_moved = ever_moved || belt.state == BeltState::camera_moved;
+    }
+    return belt;
+  }
+
+  static Shade belt_at(double drift, Point knock = {}) {
+    return [=](double x, double y) { return belt_on_floor(x - knock.x, y - knock.y, drift); };
+  }
+
+  bool ever_moved = false;
+
+ private:
+  PictureLookout lookout_{kFromAbove};
+  int frames_ = 0;
+};
+
+TEST_F(States, AKnockIsNoDriftAndEndsWhenTheCameraIsPutBack) {
+  for (const Point knock : {Point{14, 0}, Point{-60, 25}, Point{0, 30}, Point{150, -170}}) {
+    ASSERT_EQ(hold(0.5, belt_at(0)).state, BeltState::ok);
+    const BeltRecord belt = hold(1, belt_at(0, knock));
+    EXPECT_EQ(belt.state, BeltState::camera_moved) << knock.x << ", " << knock.y;
+    EXPECT_FALSE(belt.drift_mm || belt.width_mm || belt.left.position_mm || belt.right.image);
+  }
+}
+
+TEST_F(States, AKnockDoesNotWearOff) {
+  hold(0.5, belt_at(0));
+  EXPECT_EQ(hold(12, belt_at(0, {25, 0})).state, BeltState::camera_moved);
+}
+
+TEST_F(States, ACameraThatCreepsIsNoticed) {
+  for (int step = 0; step < 10; ++step) hold(2, belt_at(0, {1.4 * step, 0}));
+  EXPECT_EQ(hold(2, belt_at(0, {14, 0})).state, BeltState::camera_moved);
+}
+
+TEST_F(States, DriftShakeAndLightAreNoKnock) {
+  hold(0.5, belt_at(0));
+  EXPECT_NEAR(hold(1, belt_at(90)).drift_mm.value(), 90, 0.5);
+  hold(0.25, belt_at(90, {20, 10}));
+  hold(1, belt_at(90));
+  const BeltRecord at_night = hold(1.5, [](double x, double y) {
+    return blend(40 + 25 * blotches(y + 300, x), 120, between(x - 90, -500, 500));
+  });
+  EXPECT_NEAR(at_night.drift_mm.value(), 90, 0.5);
+  EXPECT_FALSE(ever_moved);
+}
+
+TEST_F(States, ACoveredLensHasNoNumbersFromItsFirstFrame) {
+  hold(0.5, belt_at(30));
+  const Shade cover = [](double x, double /*y*/) { return 35 + x / 90; };
+  const BeltRecord covered = hold(kFrame, cover);
+  EXPECT_EQ(covered.state, BeltState::no_edge);
+  EXPECT_FALSE(covered.drift_mm || covered.left.position_mm);
+  EXPECT_EQ(hold(3, cover).state, BeltState::no_edge);
+  EXPECT_NEAR(hold(kFrame, belt_at(-40)).drift_mm.value(), -40, 0.5);
+  EXPECT_FALSE(ever_moved);
+}
+
+TEST_F(States, ALoadOverAWholeEdgeLeavesTheOther) {
+  hold(0.5, belt_at(10));
+  const BeltRecord belt = play(2, [](double t) -> Shade {
+    return [t](double x, double y) {
+      const double lumps = 12 * blotches(0, y - 400 * t);
+      return blend(belt_on_floor(x, y, 10), 120 + 40 * blotches(3 * x, 3 * y - 1200 * t),
+                   between(x + lumps, 460, 570));
+    };
+  });
+  EXPECT_EQ(belt.state, BeltState::one_edge);
+  EXPECT_NEAR(belt.drift_mm.value(), 10, 0.5);
+}
+
+TEST_F(States, APictureIsStillAfterASecondWithoutChange) {
+  const auto running = [](double t) -> Shade {
+    return [t](double x, double y) {
+      return belt_on_floor(x, y, 0) + 5 * between(x, -500, 500) * blotches(x, y - 400 * t);
+    };
+  };
+  EXPECT_EQ(play(1.5, running).still, false);
+  EXPECT_EQ(hold(0.75, running(2)).still, false);
+  const BeltRecord stopped = hold(0.5, running(2));
+  EXPECT_EQ(stopped.still, true);
+  EXPECT_EQ(stopped.state, BeltState::ok);
+  EXPECT_EQ(play(kFrame, running).still, false);
+}
+
+TEST(Stills, DoNotSwayEachOther) {
+  const auto picture = [](double drift) {
+    return draw([&](double x, double y) { return belt_on_floor(x - drift, y, 0); });
+  };
+  PictureLookout lookout(kFromAbove);
+  for (const double drift : {0.0, 4.0, 70.0, 70.0, 70.0}) {
+    const BeltRecord belt = lookout.sight(plane_of(picture(drift))).belt;
+    EXPECT_EQ(belt.drift_mm.value(),
+              PictureLookout(kFromAbove).sight(plane_of(picture(drift))).belt.drift_mm);
+  }
+}
+
+}  // namespace
+}  // namespace beltvision::test
