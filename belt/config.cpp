@@ -184,9 +184,11 @@ Config parse(const toml::table& file, const Path& folder) {
     throw InputError("it has no [belt] section. Make one with \"beltvision calibrate\".");
 
   Config config;
-  const Section belt(*top.table("belt"), {"image_size", "corners", "width_mm", "length_mm", "length_ratio"});
+  const Section belt(*top.table("belt"),
+                     {"image_size", "corners", "width_mm", "length_mm", "length_ratio", "lens"});
   config.belt = {belt.size("image_size"), belt.quad("corners"), belt.positive("width_mm"),
                  belt.positive("length_mm"), belt.positive("length_ratio")};
+  if (const std::string lens = belt.text("lens"); !lens.empty()) config.belt.lens = load_lens(folder / lens);
   config.belt.check();
   if (const toml::table* table = top.table("items")) {
     const std::string model = Section(*table, {"model"}).text("model");
@@ -194,6 +196,15 @@ Config parse(const toml::table& file, const Path& folder) {
   }
   if (const toml::table* table = top.table("alarms")) config.alarms = parse_alarms(*table);
   return config;
+}
+
+// The path is written relative to the file that holds it.
+std::string path_line(std::string_view key, const Path& path, const Path& file) {
+  const Path relative = std::filesystem::proximate(path, std::filesystem::absolute(file).parent_path());
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value<std::string>(relative.string()),
+                                 toml::format_flags::allow_unicode_strings);
+  return fmt::format("{} = {}\n", key, quoted.str());
 }
 
 void check_corners(const Quad& corners) {
@@ -273,14 +284,8 @@ void save_config(const Path& path, const Config& config) {
   if (!belt.width_mm) text += "# Add width_mm to get millimetres.\n";
   if (!belt.known_ratio())
     text += "# Add length_mm or length_ratio, from the far corners to the near ones, to get skew.\n";
-  if (!config.model.empty()) {
-    const Path model =
-        std::filesystem::proximate(config.model, std::filesystem::absolute(path).parent_path());
-    std::ostringstream quoted;
-    quoted << toml::toml_formatter(toml::value<std::string>(model.string()),
-                                   toml::format_flags::allow_unicode_strings);
-    text += "\n[items]\nmodel = " + quoted.str() + "\n";
-  }
+  if (belt.lens) text += path_line("lens", belt.lens->path, path);
+  if (!config.model.empty()) text += "\n[items]\n" + path_line("model", config.model, path);
   text += alarms_text(config.alarms);
   write_bytes(path, "configuration", text);
 }

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "belt/alarms/settings.hpp"
-#include "belt/files.hpp"
+#include "belt/lens_file.hpp"
 #include "kernels/core/homography.hpp"
 #include "kernels/core/image.hpp"
 
@@ -15,6 +15,7 @@ struct Calibration {
   Quad corners;  // on the belt's edges, in camera pixels: far left, far right, near right, near left
   std::optional<double> width_mm;
   std::optional<double> length_mm, length_ratio;  // at most one of them
+  std::optional<LensFile> lens;
 
   // Length over width, if it is known.
   [[nodiscard]] std::optional<double> known_ratio() const;

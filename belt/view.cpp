@@ -23,6 +23,14 @@ Quad corners_in(const Calibration& calibration, Size camera) {
                                           : stretch(calibration.image_size, camera)(calibration.corners);
 }
 
+// A lens file that names no size is taken to be for the calibration's.
+std::optional<Lens> lens_in(const Calibration& calibration, Size camera) {
+  if (!calibration.lens) return std::nullopt;
+  LensFile file = *calibration.lens;
+  file.image_size = file.image_size.value_or(calibration.image_size);
+  return file.for_picture(camera);
+}
+
 double length_ratio(const Calibration& calibration) {
   const auto& [a, b, c, d] = calibration.corners;
   return calibration.known_ratio().value_or((length(d - a) + length(c - b)) /
@@ -119,8 +127,8 @@ View View::through(const Mapping& to_camera, Size camera, Size size) {
 
 View View::plain(Size camera, Size size) { return through(stretch(size, camera), camera, size); }
 
-View View::rectified(const Calibration& calibration, Size camera, Size size,
-                     const std::optional<Lens>& lens) {
+View View::rectified(const Calibration& calibration, Size camera, Size size) {
+  const std::optional<Lens> lens = lens_in(calibration, camera);
   const double ratio = length_ratio(calibration);
   const double width = std::min(size.width / kWidthWithMargins, size.height / ratio);
   const BeltFrame belt{{(size.width - 1) / 2.0, (size.height - 1 - width * ratio) / 2},

@@ -27,8 +27,7 @@ struct View {
   // The camera's picture, stretched to `size`.
   static View plain(Size camera, Size size);
   // The belt from above, as large as fits `size`.
-  static View rectified(const Calibration& calibration, Size camera, Size size,
-                        const std::optional<Lens>& lens = {});
+  static View rectified(const Calibration& calibration, Size camera, Size size);
   static View rectified(const Calibration& calibration, Size camera);
 };
 

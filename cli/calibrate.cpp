@@ -24,7 +24,8 @@ Quad parse_corners(const std::string& text) {
   return quad_of(n);
 }
 
-// Calibrating again keeps the model and the alarm levels. A file that they cannot be read from is set aside.
+// Calibrating again keeps the lens, the model and the alarm levels. A file that they cannot be read from is
+// set aside.
 Config earlier_config(const Path& path) {
   if (!std::filesystem::is_regular_file(path) || std::filesystem::is_empty(path)) return {};
   try {
@@ -71,10 +72,12 @@ void find_corners(Input& input, const Path& picture, Calibration& calibration) {
 }  // namespace
 
 void calibrate(const CalibrateOptions& options) {
+  if (options.chessboard) return measure_lens(options);
   Input input(options.input);
   const Path picture = picture_path(options);
   for (const Path& written : {options.output, picture}) {
     refuse_same_file(written, options.input);
+    refuse_same_file(written, options.lens);
     for (const Path& still : input.stills()) refuse_same_file(written, still);
   }
   refuse_same_file(picture, options.output);
@@ -84,6 +87,7 @@ void calibrate(const CalibrateOptions& options) {
                           options.width_mm,
                           options.length_mm,
                           options.length_ratio};
+  if (!options.lens.empty()) calibration.lens = load_lens(options.lens);
   calibration.check();  // before a camera is kept waiting
   choose_decoders(false);
   if (options.corners.empty()) {
@@ -94,10 +98,11 @@ void calibrate(const CalibrateOptions& options) {
     if (!picture.empty()) write_check_picture(picture, first, calibration, "as given");
   }
 
+  Config config = earlier_config(options.output);
+  if (!calibration.lens) calibration.lens = config.belt.lens;
   const View view = View::rectified(calibration, calibration.image_size);
   const BeltFrame& belt = view.belt.value();
   check_in_view(view, belt);
-  Config config = earlier_config(options.output);
   config.belt = calibration;
   save_config(options.output, config);
   fmt::print("Wrote {}: pictures of {}x{} are rectified to {}x{}", options.output.string(), view.camera.width,

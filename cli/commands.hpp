@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "belt/files.hpp"
 
@@ -13,12 +14,16 @@ namespace beltvision::cli {
 struct CalibrateOptions {
   std::string input, corners;
   std::optional<double> width_mm, length_mm, length_ratio;
-  Path output, picture;
+  Path output, picture, lens;
+  std::optional<std::string> chessboard;
+  bool fisheye = false;
 };
 void calibrate(const CalibrateOptions& options);
+void measure_lens(const CalibrateOptions& options);
 
 struct TrainOptions {
   Path folder, config, output;
+  std::vector<double> scales{1};
 };
 void train(const TrainOptions& options);
 

@@ -97,7 +97,9 @@ std::string Input::description() const {
                                ? ""
                                : fmt::format("videoflip video-direction={} ! ", static_cast<int>(turn_));
   return "uridecodebin name=input caps=video/x-raw(ANY) expose-all-streams=false ! " + turn +
-         "videoconvert name=frames";
+         // Training reads these formats, and a run must see the same luma.
+         "videoconvert name=frames ! capsfilter "
+         "caps=\"video/x-raw(memory:CUDAMemory),format={NV12,I420};video/x-raw,format={NV12,I420,GRAY8}\"";
 }
 
 void Input::connect(Pipeline& pipeline) {

@@ -38,9 +38,22 @@ void declare(CLI::App& app, CalibrateOptions& options) {
   command->add_option("--width-mm", options.width_mm, "The belt's width");
   command->add_option("--length-mm", options.length_mm, "The distance from the far corners to the near ones");
   command->add_option("--length-ratio", options.length_ratio, "That distance over the belt's width");
-  add_path(command, "-o,--output", options.output, "The configuration to write")->required();
+  add_path(command, "-o,--output", options.output, "The configuration or lens file to write")->required();
   add_path(command, "--picture", options.picture,
            "The PNG picture to check the corners on (default without --corners: beside the configuration)");
+  add_path(command, "--lens", options.lens, "The camera's lens file, from --chessboard or from OpenCV");
+  CLI::Option* chessboard =
+      command
+          ->add_option_function<std::string>(
+              "--chessboard",
+              [&options](const std::string& text) { options.chessboard = text.empty() ? "9x6" : text; },
+              "Measure the lens instead, from a board with this many inner corners (default: 9x6)")
+          ->expected(0, 1)
+          ->type_name("COLUMNSxROWS");
+  for (const char* other :
+       {"--corners", "--width-mm", "--length-mm", "--length-ratio", "--picture", "--lens"})
+    chessboard->excludes(other);
+  command->add_flag("--fisheye", options.fisheye, "The lens to measure is a fisheye")->needs(chessboard);
 }
 
 void declare(CLI::App& app, TrainOptions& options) {
@@ -49,6 +62,11 @@ void declare(CLI::App& app, TrainOptions& options) {
   add_path(command, "DIR", options.folder, "images/ and labels/, or pictures with labels beside them")
       ->required();
   add_path(command, "--config", options.config, "Teach on the rectified belt of this configuration");
+  command
+      ->add_option("--scales", options.scales,
+                   "The sizes to look for, as factors of the taught one, like 0.8,1,1.25")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add_path(command, "-o,--output", options.output, "The model to write")->required();
 }
 

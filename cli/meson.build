@@ -4,10 +4,13 @@ gst_tag = dependency('gstreamer-tag-1.0', version: gst_version, include_type: 's
 pipeline_lib = static_library('beltvision-pipeline', 'pipeline.cpp', dependencies: elements_dep)
 pipeline_dep = declare_dependency(link_with: pipeline_lib, dependencies: elements_dep)
 
+subdir('chessboard')
+
 command = executable('beltvision',
   'belt_search.cpp',
   'calibrate.cpp',
   'check_picture.cpp',
+  'chessboard/command.cpp',
   'demo.cpp',
   'doctor.cpp',
   'input.cpp',
@@ -17,7 +20,9 @@ command = executable('beltvision',
   'summary.cpp',
   'train.cpp',
   'video_file.cpp',
-  dependencies: [pipeline_dep, gst_app, gst_tag, dependency('CLI11', include_type: 'system')],
+  dependencies: [pipeline_dep, gst_app, gst_tag, dependency('dl'), dependency('CLI11', include_type: 'system')],
   install: true,
   install_rpath: private_libdir,
+  build_rpath: '$ORIGIN/chessboard',
 )
+alias_target('command', command, chessboard)

@@ -103,6 +103,7 @@ void report(const Assessment& assessment, double threshold) {
 void train(const TrainOptions& options) {
   const auto calibration =
       options.config.empty() ? std::nullopt : std::optional(load_config(options.config).belt);
+  check_scales(options.scales);
   const std::vector<Pair> pairs = find_pairs(options.folder);
   refuse_same_file(options.output, options.config);
   static_cast<void>(DraftFile(options.output, "model"));  // fails now, and not after the training
@@ -120,7 +121,8 @@ void train(const TrainOptions& options) {
     items += pictures.emplace_back(load(pair, class_names)).labels.size();
   }
   Assessment assessment;
-  const Model model = beltvision::train(pictures, calibration, &assessment);
+  Model model = beltvision::train(pictures, calibration, &assessment);
+  model.scales = options.scales;
   save_model(options.output, model);
 
   fmt::print("Wrote {}, taught by {} item{} in {} picture{}{}.\n", options.output.string(), items,

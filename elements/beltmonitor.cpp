@@ -5,6 +5,7 @@
 #include "elements/base/transform.hpp"
 #include "elements/elements.hpp"
 #include "elements/memory/staging.hpp"
+#include "elements/meta/standard_metas.hpp"
 #include "elements/monitor/edge_watch.hpp"
 #include "elements/monitor/frame_clock.hpp"
 #include "elements/monitor/motion_watch.hpp"
@@ -27,6 +28,7 @@ class BeltMonitor final : public Processor {
         trip_percent{AlarmSettings::kTripPercent};
     Overridable<double> on_delay{AlarmSettings::kOnDelay}, off_delay{AlarmSettings::kOffDelay};
     Overridable<bool> latch;
+    bool export_metas = false;
     Overridable<double> no_video_timeout{1};
 
     [[nodiscard]] AlarmSettings over(AlarmSettings alarms) const {
@@ -66,6 +68,10 @@ class BeltMonitor final : public Processor {
          &Settings::off_delay,
          {.max = AlarmSettings::kMaxDelay, .live = true}},
         {"latch", "Hold a trip until the signal reset-trip", &Settings::latch, {.live = true}},
+        {"export-metas",
+         "Also publish the items as ROI metas and GstAnalytics detections",
+         &Settings::export_metas,
+         {.live = true}},
         {"no-video-timeout",
          "The seconds without a frame that make a no-video record (0: never; unset: only for live sources)",
          &Settings::no_video_timeout,
@@ -136,6 +142,7 @@ class BeltMonitor final : public Processor {
 
     reporter_->report(*record, in_video ? std::optional(elapsed) : std::nullopt);
     frame.attach(RecordMeta{record});
+    if (settings_.export_metas) export_items(*record, frame);
   }
 
   void end_of_stream() override {
@@ -182,6 +189,13 @@ class BeltMonitor final : public Processor {
     }
   }
 
+  void export_items(const Record& record, const Frame& frame) {
+    for (const ItemRecord& item : record.items)
+      exporter_.add(
+          {item.box_px, static_cast<float>(item.score), record.classes->at(item.label).c_str(), item.id});
+    exporter_.publish(frame.buffer(), stream_->input.size());
+  }
+
   const Settings& settings_;
   const Stream* stream_ = nullptr;
   std::optional<Config> own_config_;
@@ -196,6 +210,7 @@ class BeltMonitor final : public Processor {
   Staging<DetectionList> staged_boxes_;
   DetectionReader reader_;
   Recycler<Record> records_;
+  MetaExporter exporter_;
   std::optional<Reporter> reporter_;
   std::optional<VideoTimer> video_timer_;  // after the reporter, which its thread uses
 };

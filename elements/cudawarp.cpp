@@ -1,4 +1,3 @@
-#include "belt/lens_file.hpp"
 #include "elements/base/numbers.hpp"
 #include "elements/base/transform.hpp"
 #include "elements/elements.hpp"
@@ -145,14 +144,15 @@ class CudaWarp final : public Processor {
     if (!config_) return asked;
     Calibration belt = config_->belt;
     belt.corners = asked.corners.value_or(belt.corners);
+    if (lens_) belt.lens = lens_;
     belt.check();
     return {.belt = belt};
   }
 
   [[nodiscard]] View view_for(Size camera, Size size) const {
     const Request asked = request();
+    if (asked.belt) return View::rectified(*asked.belt, camera, size);
     const std::optional<Lens> lens = lens_ ? std::optional(lens_->for_picture(camera)) : std::nullopt;
-    if (asked.belt) return View::rectified(*asked.belt, camera, size, lens);
     Homography to_camera =
         Homography::resizing(1.0 * camera.width / size.width, 1.0 * camera.height / size.height);
     if (asked.matrix) to_camera = matrix_map(*asked.matrix, settings_.inverse, camera, size);

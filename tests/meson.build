@@ -29,7 +29,8 @@ if not get_option('kernels_only')
                            'elements/errors.cpp', 'elements/gpu.cpp', 'elements/lines.cpp',
                            'elements/main.cpp', 'elements/warp.cpp', optional_tests, override_options: quick,
                            dependencies: [line, gtest, api_dep, gst_check, gst_analytics, gst_cuda]),
-    'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp', 'pipelines/manual.cpp',
+    'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp', 'pipelines/lens.cpp',
+                            'pipelines/manual.cpp',
                             override_options: quick, dependencies: [belt_dep, gtest, json]),
   }
 

@@ -6,7 +6,7 @@ namespace beltvision {
 namespace {
 
 bool show_the_same(const View& a, const View& b) {
-  return a.size == b.size && a.camera == b.camera && a.to_camera.m == b.to_camera.m;
+  return a.size == b.size && a.camera == b.camera && a.to_camera.homography.m == b.to_camera.homography.m;
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Everything that is drawn, text included, is a straight stroke with round ends.
 #pragma once
 
-#include "kernels/core/image.hpp"
+#include "kernels/core/samples.hpp"
 
 namespace beltvision {
 
@@ -26,29 +26,54 @@ BV_PORTABLE float distance_to(const Stroke& s, float x, float y) {
   return sqrtf(dx * dx + dy * dy);
 }
 
-// Paints a sample at (x, y) luma pixels, with a smooth edge.
-BV_PORTABLE void paint(const Stroke& s, float x, float y, uint8_t ink, uint8_t& sample) {
-  const int weight =
-      static_cast<int>(clamped(s.radius + 0.5F - distance_to(s, x, y), 0.F, 1.F) * s.ink.opacity);
-  if (weight > 0) sample = static_cast<uint8_t>((sample * (255 - weight) + ink * weight + 127) / 255);
+// A picture in any format.
+struct Canvas {
+  explicit Canvas(const Image& image) : layout(layout_of(image.format)) {
+    for (int c = 0; c < at_most(layout.count, 3); ++c) components[c] = component_of(image, c);
+  }
+
+  PixelLayout layout;
+  std::array<Samples, 3> components{};
+};
+
+// The ink is BT.709, in limited range.
+BV_PORTABLE int ink_of(Ink ink, int component, bool rgb) {
+  if (!rgb) return component == 0 ? ink.y : component == 1 ? ink.u : ink.v;
+  const int u = ink.u - 128;
+  const int v = ink.v - 128;
+  const int tint = component == 0 ? 459 * v : component == 1 ? -55 * u - 136 * v : 541 * u;
+  return clamped((298 * (ink.y - 16) + tint + 128) / 256, 0, 255);
 }
 
-// Paints the 2x2 pixels that share chroma sample (x, y).
-BV_PORTABLE void paint_quad(const Stroke& s, const Image& image, int x, int y) {
-  const Plane luma = image.planes[0];
-  for (int row = 2 * y; row < at_most(2 * y + 2, luma.height); ++row) {
-    for (int column = 2 * x; column < at_most(2 * x + 2, luma.width); ++column) {
-      paint(s, static_cast<float>(column), static_cast<float>(row), s.ink.y, luma.row(row)[column]);
+// Paints one sample, with a smooth edge.
+BV_PORTABLE void paint_sample(const Stroke& s, const Canvas& canvas, int component, int x, int y) {
+  const PixelLayout& layout = canvas.layout;
+  const auto centre = [&](int sample, int pixels) {
+    return component == 0 ? static_cast<float>(sample)
+                          : (static_cast<float>(sample) + 0.5F) * static_cast<float>(pixels) - 0.5F;
+  };
+  const float distance = distance_to(s, centre(x, layout.chroma_columns), centre(y, layout.chroma_rows));
+  const int weight = static_cast<int>(clamped(s.radius + 0.5F - distance, 0.F, 1.F) * s.ink.opacity);
+  if (weight == 0) return;
+  const auto mix = [&](int sample, int ink) { return (sample * (255 - weight) + ink * weight + 127) / 255; };
+  const Samples& samples = canvas.components[component];
+  uint8_t* pixel = samples.pixel(x, y);
+  const int ink = ink_of(s.ink, component, layout.rgb);
+  if (layout.bits == 8) return samples.store<uint8_t>(pixel, 0, mix(samples.load<uint8_t>(pixel, 0), ink));
+  samples.store<uint16_t>(pixel, 0,
+                          mix(samples.load<uint16_t>(pixel, 0), ink << 8) & 0xffff << (16 - layout.bits));
+}
+
+// Paints the samples of the 2x2 pixels from (2 x, 2 y).
+BV_PORTABLE void paint_quad(const Stroke& s, const Canvas& canvas, int x, int y) {
+  for (int c = 0; c < at_most(canvas.layout.count, 3); ++c) {
+    const int across = c == 0 ? 2 : 2 / canvas.layout.chroma_columns;
+    const int down = c == 0 ? 2 : 2 / canvas.layout.chroma_rows;
+    for (int row = down * y; row < at_most(down * (y + 1), canvas.components[c].height); ++row) {
+      for (int column = across * x; column < at_most(across * (x + 1), canvas.components[c].width); ++column)
+        paint_sample(s, canvas, c, column, row);
     }
   }
-  if (image.format == PixelFormat::gray8) return;
-  const bool interleaved = image.format == PixelFormat::nv12;
-  uint8_t* u = image.planes[1].row(y) + (interleaved ? 2 * x : x);
-  uint8_t* v = interleaved ? u + 1 : image.planes[2].row(y) + x;
-  const float centre_x = static_cast<float>(2 * x) + 0.5F;
-  const float centre_y = static_cast<float>(2 * y) + 0.5F;
-  paint(s, centre_x, centre_y, s.ink.u, *u);
-  paint(s, centre_x, centre_y, s.ink.v, *v);
 }
 
 }  // namespace drawing

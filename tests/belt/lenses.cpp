@@ -76,8 +76,9 @@ TEST(LensFiles, FaultsAreNamed) {
 }
 
 TEST(LensFiles, ABeltsCornersStayWhereTheCameraSeesThem) {
-  const Calibration belt{{640, 480}, {{{150, 40}, {500, 50}, {600, 440}, {60, 430}}}};
-  const View view = View::rectified(belt, {640, 480}, {700, 500}, lens_from(kOpenCvYaml).lens);
+  const Calibration belt{
+      {640, 480}, {{{150, 40}, {500, 50}, {600, 440}, {60, 430}}}, {}, {}, {}, lens_from(kOpenCvYaml)};
+  const View view = View::rectified(belt, {640, 480}, {700, 500});
   const Point far_left = view.belt->origin - Point{view.belt->width_px / 2, 0};
   EXPECT_LT(length(view.to_camera(far_left) - belt.corners[0]), 1e-6);
   EXPECT_LT(length(view.to_camera.back(belt.corners)->at(0) - far_left), 1e-6);

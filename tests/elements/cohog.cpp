@@ -46,6 +46,28 @@ TEST_P(CudaCohog, ALiblinearModelFindsItsPatchInThePyramid) {
                  InputError, "cut short");
 }
 
+// videoconvert brings each format back to RGB, where the overlay must look as it does on NV12.
+TEST_P(CudaCohog, TheWholeLineWorksInEveryKindOfFormat) {
+  const auto line_in = [](const std::string& format) {
+    return launch(camera(2) + " ! videoconvert dither=none ! video/x-raw,format=" + format + " ! " +
+                  it("cudawarp config={config}") + " ! " + kAnalysis +
+                  " ! beltoverlay ! videoconvert ! video/x-raw,format=RGB");
+  };
+  const Outcome expected = line_in("NV12");
+  for (const char* format : {"YUY2", "P010_10LE", "BGR", "xRGB"}) {
+    const Outcome outcome = line_in(format);
+    const Mistakes mistakes = compare(outcome.records.at(1), outcome.truths.at(1));
+    EXPECT_LT(mistakes.drift_mm, 1) << format;
+    EXPECT_LE(mistakes.missed + mistakes.invented, 1) << format;
+    ASSERT_EQ(outcome.pixels.size(), expected.pixels.size());
+    const auto far_apart = [](uint8_t a, uint8_t b) { return std::abs(a - b) > 40 ? 1 : 0; };
+    EXPECT_LT(std::inner_product(outcome.pixels.begin(), outcome.pixels.end(), expected.pixels.begin(),
+                                 size_t{0}, std::plus<>(), far_apart),
+              expected.pixels.size() / 50)
+        << format;
+  }
+}
+
 // The configuration claims a wider belt, so that the model expects smaller items than there are.
 TEST_P(CudaCohog, ScalesFindItemsOfAnotherSize) {
   const Scratch folder;

@@ -30,13 +30,15 @@ TEST_P(Drawing, EqualsPaintingEveryPixelWithEveryStroke) {
     strokes.push_back(stroke_between(from, from + reach, uniform(0.2, 4), {byte(), byte(), byte(), byte()}));
   }
   add_text(strokes, "drift +3.1 mm é", {3, 3}, 9, {235, 128, 128, 255});
-  for (const PixelFormat format : {PixelFormat::gray8, PixelFormat::nv12, PixelFormat::i420}) {
+  for (const PixelFormat format :
+       {PixelFormat::gray8, PixelFormat::nv12, PixelFormat::i420, PixelFormat::yuy2, PixelFormat::p010,
+        PixelFormat::bgr, PixelFormat::xrgb}) {
     const GuardedImage picture(device, format, {101, 67}, blank);
     Painter(device).paint(strokes, picture.image());
     const GuardedImage expected(open_cpu(), format, {101, 67}, blank);
+    const drawing::Canvas canvas(expected.image());
     for (const Stroke& stroke : strokes) {
-      for (int quad = 0; quad < 51 * 34; ++quad)
-        drawing::paint_quad(stroke, expected.image(), quad % 51, quad / 51);
+      for (int quad = 0; quad < 51 * 34; ++quad) drawing::paint_quad(stroke, canvas, quad % 51, quad / 51);
     }
     EXPECT_TRUE(picture.read() == expected.read());
   }

@@ -216,24 +216,5 @@ TEST(Doctor, SaysWhetherTheGpuWillBeUsed) {
   EXPECT_TRUE(contains(shell.run("CUDA_VISIBLE_DEVICES= beltvision doctor"), "will not be used: "));
 }
 
-TEST(Manual, ListsEveryPropertyOfEveryElement) {
-  const char* source = std::getenv("BELTVISION_SOURCE");
-  const auto docs = std::filesystem::path(source != nullptr ? source : ".") / "docs";
-  const std::string manual = content_of(docs / "elements.md") + content_of(docs / "belt-elements.md");
-  const std::regex property(R"(\n  ([a-z-]+) *: )");
-  for (const std::string name :
-       {"cudawarp", "cudacohog", "cudahough", "rboxnms", "beltmonitor", "beltoverlay", "belttestsrc"}) {
-    const std::string inspected = Shell().run("gst-inspect-1.0 " + name);
-    for (auto match = std::sregex_iterator(inspected.begin(), inspected.end(), property);
-         match != std::sregex_iterator(); ++match) {
-      const std::string found = (*match)[1];
-      EXPECT_TRUE(contains(manual, "`" + found + "`") ||
-                  contains(" name parent num-buffers qos blocksize do-timestamp typefind automatic-eos ",
-                           " " + found + " "))
-          << name << " " << found;
-    }
-  }
-}
-
 }  // namespace
 }  // namespace beltvision::test

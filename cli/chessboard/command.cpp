@@ -1,0 +1,70 @@
+#include <dlfcn.h>
+
+#include "belt/text.hpp"
+#include "cli/chessboard/solver.hpp"
+#include "cli/commands.hpp"
+#include "cli/input.hpp"
+#include "cli/warning.hpp"
+
+namespace beltvision::cli {
+namespace {
+
+constexpr size_t kMaxPictures = 60;
+constexpr double kSecondsApart = 0.5, kGoodReach = 0.7;
+
+Size parse_board(const std::string& text) {
+  std::vector<int> sides;
+  const std::vector<std::string> fields = split(text, "xX*, ");
+  for (const std::string& field : fields) {
+    const double side = to_number(field).value_or(0);
+    if (side >= 3 && side <= 100 && side == std::floor(side)) sides.push_back(static_cast<int>(side));
+  }
+  if (fields.size() != 2 || sides.size() != 2)
+    throw InputError(
+        "--chessboard got \"{}\". Give the inner corners across and down, from 3 to 100, like 9x6.", text);
+  return {sides[0], sides[1]};
+}
+
+// The module stays loaded, since its exceptions outlive the call.
+auto load_solver() {
+  void* module = dlopen("libbeltvision-chessboard.so", RTLD_NOW);
+  if (module == nullptr)
+    throw InputError(
+        "Measuring a lens needs OpenCV's calib3d, and {}. Install it, and build beltvision again.",
+        dlerror());
+  return reinterpret_cast<decltype(&beltvision_measure_lens)>(dlsym(module, "beltvision_measure_lens"));
+}
+
+}  // namespace
+
+void measure_lens(const CalibrateOptions& options) {
+  const Size board = parse_board(*options.chessboard);
+  if (lower_case(options.output.extension()) == ".toml")
+    throw InputError(
+        "--chessboard writes a lens file, not a configuration. Give -o lens.yaml, and then calibrate with "
+        "--lens lens.yaml.");
+  Input input(options.input);
+  refuse_same_file(options.output, options.input);
+  for (const Path& still : input.stills()) refuse_same_file(options.output, still);
+  static_cast<void>(DraftFile(options.output, "lens file"));  // fails now, and not after the work
+  const auto solve = load_solver();
+
+  choose_decoders(false);
+  const DevicePtr cpu = open_cpu();
+  std::vector<ImageBuffer> lumas;
+  std::vector<ConstPlane> planes;
+  for (const Picture& picture : input.first_pictures(kMaxPictures, kSecondsApart)) {
+    const Plane luma = lumas.emplace_back(cpu, picture.format.size()).luma();
+    extract_luma(*cpu, MappedFrame(picture.buffer.get(), picture.format, GST_MAP_READ).image(), luma);
+    planes.push_back(luma);
+  }
+  LensMeasurement lens;
+  solve(planes, board, options.fisheye, lens);
+  write_bytes(options.output, "lens file", lens.file);
+  fmt::print("Wrote {}: the board was in {} of {} pictures, and the model fits it to {:.2f} pixels.\n",
+             options.output.string(), lens.boards, planes.size(), lens.error_px);
+  if (lens.reach < kGoodReach)
+    warn("The board never came near the picture's corners, so the correction there is a guess.");
+}
+
+}  // namespace beltvision::cli
