@@ -30,14 +30,15 @@ Split split(std::span<const Lesson> lessons, size_t classes) {
   };
   for (const Lesson& lesson : lessons) tally(lesson, 1);
   Split parts;
-  for (auto lesson = lessons.rbegin(); lesson != lessons.rend(); ++lesson) {
+  for (size_t i = lessons.size(); i-- > 0;) {
+    const Lesson* lesson = &lessons[i];
     tally(*lesson, -1);
     const bool has_items = std::any_of(lesson->items.begin(), lesson->items.end(),
                                        [](const Detection& item) { return item.score > 0; });
     const bool hold = has_items && 3 * parts.held_out.size() <= parts.taught.size() &&
                       std::find(examples.begin(), examples.end(), 0) == examples.end();
     if (!hold) tally(*lesson, 1);
-    (hold ? parts.held_out : parts.taught).push_back(&*lesson);
+    (hold ? parts.held_out : parts.taught).push_back(lesson);
   }
   return parts;
 }
