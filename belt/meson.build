@@ -1,7 +1,6 @@
 json = dependency('nlohmann_json', include_type: 'system')
 
 belt_sources = files(
-  'alarm.cpp',
   'annotation.cpp',
   'config.cpp',
   'files.cpp',

@@ -90,13 +90,22 @@ struct CountErrors {
 
   void add(const Film& film) {
     std::map<int64_t, int> balance;  // by true id: times counted, less times due
+    const Votes votes = votes_in(film);
     for (size_t i = 0; i < film.records.size(); ++i) {
       for (const CountedItem& due : film.truths[i].counted) --balance[due.id];
       for (const CountedItem& counted : film.records[i].counted) {
-        const ItemRecord* truth = true_item(film.records[i], counted, film.truths[i]);
-        ++(truth != nullptr ? balance[truth->id.value()] : surplus);
+        const auto found = votes.find({counted.id, film.records[i].classes->at(counted.label)});
+        const auto fewer = [](const auto& a, const auto& b) { return a.second < b.second; };
+        ++(found == votes.end()
+               ? surplus
+               : balance[std::max_element(found->second.begin(), found->second.end(), fewer)->first]);
       }
     }
+    for (size_t i = 0; i < film.records.back().counts.size(); ++i)
+      fmt::print("{}: {} counted, ", film.records.back().classes->at(i), film.records.back().counts[i]);
+    fmt::print("against {} cartons and {} trays\n", film.truths.back().counts.at(0),
+               film.truths.back().counts.at(1));
+    std::fflush(stdout);
     // An item that lies on the line as the film starts or ends may fairly fall on either side of it.
     for (const Record* end : {&film.truths.front(), &film.truths.back()}) {
       for (const ItemRecord& item : end->items) {
@@ -110,15 +119,20 @@ struct CountErrors {
     for (const auto& [id, difference] : balance) (difference < 0 ? missed : surplus) += std::abs(difference);
   }
 
-  static const ItemRecord* true_item(const Record& record, CountedItem counted, const Record& truth) {
-    const auto item = std::find_if(record.items.begin(), record.items.end(),
-                                   [&](const ItemRecord& i) { return i.id == counted.id; });
-    for (const ItemRecord& candidate : truth.items) {
-      if (length(centre_of(candidate) - centre_of(*item)) < 30 &&
-          truth.classes->at(candidate.label) == record.classes->at(counted.label))
-        return &candidate;
+  // For a track's id and a class: in how many frames it lay on each true item of that class.
+  using Votes = std::map<std::pair<int64_t, std::string>, std::map<int64_t, int>>;
+
+  static Votes votes_in(const Film& film) {
+    Votes votes;
+    for (size_t i = 0; i < film.records.size(); ++i) {
+      for (const ItemRecord& item : film.records[i].items) {
+        for (const ItemRecord& truth : film.truths[i].items) {
+          if (length(centre_of(truth) - centre_of(item)) < 30)
+            ++votes[{item.id.value(), film.truths[i].classes->at(truth.label)}][truth.id.value()];
+        }
+      }
     }
-    return nullptr;
+    return votes;
   }
 };
 
