@@ -70,7 +70,7 @@ __device__ void shrink(const Job& job, int cell_row, int first_cell) {
   if (sample == 0) job.out->thumbnail[cell_row][cell] = cell_mean(sum, columns, in_view);
 }
 
-__global__ void __launch_bounds__(kThreads, 3) probe_kernel(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kThreads) probe_kernel(const __grid_constant__ Job job) {
   const int block = blockIdx.x;
   if (block < kCrossingBlocks) {
     cross(job, block / kStretches, block % kStretches);

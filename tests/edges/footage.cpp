@@ -124,14 +124,14 @@ TEST(Accuracy, DayAndNightEachStillAlone) {
   NEEDS_FULL_RUN();
   const Shell shell;
   shell.run(fmt::format(R"(for still in '{}'/*.jpg; do beltvision run "$still" -o - || )"
-                        R"(echo '{{"belt": {{"state": "refused"}}}}'; done >out.jsonl)",
+                        R"(echo '{{"belt": {{"state": "refused"}}}}'; done | cat >out.jsonl)",
                         data("belt-day-night/images")));
   const DayAndNight score(shell.records("out.jsonl"));
   fmt::print(
       "Measured: belt-day-night, the belt found anew in each still: both edges within 2% in {} of {}, and {} "
       "refused\n",
       score.right, score.stills, score.stills - static_cast<double>(score.centre_errors.size()));
-  EXPECT_GE(score.right, 0.93 * score.stills);
+  EXPECT_GE(score.right, 0.95 * score.stills);
 }
 
 TEST(Accuracy, OreViews) {

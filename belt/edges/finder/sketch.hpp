@@ -26,7 +26,7 @@ class Field {
                    clamped(x, 0, size_.width - 1)];
   }
   [[nodiscard]] float at(Point p) const {
-    return at(static_cast<int>(p.x + 0.5), static_cast<int>(p.y + 0.5));
+    return at(static_cast<int>(std::lrint(p.x)), static_cast<int>(std::lrint(p.y)));
   }
   [[nodiscard]] bool holds(Point p) const {
     return p.x >= 0 && p.y >= 0 && p.x <= size_.width - 1 && p.y <= size_.height - 1;
