@@ -36,7 +36,7 @@ class CudaHough final : public Processor {
 
   static PropertyTable<Settings> properties() {
     return Settings::MessageSettings::with_properties<Settings>({
-        {"votes-from", "What votes for lines", &Settings::votes_from, {.live = true}},
+        {"votes-from", "What votes for lines", &Settings::votes_from},
         {"tensor-id", "The tensor to vote from (unset: the frame's only one)", &Settings::tensor_id},
         {"angle-min",
          "The first angle of a line's normal, in degrees; 0 is a vertical line",
@@ -159,7 +159,10 @@ class CudaHough final : public Processor {
     const Size size{tensor->shape[2], tensor->shape[1]};
     if (!weights_ || weights_->tensor_size() != size) {
       check_size(size, "The tensor to vote from");
-      plan(for_tensor(search_in(stream_->view()), size));
+      HoughParams params = for_tensor(search_in(stream_->view()), size);
+      if (!settings_.threshold.is_set)
+        params.threshold = kDefaultPixels * params.voters.cap;  // of the tensor
+      plan(params);
       weights_.emplace(stream_->device(), size, params_.size);
     }
     frame.queue();

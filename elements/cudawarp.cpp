@@ -36,7 +36,7 @@ class CudaWarp final : public Processor {
   struct Settings : DeviceSettings {
     std::string config, lens, matrix, corners;
     bool inverse = false, expand = false;
-    double rotate = 0;
+    Overridable<double> rotate;
     int width = 0, height = 0;
     Method method = Method::bilinear;
     Border border = Border::constant;
@@ -88,7 +88,7 @@ class CudaWarp final : public Processor {
 
   [[nodiscard]] Shape output_shape(Size input) const override {
     const Request asked = request();
-    Size natural = settings_.expand ? rotated_size(settings_.rotate, input) : input;
+    Size natural = settings_.expand ? rotated_size(settings_.rotate.value, input) : input;
     if (asked.corners) natural = size_between(*asked.corners);
     // Caps may change again before a frame comes, so a picture that does not fit is refused only in
     // configure().
@@ -99,7 +99,7 @@ class CudaWarp final : public Processor {
     if (size.width == 0) size.width = even_side(1.0 * natural.width * size.height / natural.height);
     if (size.height == 0) size.height = even_side(1.0 * natural.height * size.width / natural.width);
     check_size(size, "The warped picture");
-    return {size, asked.belt || asked.corners, std::abs(std::remainder(settings_.rotate, 180)) == 90};
+    return {size, asked.belt || asked.corners, std::abs(std::remainder(settings_.rotate.value, 180)) == 90};
   }
 
   void configure(const Stream& stream) override {
@@ -125,7 +125,7 @@ class CudaWarp final : public Processor {
   // Throws an InputError if the properties make no warp.
   [[nodiscard]] Request request() const {
     const Settings& s = settings_;
-    if (int{!s.matrix.empty()} + int{s.rotate != 0} + int{!s.corners.empty() || config_} > 1)
+    if (int{!s.matrix.empty()} + int{s.rotate.value != 0} + int{!s.corners.empty() || config_} > 1)
       throw InputError(
           "cudawarp has more than one of matrix, rotate, and corners or config. Set one, or chain two "
           "elements.");
@@ -157,8 +157,8 @@ class CudaWarp final : public Processor {
         Homography::resizing(1.0 * camera.width / size.width, 1.0 * camera.height / size.height);
     if (asked.matrix) to_camera = matrix_map(*asked.matrix, settings_.inverse, camera, size);
     if (asked.corners) to_camera = corners_map(corrected(*asked.corners, lens), size);
-    if (settings_.rotate != 0 || (settings_.expand && !asked.matrix && !asked.corners))
-      to_camera = rotation_map(settings_.rotate, camera, size);
+    if (settings_.rotate.is_set && !asked.matrix && !asked.corners)
+      to_camera = rotation_map(settings_.rotate.value, camera, size);
     return View::through({to_camera, lens}, camera, size);
   }
 

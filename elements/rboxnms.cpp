@@ -117,8 +117,11 @@ class RboxNms final : public Processor {
   static std::vector<std::string> labels_in(const std::string& text) {
     std::error_code ignored;
     const bool is_file =
-        std::filesystem::is_regular_file(text, ignored) || text.ends_with(".txt") || text.ends_with(".names");
+        std::filesystem::is_regular_file(text, ignored) ||
+        (text.find_first_of(",;") == std::string::npos && text.find_first_of("./") != std::string::npos);
     std::vector<std::string> labels = is_file ? load_class_names(text) : split(text, ",;");
+    if (is_file && (labels.empty() || text.ends_with(".yaml") || text.ends_with(".yml")))
+      throw InputError("{} is no list of labels. Give a text file with one class name a line.", text);
     for (std::string& label : labels)
       label = g_strstrip(Owned<char>(g_utf8_make_valid(label.c_str(), -1)).get());
     return labels;

@@ -27,6 +27,8 @@ typedef struct {
 
 /* Attaches a tensor to a writable buffer, for rboxnms or cudahough, in place of one with the same id.
  *
+ * Work on a default CUDA stream cannot be followed: wait for it first.
+ *
  * The data is not copied, and must not change until `release` is called with `user_data`. That happens once,
  * on any thread, when the buffer and its copies are gone, or at once if this fails. `release` may be NULL. */
 gboolean beltvision_buffer_add_tensor(GstBuffer* buffer, const BeltvisionTensor* tensor,

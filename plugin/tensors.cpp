@@ -16,6 +16,10 @@ Tensor tensor_of(const BeltvisionTensor* given, std::shared_ptr<void> owner) {
   Tensor tensor{given->id,
                 Tensor::describe(kTypes[given->type], {given->dims, given->n_dims}, Tensor::Order::row_major),
                 given->memory == BELTVISION_MEMORY_CUDA, given->cuda_stream, std::move(owner)};
+  if (const auto handle = reinterpret_cast<uintptr_t>(given->cuda_stream); handle == 1 || handle == 2)
+    throw InputError(
+        "A default stream means another in the pipeline's context. Wait for it and give NULL, or give a "
+        "stream of your own.");
   tensor.view.data = given->data;
   if ((given->data == nullptr && tensor.bytes() > 0) ||
       reinterpret_cast<uintptr_t>(given->data) % size_of(tensor.view.type) != 0)

@@ -87,7 +87,7 @@ void add_detections(GstBuffer* buffer, std::span<const Finding> findings, GstClo
   for (const Finding& finding : findings) {
     const Box& box = finding.box;
     const auto whole = [](float value) {
-      return static_cast<gint>(std::lround(clamped(value, -1e9F, 1e9F)));
+      return static_cast<gint>(std::floor(clamped(value, -1e9F, 1e9F) + 0.5F));
     };
     const auto turn = static_cast<gfloat>(box.angle - 2 * kPi * std::floor(box.angle / (2 * kPi)));
     GstAnalyticsODMtd detection{};

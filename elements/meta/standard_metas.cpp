@@ -13,7 +13,7 @@ namespace {
 // The pixels that lie within `reach` of `centre`, and in the picture.
 Span pixels_around(double centre, double reach, int side) {
   const auto border = [&](double at) {
-    return static_cast<int>(clamped<double>(std::round(at + 0.5), 0, side));
+    return static_cast<int>(clamped<double>(std::floor(at + 0.5), 0, side));
   };
   return {border(centre - reach), border(centre + reach)};
 }

@@ -30,7 +30,7 @@ Angle angle_at(double angle, double rho_step, const std::optional<Orientations>&
 
 void allow_for_echoes(const HoughParams& params, Space& space) {
   constexpr double kWidestDegrees = 5;
-  constexpr int kMostSteps = 16;
+  constexpr int kMostSteps = 128;
   const double thickness = params.voters.cap == 1 ? 1.25 : 3;  // of a line of voters, in pixels
   space.echo_angles = at_most(static_cast<int>(kWidestDegrees / params.angle_step),
                               at_most(kMostSteps, (space.angles - 1) / 2));
@@ -60,13 +60,17 @@ void check(const HoughParams& p) {
 
 }  // namespace
 
-Plan::Plan(const HoughParams& params)
-    : size(params.size),
-      max_lines(params.max_lines),
-      floor(params.voters.floor),
-      cap(params.voters.cap),
-      visible(params.visible) {
-  check(params);
+Plan::Plan(const HoughParams& asked)
+    : size(asked.size),
+      max_lines(asked.max_lines),
+      floor(asked.voters.floor),
+      cap(asked.voters.cap),
+      visible(asked.visible) {
+  check(asked);
+  HoughParams params = asked;
+  // Around a whole half turn the steps must be even, or the peaks at its seam would lean.
+  if (params.angle_max - params.angle_min == 180)
+    params.angle_step = 180 / at_least(std::round(180 / params.angle_step), 1.0);
   visible.resize(size.height, {0, size.width});
 
   const double range = params.angle_max - params.angle_min;

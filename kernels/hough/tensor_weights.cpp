@@ -8,8 +8,7 @@ namespace beltvision {
 HoughParams for_tensor(HoughParams search, Size tensor) {
   constexpr uint8_t kFullWeight = 255;
   const Size picture = search.size;
-  const double scale =
-      at_least(at_most(1.0 * picture.width / tensor.width, 1.0 * picture.height / tensor.height), 1.0);
+  const double scale = at_most(1.0 * picture.width / tensor.width, 1.0 * picture.height / tensor.height);
   const auto smaller = [&](int pixels) { return static_cast<int>(std::lround(pixels / scale)); };
   search.size = {smaller(picture.width), smaller(picture.height)};
   search.rho_step = at_least(search.rho_step / scale, at_most(search.rho_step, 1.0));

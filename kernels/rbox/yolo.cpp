@@ -9,9 +9,15 @@ YoloOutput::YoloOutput(const TensorView& tensor, YoloLayout layout) : tensor_(te
   constexpr int kMinChannels = 6, kMaxChannels = 5 + kMaxClasses, kEndToEndChannels = 7;
   const auto [batch, rows, columns] = tensor.shape;
   if (layout == YoloLayout::automatic) {
-    layout = columns == kEndToEndChannels ? YoloLayout::end_to_end
-             : rows > kMaxChannels        ? YoloLayout::channels_last
-                                          : YoloLayout::channels_first;
+    constexpr int kFewAnchors = 128, kManyBoxes = 1000;
+    if (columns == kEndToEndChannels && rows > kManyBoxes)
+      throw InputError(
+          "A tensor of [{}, {}, 7] may be end to end, or have two classes with channels last. Set "
+          "tensor-layout.",
+          batch, rows);
+    layout = columns == kEndToEndChannels            ? YoloLayout::end_to_end
+             : rows > at_least(columns, kFewAnchors) ? YoloLayout::channels_last
+                                                     : YoloLayout::channels_first;
   }
   end_to_end_ = layout == YoloLayout::end_to_end;
   if (layout != YoloLayout::channels_first) {

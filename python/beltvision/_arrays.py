@@ -80,6 +80,8 @@ class Space:
     def take(self, array: Any, name: str, dtypes: Sequence[str]) -> Any:
         """The same memory, as one of this library's arrays. A list becomes one of the last type."""
         if isinstance(array, list | tuple):
+            if dtypes[-1] not in REALS and len(array) > 0 and np.asarray(array).dtype.kind not in "iub":
+                raise TypeError(f"{name} holds other things than whole numbers. Give {dtypes[-1]}.")
             return self._from_list(array, dtypes[-1])
         device = _device_of(array, name)
         if device != self._device:
@@ -150,6 +152,8 @@ class _Torch(Space):
         return isinstance(array, self._library.Tensor)
 
     def _adopt(self, array: Any) -> Any:
+        if isinstance(array, np.ndarray):
+            array = np.require(array, requirements=["C", "A", "W"])  # PyTorch aborts on negative strides
         return array.detach().resolve_neg() if self._owns(array) else self._library.from_dlpack(array)
 
     def _from_list(self, values: Sequence[Any], dtype: str) -> Any:

@@ -1,7 +1,10 @@
 """The Deep Hough transform."""
 
 import math
+import sys
 from typing import Any, cast
+
+import numpy as np
 
 from . import _checks, _native
 from ._arrays import REALS, ArrayT, Space, dtype_of
@@ -24,6 +27,10 @@ def _transform(space: Space, source: Any, target: Any, *, forward: bool, add: bo
 
 def _into_new(array: ArrayT, name: str, rows: int, columns: int, *, forward: bool) -> ArrayT:
     space = Space.of(array, name)
+    if getattr(array, "requires_grad", False) and sys.modules["torch"].is_grad_enabled():
+        raise ValueError(
+            f"{name} needs a gradient, which would be lost. Use beltvision.torch.deep_hough, or detach it."
+        )
     source = _planes(space, array, name)
     target = space.empty((*source.shape[:2], rows, columns), dtype_of(source))
     _transform(space, source, target, forward=forward, add=False)
@@ -37,8 +44,8 @@ def _add_into(source: object, target: object, names: tuple[str, str], bins: tupl
     _checks.shape(tuple(lines.shape[2:]) == bins, lines, name, f"[N, C, {bins[0]}, {bins[1]}]")
     _checks.shape(sums.shape[:2] == given.shape[:2], sums, names[1], f"the batch and channels of {names[0]}")
     space.take(target, names[1], [dtype_of(given)])
-    if not space.is_packed(sums):
-        raise ValueError(f"{names[1]} is not contiguous, so nothing can be added into it. Give a contiguous array.")
+    if not space.is_packed(sums) or (isinstance(target, np.ndarray) and not target.flags.behaved):
+        raise ValueError(f"{names[1]} cannot be added into. Give a contiguous, aligned and writable array.")
     _transform(space, given, sums, forward=forward, add=True)
 
 

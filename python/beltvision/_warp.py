@@ -22,7 +22,11 @@ class Lens:
         matrix = to_host(camera_matrix, "camera_matrix")
         _checks.shape(matrix.size == 9, matrix, "camera_matrix", "[3, 3]")
         coefficients = to_host(distortion, "distortion").ravel().tolist()
-        self._native = _native.Lens.of(matrix.ravel().tolist(), coefficients, bool(fisheye))
+        self._numbers = (matrix.ravel().tolist(), coefficients, bool(fisheye))
+        self._native = _native.Lens.of(*self._numbers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lens, self._numbers
 
 
 def _size_of(image: Any) -> tuple[int, int]:
@@ -56,6 +60,8 @@ def warp(
     `matrix` maps input to output, unless `inverse`. Batches of images and of matrices broadcast against each other.
     With a `lens`, the matrix applies to the corrected picture.
     """
+    if not isinstance(lens, Lens | None):
+        raise TypeError(f"lens is a {type(lens).__name__}. Give beltvision.Lens(camera_matrix, distortion).")
     width, height = _size_of(image)
     out_width, out_height = (width, height) if size is None else _checks.pair(size, "size", least=0)
     space = Space.of(image, "image")

@@ -125,8 +125,7 @@ TEST_P(RboxNms, ExportsRegionsOnRequest) {
   auto* region = gst_buffer_get_video_region_of_interest_meta(frame.get());
   ASSERT_NE(region, nullptr);
   EXPECT_STREQ(g_quark_to_string(region->roi_type), "pipe");
-  EXPECT_NEAR(region->x, 15.5, 0.5);
-  EXPECT_NEAR(region->w, 10, 1);
+  EXPECT_EQ(std::pair(region->x, region->w), std::pair(15U, 10U));
   EXPECT_EQ(region->y + region->h, 50U) << "it is cut to the picture";
   EXPECT_EQ(number(Owned<GstStructure>(gst_structure_copy(
                        gst_video_region_of_interest_meta_get_param(region, "rotated-box"))),
@@ -135,11 +134,12 @@ TEST_P(RboxNms, ExportsRegionsOnRequest) {
 }
 
 TEST_P(RboxNms, WrongTensorsAreErrors) {
-  const std::vector<float> values(80);
+  const std::vector<float> values(size_t{1344} * 7);
   for (const auto& [properties, shape, text] :
        std::vector<std::tuple<std::string, std::array<gsize, 3>, const char*>>{
            {"", {1, 5, 16}, "no YOLO-OBB output"},
            {"", {2, 8, 5}, "no YOLO-OBB output"},
+           {"", {1, 1344, 7}, "Set tensor-layout"},
            {"tensor-layout=end-to-end", {1, 8, 10}, "[1, boxes, 7]"},
            {"labels=a,b", {1, 8, 10}, "2 labels"},
            {"tensor-id=boxes", {1, 8, 10}, "tensors are: output"},
@@ -147,6 +147,11 @@ TEST_P(RboxNms, WrongTensorsAreErrors) {
     Harness nms(it("rboxnms " + properties));
     EXPECT_REFUSAL(nms.push(with_tensor(nms.frame({64, 64}), values, shape)), InputError, text);
   }
+  const Scratch folder;
+  for (const auto& [labels, text] : {std::pair(folder / "labels", "does not exist"),
+                                     {folder.write("empty.txt", ""), "one class name"},
+                                     {folder.write("data.yaml", "names:\n"), "one class name"}})
+    EXPECT_REFUSAL(Harness(it("rboxnms labels=" + labels)), InputError, text);
 }
 
 // The tensor lies in the card's primary context, as a network's does, and the element works in GStreamer's.

@@ -55,6 +55,25 @@ TEST_P(CudaHough, AVerticalLineIsFoundOnceWhereverItLies) {
   }
 }
 
+TEST_P(CudaHough, AVerticalLineIsFoundOnceAtAnyAngleStep) {
+  const Grid picture = edges(200, [](int x, int y) { return x == 5 && y < 20; });
+  for (const std::string step : {"0.1", "0.7", "2"})
+    EXPECT_EQ(from_luma(it("cudahough threshold=15 angle-step=" + step), picture).size(), 1U) << step;
+  EXPECT_EQ(from_luma(it("cudahough angle-step=0.7"), edges(200, [](int x, int) { return x == 50; })),
+            (Found{{50, 0, 200}}));
+}
+
+TEST_P(CudaHough, AThinLineIsFoundOnceInATensorOfAnySize) {
+  for (const auto& [side, frame] : {std::pair<gsize, int>(100, 1000), {400, 100}}) {
+    std::vector<float> plane(side * side);
+    for (gsize y = 0; y < side; ++y) plane[y * side + 40] = 1;
+    Harness hough(it("cudahough votes-from=tensor") + kPosting);
+    const Found lines = lines_in(hough, with_tensor(hough.frame({frame, frame}), plane, {1, side, side}));
+    ASSERT_EQ(lines.size(), 1U) << side;
+    EXPECT_NEAR(lines[0][0], 40.5 * frame / static_cast<double>(side) - 0.5, 0.01);
+  }
+}
+
 TEST_P(CudaHough, LongLinesThatCrossAtASmallAngleStayApart) {
   const Grid picture = edges(
       400, [](int x, int y) { return x == 200 || x == 200 + std::lround((y - 200) * std::tan(radians(3))); });

@@ -119,6 +119,13 @@ def test_cuda_tensors_are_not_copied(tmp_path):
     assert sum("beltvision" not in name for name in kernels) == 1, "only the test's own column of scores is packed"
 
 
+def test_libraries_mix_on_one_device_and_no_gradient_is_lost_in_silence():
+    torch = need("torch")
+    assert bv.nms(torch.ones(2, 5), np.float32([0.9, 0.5])[::-1], 0.5).tolist() == [1]
+    with pytest.raises(ValueError, match=r"beltvision\.torch"):
+        bv.deep_hough(torch.ones(1, 1, 4, 4, requires_grad=True), 3, 3)
+
+
 def test_mixed_devices_are_refused():
     torch = need("torch", gpu=True)
     boxes = torch.ones(3, 5)

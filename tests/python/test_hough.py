@@ -56,6 +56,7 @@ def test_bad_arguments_are_named():
         (lambda: deep_hough(x, 4, 50_000), ValueError, "32768"),
         (lambda: deep_hough(np.int32(x), 4, 4), TypeError, "float32"),
         (lambda: deep_hough.forward(x, x.copy(), 4, 4), ValueError, r"\[N, C, 4, 4\]"),
+        (lambda: deep_hough.forward(x, np.broadcast_to(x, x.shape), 5, 5), ValueError, "writable"),
         (lambda: deep_hough.forward(x, np.float64(x), 5, 5), TypeError, "float32"),
         (lambda: deep_hough.forward(x, x.copy().swapaxes(2, 3), 5, 5), ValueError, "contiguous"),
     ]:

@@ -21,9 +21,19 @@ def test_pip_installs_it_where_there_is_no_gstreamer(tmp_path):
         shutil.copy(f"{run('pkg-config', '--variable=pcfiledir', library)}/{library}.pc", tmp_path)
     python = tmp_path / "venv/bin/python"
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(python, "-m", "pip", "install", source, "--config-settings=setup-args=-Dgpu_archs=75", PKG_CONFIG_LIBDIR=str(tmp_path))
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        source,
+        "--config-settings=setup-args=-Dgpu_archs=75",
+        PKG_CONFIG_LIBDIR=str(tmp_path),
+    )
 
-    assert run(python, "-c", "import beltvision as b; print(b.box_iou([[0, 0, 2, 2, 0]], [[0, 0, 1, 2, 0]]))") == "[[0.5]]"
+    assert (
+        run(python, "-c", "import beltvision as b; print(b.box_iou([[0, 0, 2, 2, 0]], [[0, 0, 1, 2, 0]]))") == "[[0.5]]"
+    )
     (package,) = tmp_path.glob("venv/lib/*/site-packages/beltvision")
     assert (package / "py.typed").exists()
     assert not any(name in run("ldd", *package.glob("*.so")) for name in ("libgst", "libglib", "libbeltvision"))

@@ -1,4 +1,6 @@
 import beltvision as bv
+import copy
+
 import numpy as np
 import pytest
 import references
@@ -113,7 +115,7 @@ def test_a_lens_reads_where_opencv_does(on, random, count):
     matrix = np.array([[0.9, 0.05, 4], [-0.03, 0.95, 2], [1e-4, 2e-4, 1]])
     turn = np.linalg.inv(camera) @ matrix @ camera
     u, v = (cv2.fisheye if fisheye else cv2).initUndistortRectifyMap(camera, k, turn, camera, (200, 120), cv2.CV_32FC1)
-    lens = bv.Lens(camera, k, fisheye)
+    lens = copy.deepcopy(bv.Lens(camera, k, fisheye))
     ramps = np.stack(np.meshgrid(np.arange(200.0), np.arange(120.0)), -1)
     read = on(bv.warp, ramps, matrix.tolist(), border="replicate", lens=lens)
     assert abs(read - np.stack([u.clip(0, 199), v.clip(0, 119)], -1)).max() < 1e-4
@@ -155,6 +157,7 @@ def test_empty_gives_empty(on):
         ({"border_value": [1, 2]}, ValueError, "one for each"),
         ({"image": np.zeros((4, 4), np.int32)}, TypeError, "uint8"),
         ({"image": np.zeros(4, np.uint8)}, ValueError, "shape"),
+        ({"lens": [1, 2]}, TypeError, "Lens"),
         ({"image": None}, TypeError, "DLPack"),
         ({"image": np.zeros((2, 4, 4, 1), np.uint8), "matrix": [IDENTITY] * 3}, ValueError, "broadcast"),
     ],
