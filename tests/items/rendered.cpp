@@ -193,6 +193,11 @@ TEST(Accuracy, NoAlarmOnAHealthyBelt) {
   for (int seed = 9010; seed < 9020; ++seed) {
     const Film film =
         watch(source(fmt::format("scene=centred nuisances=all seed={}", seed), 10'000, {320, 180}, 30));
+    for (const Record& record : film.records) {
+      if (!record.alarm_change) continue;
+      fmt::print("seed {}, frame {}: {}, by {}\n", seed, record.frame, name_of(record.alarm.value().level),
+                 name_of(*record.alarm_change));
+    }
     alarms += alarms_in(film);
     frames += film.records.size();
   }
