@@ -61,10 +61,7 @@ class Fields {
 
   void counts(const Record& r) {
     out_.open("counts", Group::object, !r.counts.empty());
-    constexpr size_t kMostWithZeros = 100;  // a network may have a thousand classes
-    for (size_t i = 0; i < r.counts.size(); ++i) {
-      if (r.counts[i] != 0 || r.counts.size() <= kMostWithZeros) out_.whole(r.classes->at(i), r.counts[i]);
-    }
+    for (size_t i = 0; i < r.counts.size(); ++i) out_.whole(r.classes->at(i), r.counts[i]);
     out_.close();
   }
 

@@ -52,17 +52,20 @@ Result time_line(const std::string& backend, int frames) {
           "cudawarp backend={0} config={1} width=1920 height=1080 ! cudacohog backend={0} model={2} ! "
           "cudahough backend={0} ! rboxnms backend={0} ! beltmonitor backend={0} name=monitor ! fakesink",
           backend, scene_files().config, scene_files().model));
-  const double seconds = time_of(frames, [&](int count) { line.push(count); });
-  Result result{line.device().name(), seconds};
+  // Records depend on the frames before, so the back ends are compared on their first round.
+  line.push(kFrames);
+  Result result{line.device().name()};
+  for (const auto& record : line.records())
+    append_json(result.records, {.belt = record->belt, .classes = record->classes, .items = record->items});
+  result.seconds = time_of(frames, [&](int count) { line.push(count); });
   for (size_t i = 0; i < kFrames; ++i) {
-    Record record = *line.records()[i];
+    const Record& record = *line.records()[i];
     const Mistakes mistakes = compare(record, *Meta<TruthMeta>::find(clip.frames[i].get())->record);
     if (mistakes.drift_mm > 0.5 || mistakes.missed > 0 || mistakes.invented > 0) {
       throw std::runtime_error(
           fmt::format("frame {} is wrong on {}: drift off by {} mm, {} items missed, {} invented", i, backend,
                       mistakes.drift_mm, mistakes.missed, mistakes.invented));
     }
-    append_json(result.records, {.belt = record.belt, .classes = record.classes, .items = record.items});
   }
   return result;
 }
