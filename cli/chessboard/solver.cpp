@@ -73,16 +73,16 @@ void beltvision_measure_lens(std::span<const ConstPlane> pictures, Size board, b
   cv::Mat camera;
   cv::Mat coefficients;
   std::vector<cv::Mat> rotations;
+  std::vector<cv::Mat> shifts;
   double error = NAN;
   try {
     // The higher terms are left out: a few views do not fix them, and they run wild outside the boards.
-    error = fisheye
-                ? cv::fisheye::calibrate(
-                      views.on_board, views.in_picture, size, camera, coefficients, rotations, cv::noArray(),
-                      cv::fisheye::CALIB_RECOMPUTE_EXTRINSIC | cv::fisheye::CALIB_FIX_SKEW |
-                          cv::fisheye::CALIB_FIX_K3 | cv::fisheye::CALIB_FIX_K4)
-                : cv::calibrateCamera(views.on_board, views.in_picture, size, camera, coefficients, rotations,
-                                      cv::noArray(), cv::CALIB_FIX_K3);
+    error = fisheye ? cv::fisheye::calibrate(
+                          views.on_board, views.in_picture, size, camera, coefficients, rotations, shifts,
+                          cv::fisheye::CALIB_RECOMPUTE_EXTRINSIC | cv::fisheye::CALIB_FIX_SKEW |
+                              cv::fisheye::CALIB_FIX_K3 | cv::fisheye::CALIB_FIX_K4)
+                    : cv::calibrateCamera(views.on_board, views.in_picture, size, camera, coefficients,
+                                          rotations, shifts, cv::CALIB_FIX_K3);
   } catch (const cv::Exception&) {  // the views are degenerate, which the next check reports
     rotations.clear();
   }
