@@ -141,6 +141,8 @@ class Choice {
     float score = left.score + right.score + 5.5F - 2.8F * surprise(excess / (excess > 0 ? 0.03F : 0.04F)) -
                   6.1F * saturated(splay, 0.05F) - 1.8F * saturated(std::abs(left.level - right.level), 30) +
                   1.2F * left.rise * right.rise;
+    // A rail and a shadow can lie a belt's width apart, but a belt does not leap there.
+    if (continuity(0, left) == 0.F && continuity(1, right) == 0.F) score -= 2 * kLeapPenalty;
     if (expected_.width) {
       const float change = (width - static_cast<float>(*expected_.width)) * per_pixel_;
       score -= kWidthChangePenalty * saturated(change * change, kWidthChange * kWidthChange);

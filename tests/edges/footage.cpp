@@ -137,9 +137,9 @@ TEST(Accuracy, DayAndNightEachStillAlone) {
 TEST(Accuracy, OreViews) {
   NEEDS_FILE(data("ore-cctv"));
   const Shell shell;
-  std::string line =
-      fmt::format("gst-launch-1.0 filesrc location='{}' ! decodebin ! videoconvert ! tee name=mosaic",
-                  data("ore-cctv/cbelt.mp4"));
+  std::string line = fmt::format(
+      "gst-launch-1.0 filesrc location='{}' ! decodebin ! videoconvert ! video/x-raw ! tee name=mosaic",
+      data("ore-cctv/cbelt.mp4"));
   for (const auto& [name, left, top, c] : kOreViews) {
     shell.write(fmt::format("{}.toml", name),
                 fmt::format("version = 1\n[belt]\nimage_size = [956, 524]\ncorners = [[{}, {}], [{}, {}], "

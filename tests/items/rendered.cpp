@@ -186,11 +186,16 @@ int alarms_in(const Film& film) {
   }));
 }
 
+// At 81 s, a load hides the left edge, and the left rail and a shadow lie a belt's width apart.
+TEST(HealthyBelt, DoesNotLeapToARailAndAShadow) {
+  EXPECT_EQ(alarms_in(watch(source("scene=centred nuisances=all seed=9017", 2500, {320, 180}, 30))), 0);
+}
+
 TEST(Accuracy, NoAlarmOnAHealthyBelt) {
   NEEDS_FULL_RUN();
   int alarms = 0;
   size_t frames = 0;
-  for (int seed = 9010; seed < 9020; ++seed) {
+  for (int seed = 9020; seed < 9030; ++seed) {
     const Film film =
         watch(source(fmt::format("scene=centred nuisances=all seed={}", seed), 10'000, {320, 180}, 30));
     for (const Record& record : film.records) {

@@ -2,10 +2,11 @@
 
 import math
 
-import beltvision as bv
 import numpy as np
 import pytest
 from conftest import need
+
+import beltvision as bv
 
 
 def read_test(path):

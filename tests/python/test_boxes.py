@@ -1,10 +1,11 @@
 import csv
 import json
 
-import beltvision as bv
 import numpy as np
 import pytest
 import references
+
+import beltvision as bv
 
 REALS = [np.float32, np.float64]
 

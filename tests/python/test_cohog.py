@@ -1,8 +1,9 @@
-import beltvision as bv
 import numpy as np
 import pytest
 import references
 from conftest import need
+
+import beltvision as bv
 
 
 def texture(random, shape):

@@ -2,10 +2,11 @@
 
 import json
 
-import beltvision as bv
 import numpy as np
 import pytest
 from conftest import LIBRARIES, need
+
+import beltvision as bv
 
 
 @pytest.fixture(params=["cpu", "cuda"])
@@ -21,6 +22,7 @@ def test_the_library_is_here(name):
 
 def test_gradients_match_finite_differences(device):
     import torch
+
     from beltvision.torch import deep_hough
 
     x = torch.rand(1, 2, 5, 6, dtype=torch.float64, device=device, requires_grad=True)
@@ -33,6 +35,7 @@ def test_gradients_match_finite_differences(device):
 
 def test_a_network_learns_a_lines_angle_through_the_layer(device):
     import torch
+
     from beltvision.torch import DeepHough
 
     torch.manual_seed(1)

@@ -1,7 +1,8 @@
-import beltvision as bv
 import numpy as np
 import pytest
 import references
+
+import beltvision as bv
 from beltvision import deep_hough
 
 SHAPES = [((1, 1, 1, 1), 3, 2), ((3, 3, 17, 40), 31, 9), ((1, 2, 33, 8), 180, 201), ((2, 9, 12, 12), 5, 4)]

@@ -1,10 +1,11 @@
-import beltvision as bv
 import copy
 
 import numpy as np
 import pytest
 import references
 from conftest import need
+
+import beltvision as bv
 
 DTYPES = [np.uint8, np.uint16, np.float32, np.float64]
 METHODS = ["nearest", "lower", "bilinear", "bicubic"]
