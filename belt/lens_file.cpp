@@ -18,7 +18,7 @@ constexpr size_t kMaxWords = 64;  // no entry that matters has more
 // The words of each top-level key, under its name in lower case without "_" and "-".
 using Entries = std::map<std::string, std::vector<std::string>>;
 
-void add(Entries& entries, const std::string& key, std::vector<std::string> words) {
+void add(Entries& entries, const std::string& key, std::vector<std::string>&& words) {
   std::string name = lower_case(key);
   std::erase_if(name, [](char c) { return c == '_' || c == '-'; });
   entries.try_emplace(name, std::move(words));

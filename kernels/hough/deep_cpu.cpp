@@ -26,6 +26,14 @@ void for_each_vote(const Job<Real>& job, Add add) {
   }
 }
 
+template <int Group, class Real>
+void store_planes(const Job<Real>& job, int first, const std::vector<Lanes<Real, Group>>& sums) {
+  for (size_t lane = 0; lane < Group; ++lane) {
+    Real* plane = job.to + (first + lane) * sums.size();
+    for (size_t i = 0; i < sums.size(); ++i) plane[i] = job.add ? plane[i] + sums[i][lane] : sums[i][lane];
+  }
+}
+
 // Returns the first plane that is left over.
 template <bool Forward, int Group, class Real>
 int transform_groups(const Job<Real>& job, int first) {
@@ -41,10 +49,7 @@ int transform_groups(const Job<Real>& job, int first) {
       const Lanes<Real, Group> value = from[Forward ? pixel : bin];
       for (int lane = 0; lane < Group; ++lane) to[Forward ? bin : pixel][lane] += value[lane];
     });
-    for (size_t lane = 0; lane < Group; ++lane) {
-      Real* plane = job.to + (first + lane) * to.size();
-      for (size_t i = 0; i < to.size(); ++i) plane[i] = job.add ? plane[i] + to[i][lane] : to[i][lane];
-    }
+    store_planes<Group>(job, first, to);
   }
   return first;
 }

@@ -60,31 +60,30 @@ void check(const HoughParams& p) {
 
 }  // namespace
 
-Plan::Plan(const HoughParams& asked)
-    : size(asked.size),
-      max_lines(asked.max_lines),
-      floor(asked.voters.floor),
-      cap(asked.voters.cap),
-      visible(asked.visible) {
-  check(asked);
-  HoughParams params = asked;
+Plan::Plan(const HoughParams& params)
+    : size(params.size),
+      max_lines(params.max_lines),
+      floor(params.voters.floor),
+      cap(params.voters.cap),
+      visible(params.visible) {
+  check(params);
+  HoughParams even = params;
   // Around a whole half turn the steps must be even, or the peaks at its seam would lean.
-  if (params.angle_max - params.angle_min == 180)
-    params.angle_step = 180 / at_least(std::round(180 / params.angle_step), 1.0);
+  if (even.angle_max - even.angle_min == 180)
+    even.angle_step = 180 / at_least(std::round(180 / even.angle_step), 1.0);
   visible.resize(size.height, {0, size.width});
 
-  const double range = params.angle_max - params.angle_min;
-  int count = static_cast<int>(range / params.angle_step + 1e-6) + 1;
-  if ((count - 1) * params.angle_step > 180 - 1e-6) --count;  // the last would repeat the first
+  const double range = even.angle_max - even.angle_min;
+  int count = static_cast<int>(range / even.angle_step + 1e-6) + 1;
+  if ((count - 1) * even.angle_step > 180 - 1e-6) --count;  // the last would repeat the first
   for (int i = 0; i < count; ++i) {
-    angles.push_back(
-        angle_at(params.angle_min + i * params.angle_step, params.rho_step, params.voters.orientations));
+    angles.push_back(angle_at(even.angle_min + i * even.angle_step, even.rho_step, even.voters.orientations));
     const uint32_t bins = angles.back().bins;
     voting_bins |= (bins | bins >> kMaxOrientations) & ((1U << kMaxOrientations) - 1);
   }
 
   int reach = 0;
-  for (Span columns : params.bands.empty() ? std::vector<Span>{{0, size.width}} : params.bands) {
+  for (Span columns : even.bands.empty() ? std::vector<Span>{{0, size.width}} : even.bands) {
     columns.begin = clamped(columns.begin, 0, size.width);
     columns.end = clamped(columns.end, columns.begin, size.width);
     const Band& band = bands.emplace_back(Band{columns, (columns.begin + columns.end) / 2, size.height / 2});
@@ -96,15 +95,15 @@ Plan::Plan(const HoughParams& asked)
 
   space = {count,
            2 * reach + 1,
-           count > 2 && count * params.angle_step > 180 - 1e-6,
-           static_cast<float>(radians(params.angle_min)),
-           static_cast<float>(radians(params.angle_step)),
-           static_cast<float>(params.rho_step),
-           params.threshold,
-           params.voters.orientations ? 2 : 1};
-  space.picture_scale = static_cast<float>(params.voters.picture_scale);
-  space.vote_scale = static_cast<float>(params.voters.vote_scale);
-  if (params.drop_echoes) allow_for_echoes(params, space);
+           count > 2 && count * even.angle_step > 180 - 1e-6,
+           static_cast<float>(radians(even.angle_min)),
+           static_cast<float>(radians(even.angle_step)),
+           static_cast<float>(even.rho_step),
+           even.threshold,
+           even.voters.orientations ? 2 : 1};
+  space.picture_scale = static_cast<float>(even.voters.picture_scale);
+  space.vote_scale = static_cast<float>(even.voters.vote_scale);
+  if (even.drop_echoes) allow_for_echoes(even, space);
   if (static_cast<double>(space.polarities) * space.angles * space.rhos > kMaxBins) {
     throw InputError(
         "{} angles by {} distances are too many to vote for. Make the angle step or the rho step larger.",

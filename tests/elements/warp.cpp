@@ -13,6 +13,7 @@ using Row = std::vector<int>;
 
 std::vector<std::string> all_formats() {
   std::vector<std::string> names;
+  names.reserve(kKnownFormats.size());
   for (const KnownFormat& known : kKnownFormats) names.emplace_back(gst_video_format_to_string(known.video));
   return names;
 }
