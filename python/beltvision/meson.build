@@ -8,6 +8,7 @@ package += python.extension_module('_native', native_sources,
   dependencies: [python_headers, fmt],
   override_options: ['optimization=s'],
   install: true,
+  install_tag: 'python-runtime',
   subdir: 'beltvision',
 )
 
