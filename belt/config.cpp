@@ -2,6 +2,8 @@
 
 #include <toml++/toml.h>
 
+#include "belt/text.hpp"
+
 #include <algorithm>
 #include <sstream>
 
@@ -17,10 +19,9 @@ class Section {
   Section(const toml::table& table, std::initializer_list<std::string_view> keys) : table_(table) {
     for (const auto& [key, value] : table) {
       if (std::find(keys.begin(), keys.end(), key.str()) != keys.end()) continue;
-      std::string known;
-      for (const std::string_view name : keys) known += fmt::format("{}{}", known.empty() ? "" : ", ", name);
+
       throw InputError("line {}: there is no key \"{}\" here. Use one of: {}.", key.source().begin.line,
-                       key.str(), known);
+                       key.str(), listed(keys));
     }
   }
 

@@ -1,6 +1,8 @@
 // Small text helpers that, unlike the standard's, ignore the locale.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -19,6 +21,14 @@ inline std::vector<std::string> split(std::string_view line, std::string_view se
     at = line.find_first_not_of(separators, end);
   }
   return fields;
+}
+
+// With commas between them.
+template <class Values>
+std::string listed(const Values& values) {
+  std::string text;
+  for (const auto& value : values) text += fmt::format("{}{}", text.empty() ? "" : ", ", value);
+  return text;
 }
 
 // Only for a field that is one finite number.

@@ -31,6 +31,7 @@ struct RunOptions {
   std::string input;
   Path config, model, output, video;
   std::string backend = "auto";
+  int threads = 0;
 };
 // The observer sees each finished frame, on the streaming thread.
 void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*)>& observer = nullptr);

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "elements/elements.hpp"
 #include "kernels/build_config.hpp"
+#include "kernels/core/device.hpp"
 
 namespace beltvision::cli {
 namespace {
@@ -79,6 +80,11 @@ void declare(CLI::App& app, RunOptions& options) {
   add_path(command, "--model", options.model, "The item model, if not the configuration's");
   command->add_option("--backend", options.backend, "Where to work; the results are the same")
       ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case))
+      ->capture_default_str();
+  command
+      ->add_option("--threads", options.threads,
+                   "The CPU's threads for the analysis (0: one a core, up to 8)")
+      ->check(CLI::Range(0, kMaxThreads))
       ->capture_default_str();
   add_path(command, "-o,--output", options.output,
            "Write a record a frame: JSON Lines, CSV for a .csv file, or - for standard output");

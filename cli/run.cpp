@@ -125,6 +125,7 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
   pipeline.set("belt", "config", config_path);
   pipeline.set("belt", "model", options.model);
   pipeline.set("belt", "backend", options.backend);
+  pipeline.set("belt", "n-threads", std::to_string(options.threads));
   pipeline.set("belt", "location", options.output == "-" ? "/dev/stdout" : options.output);
   pipeline.set("beltmonitor", "post-messages", "false");
   std::optional<DraftFile> video;

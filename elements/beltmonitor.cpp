@@ -125,9 +125,11 @@ class BeltMonitor final : public Processor {
     if (in_video && went_back) follow_afresh();
     const bool with_motion = in_video && motion_watch_;
 
-    if (view.belt) edge_watch_.start(frame);
-    if (with_motion) motion_watch_->start(frame, elapsed);
-    if (boxes != nullptr) reader_.start(frame.queue(), staged_boxes_.on(stream_->device(), *boxes->list));
+    const Parcels results{
+        view.belt ? edge_watch_.start(frame) : Parcel{},
+        with_motion ? motion_watch_->start(frame, elapsed) : Parcel{},
+        boxes != nullptr ? reader_.start(staged_boxes_.on(stream_->device(), *boxes->list)) : Parcel{}};
+    frame.queue().deliver(results);
     frame.wait();
 
     const auto record = records_.acquire([] { return Record{}; });

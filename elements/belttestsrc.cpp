@@ -13,16 +13,13 @@ namespace beltvision {
 
 template <>
 struct EnumProperty<SceneKind> {
-  static GType type() {
-    static constexpr std::array<GEnumValue, 5> kValues{{
-        {static_cast<int>(SceneKind::drifting), "Cartons on a belt that wanders and skews", "drifting"},
-        {static_cast<int>(SceneKind::centred), "Cartons on a belt that runs true", "centred"},
-        {static_cast<int>(SceneKind::empty), "A bare belt that wanders", "empty"},
-        {static_cast<int>(SceneKind::mixed), "Cartons and trays on a belt that wanders and skews", "mixed"},
-    }};
-    static const GType kType = g_enum_register_static("BeltvisionScene", kValues.data());
-    return kType;
-  }
+  static constexpr const char* kName = "BeltvisionScene";
+  static constexpr std::array kValues{
+      enum_value(SceneKind::drifting, "drifting", "Cartons on a belt that wanders and skews"),
+      enum_value(SceneKind::centred, "centred", "Cartons on a belt that runs true"),
+      enum_value(SceneKind::empty, "empty", "A bare belt that wanders"),
+      enum_value(SceneKind::mixed, "mixed", "Cartons and trays on a belt that wanders and skews"),
+      GEnumValue{}};
 };
 
 namespace {

@@ -1,3 +1,4 @@
+#include "belt/edges/edges.hpp"
 #include "belt/model.hpp"
 #include "elements/base/numbers.hpp"
 #include "elements/base/transform.hpp"
@@ -107,8 +108,9 @@ class CudaCohog final : public Processor {
     const auto features = features_.acquire([&] {
       return Features{{device, luma.size()}, {device, luma.size()}};
     });
-    features->orientations = gradient_.orientations;
-    orient(frame.queue(), luma, gradient_, features->bins.luma(), features->strength.luma());
+    features->made_with = gradient_;
+    if (const auto& belt = stream_->view().belt) features->made_with.stripes = edge_bands(*belt);
+    orient(frame.queue(), luma, features->made_with, features->bins.luma(), features->strength.luma());
     frame.attach(FeaturesMeta{features});
     if (items_) scan(frame, *items_, model_->threshold, Crowding::sparse);
     if (windows_) scan(frame, *windows_, 0, Crowding::full);

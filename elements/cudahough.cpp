@@ -137,14 +137,22 @@ class CudaHough final : public Processor {
   Ballots from_features(Frame& frame) {
     const DevicePtr& device = stream_->device();
     const auto* meta = frame.find<FeaturesMeta>();
-    if (meta == nullptr) {
+    const Stripes wanted =
+        params_.bands.size() == 2 ? Stripes{params_.bands[0], params_.bands[1]} : kAllColumns;
+    const Features* given = meta != nullptr ? meta->features.get() : nullptr;
+    const bool suffice =
+        given != nullptr && (given->made_with.stripes == wanted || given->made_with.stripes == kAllColumns);
+    if (!suffice) {
       const ConstPlane luma = frame.luma();
       if (!own_features_) own_features_ = Features{{device, luma.size()}, {device, luma.size()}};
-      orient(frame.queue(), luma, {}, own_features_->bins.luma(), own_features_->strength.luma());
+      own_features_->made_with = given != nullptr ? given->made_with : GradientParams{};
+      own_features_->made_with.stripes = wanted;
+      orient(frame.queue(), luma, own_features_->made_with, own_features_->bins.luma(),
+             own_features_->strength.luma());
     }
-    const Features& features = meta != nullptr ? *meta->features : *own_features_;
-    if (features.orientations != orientations_) {
-      params_.voters.orientations = orientations_ = features.orientations;
+    const Features& features = suffice ? *given : *own_features_;
+    if (features.made_with.orientations != orientations_) {
+      params_.voters.orientations = orientations_ = features.made_with.orientations;
       plan(params_);
     }
     return {staged_bins_.on(device, features.bins).luma(),

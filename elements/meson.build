@@ -20,6 +20,7 @@ elements_sources = files(
   'cudacohog.cpp',
   'cudahough.cpp',
   'cudawarp.cpp',
+  'memory/pinned_pool.cpp',
   'memory/video_frames.cpp',
   'meta/metas.cpp',
   'meta/record_message.cpp',

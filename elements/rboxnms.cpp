@@ -169,7 +169,7 @@ class RboxNms final : public Processor {
   void publish(Frame& frame, const DetectionList& kept, const std::vector<std::string>& names) {
     const bool posts = settings_.post_messages && timer_.due(frame.stream_time(), settings_.message_interval);
     if (!posts && !settings_.export_metas) return;
-    reader_.start(frame.queue(), kept);
+    frame.queue().deliver({reader_.start(kept)});
     frame.wait();
     const std::span<const Detection> boxes = reader_.finish(*stream_->device());
     if (settings_.export_metas) {

@@ -7,7 +7,7 @@ test_env = environment({'BELTVISION_SOURCE': meson.project_source_root()})
 quick = ['optimization=1']  # tests compile in half the time, and the work is in the libraries
 suites = {
   'kernels': executable('test-kernels', 'kernels/cohog.cpp', 'kernels/draw.cpp', 'kernels/hough.cpp', 
-                        'kernels/rbox.cpp', 'kernels/warp.cpp',
+                        'kernels/rbox.cpp', 'kernels/warp.cpp', 'kernels/workers.cpp',
                         override_options: quick, dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
 }
 
@@ -55,10 +55,14 @@ if not get_option('kernels_only')
 
   # Only the parts that are used: all of OpenCV would not fit the bundle.
   opencv = dependency('opencv4', required: false, include_type: 'system').partial_dependency(compile_args: true, includes: true)
-  hog = cpp.find_library('opencv_objdetect', static: true, required: false)
-  if opencv.found() and hog.found()
-    executable('beltvision-bench', 'bench/reference_line.cpp',
-               dependencies: [line, opencv, hog, cpp.find_library('opencv_imgproc'), cpp.find_library('opencv_core')])
+  static_parts = [cpp.find_library('opencv_objdetect', static: true, required: false),
+                  cpp.find_library('opencv_dnn', static: true, required: false)]
+  if opencv.found() and static_parts[0].found() and static_parts[1].found()
+    executable('beltvision-bench', 'bench/bench.cpp', 'bench/boxes.cpp', 'bench/cameras.cpp', 'bench/deep_hough.cpp',
+               'bench/features.cpp', 'bench/line.cpp', 'bench/main.cpp', 'bench/nvidia.cpp', 'bench/warps.cpp',
+               override_options: ['optimization=2'],
+               dependencies: [line, json, dependency('dl'), opencv, static_parts, cpp.find_library('opencv_imgproc'),
+                              cpp.find_library('opencv_core')])
   endif
 endif
 

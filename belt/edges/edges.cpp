@@ -6,13 +6,18 @@
 
 namespace beltvision {
 
-HoughParams edge_search(const View& view) {
-  constexpr double kMaxSkewDegrees = 6, kAngleStep = 0.4;
-  const BeltFrame& belt = view.belt.value();
+Stripes edge_bands(const BeltFrame& belt) {
   const auto band = [&](double edge) {
     return Span{static_cast<int>(belt.origin.x + (edge - kEdgeBand) * belt.width_px),
                 static_cast<int>(belt.origin.x + (edge + kEdgeBand) * belt.width_px) + 1};
   };
+  return {band(-0.5), band(0.5)};
+}
+
+HoughParams edge_search(const View& view) {
+  constexpr double kMaxSkewDegrees = 6, kAngleStep = 0.4;
+  const BeltFrame& belt = view.belt.value();
+  const auto [left, right] = edge_bands(belt);
   return {.size = view.size,
           .angle_min = -kMaxSkewDegrees,
           .angle_max = kMaxSkewDegrees,
@@ -20,7 +25,7 @@ HoughParams edge_search(const View& view) {
           .rho_step = std::max(1.0, std::round(belt.width_px / 400)),
           .threshold = static_cast<uint32_t>(2 * belt.length_px),
           .max_lines = probe::kFoundLines,
-          .bands = {band(-0.5), band(0.5)},
+          .bands = {left, right},
           .visible = view.visible};
 }
 

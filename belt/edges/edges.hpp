@@ -30,7 +30,10 @@ struct Edges {
 // How far an edge may lie from where it was calibrated, as a fraction of the belt's width.
 inline constexpr double kEdgeBand = 0.18;
 
-// The search that serves this: near-vertical lines in a band around each calibrated edge, left then right.
+// The columns around each calibrated edge, left then right.
+Stripes edge_bands(const BeltFrame& belt);
+
+// The search that serves this: near-vertical lines in those bands.
 HoughParams edge_search(const View& view);
 
 // Whether a point of the rectified picture lies between the edges, as far as they are known.

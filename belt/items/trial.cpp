@@ -68,7 +68,7 @@ Trial::Trial(std::span<const Lesson* const> lessons, const Templates& templates,
   const DetectionList candidates(cpu, max_candidates(cells, classes));
   const DetectionList kept(cpu, candidates.capacity());
   const auto nms = make_nms(cpu, candidates.capacity());
-  std::array<int32_t, 2> counters{};
+  uint64_t tally = 0;
 
   const size_t views =
       clamped<size_t>(kCellBudget / (cells.width * cells.height * (classes + 1) / 2), 4, kMaxViews);
@@ -78,7 +78,7 @@ Trial::Trial(std::span<const Lesson* const> lessons, const Templates& templates,
     const Pose view = view_of(*lessons[(first + i) % lessons.size()], side, as_it_is, purpose, random);
     find_candidates(*cpu,
                     {scorer->run(viewer.bins_at(view)), templates.classes.data(), classes, kLeastScore, 1},
-                    counters.data(), candidates);
+                    &tally, candidates);
     nms->run(candidates, {.iou_threshold = kSamePlace, .class_agnostic = true}, kept);
 
     const Homography to_lesson = view.to_lesson(side);

@@ -1,5 +1,6 @@
 #include "elements/base/caps.hpp"
 
+#include "belt/text.hpp"
 #include "elements/memory/formats.hpp"
 #include "kernels/build_config.hpp"
 #include "kernels/core/error.hpp"
@@ -63,18 +64,24 @@ void prefer(GstStructure* structure, const char* field, const std::string& value
   }
 }
 
-Ref<GstCaps> template_caps() {
-  std::string on_device;
-  std::string on_host;
+Ref<GstCaps> make_template_caps() {
+  std::vector<std::string_view> on_device;
+  std::vector<std::string_view> on_host;
   for (const KnownFormat& known : kKnownFormats) {
-    const std::string name = gst_video_format_to_string(known.video);
-    on_host += on_host.empty() ? name : ", " + name;
-    if (known.stand_in == GST_VIDEO_FORMAT_UNKNOWN) on_device += on_device.empty() ? name : ", " + name;
+    on_host.emplace_back(gst_video_format_to_string(known.video));
+    if (known.stand_in == GST_VIDEO_FORMAT_UNKNOWN) on_device.push_back(on_host.back());
   }
-  const std::string host = fmt::format(GST_VIDEO_CAPS_MAKE("{{ {} }}"), on_host);
+  const std::string host = fmt::format(GST_VIDEO_CAPS_MAKE("{{ {} }}"), listed(on_host));
   const std::string device =
-      fmt::format(GST_VIDEO_CAPS_MAKE_WITH_FEATURES("memory:CUDAMemory", "{{ {} }}"), on_device);
-  return Ref(gst_caps_from_string((BELTVISION_WITH_CUDA != 0 ? device + "; " + host : host).c_str()));
+      fmt::format(GST_VIDEO_CAPS_MAKE_WITH_FEATURES("memory:CUDAMemory", "{{ {} }}"), listed(on_device));
+  Ref caps(gst_caps_from_string((BELTVISION_WITH_CUDA != 0 ? device + "; " + host : host).c_str()));
+  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  return caps;
+}
+
+Ref<GstCaps> template_caps() {
+  static GstCaps* const kCaps = make_template_caps().release();  // it lives as long as the pad templates
+  return Ref<GstCaps>::share(kCaps);
 }
 
 }  // namespace
@@ -85,7 +92,6 @@ void add_pad_templates(GstElementClass* element_class) {
                                      gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
   gst_element_class_add_pad_template(element_class,
                                      gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
-  GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
 }
 
 Ref<GstCaps> opposite_caps(GstCaps* caps, GstPadDirection direction, Role role, bool use_gpu) {

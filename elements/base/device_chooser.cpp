@@ -2,6 +2,7 @@
 
 #include "elements/base/messages.hpp"
 #include "kernels/core/gpu.hpp"
+#include "kernels/core/workers.hpp"
 
 namespace beltvision {
 
@@ -18,6 +19,7 @@ std::string DeviceChooser::find_context() {
 
 void DeviceChooser::start(const DeviceSettings& settings) {
   settings_ = settings;
+  cpu_ = {open_cpu(settings.threads.value)};
   if (settings.backend != BackendChoice::cpu) {
     const GpuStatus gpu = probe_gpu(std::max(settings.cuda_device_id, 0));
     const std::string obstacle = gpu.usable ? find_context() : gpu.detail;
@@ -31,11 +33,10 @@ void DeviceChooser::start(const DeviceSettings& settings) {
     if (gpu.present) post_warning(element_, "Running on the CPU, because " + obstacle + ".");
   }
   may_use_gpu_ = false;
-  own_ = {open_cpu()};
 }
 
 void DeviceChooser::stop() {
-  own_ = joined_ = {};
+  cpu_ = own_ = joined_ = {};
   started_with_ = {};
   may_use_gpu_ = true;
   const std::lock_guard lock(context_mutex_);
@@ -58,16 +59,22 @@ bool DeviceChooser::allows(gst_cuda::Context* context) {
 }
 
 const Placement& DeviceChooser::choose(GstBuffer* frame, bool may_follow_to_cpu) {
-  if (!may_use_gpu_) return own_;
-  gst_cuda::Context* memory = gst_cuda::context_of(frame);
+  gst_cuda::Context* memory = may_use_gpu_ ? gst_cuda::context_of(frame) : nullptr;
   if (const ChainMeta* chain = Meta<ChainMeta>::find(frame)) {
-    gst_cuda::Context* upstream = chain->placement.context.get();
-    if (upstream == nullptr ? may_follow_to_cpu && settings_.backend == BackendChoice::automatic
-                            : allows(upstream) && (memory == nullptr || memory == upstream)) {
+    const auto join = [&]() -> const Placement& {
       if (joined_.device != chain->placement.device) joined_ = chain->placement;
       return joined_;
+    };
+    gst_cuda::Context* upstream = chain->placement.context.get();
+    if (upstream != nullptr && may_use_gpu_ && allows(upstream) && (memory == nullptr || memory == upstream))
+      return join();
+    if (upstream == nullptr &&
+        (!may_use_gpu_ || (may_follow_to_cpu && settings_.backend == BackendChoice::automatic))) {
+      const bool alike = worker_count(*cpu_.device) == worker_count(*chain->placement.device);
+      return alike || !settings_.threads.is_set ? join() : cpu_;
     }
   }
+  if (!may_use_gpu_) return cpu_;
   gst_cuda::Context* context = memory != nullptr && allows(memory) ? memory : started_with_.get();
   if (own_.context.get() != context)
     own_ = {gst_cuda::open_stream(context), Ref<gst_cuda::Context>::share(context)};

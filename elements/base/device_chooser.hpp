@@ -20,6 +20,7 @@ struct EnumProperty<BackendChoice> {
 struct DeviceSettings {
   BackendChoice backend = BackendChoice::automatic;
   int cuda_device_id = -1;
+  Overridable<int> threads;
 
   template <class Settings>
   static PropertyTable<Settings> with_properties(PropertyTable<Settings> table) {
@@ -29,6 +30,10 @@ struct DeviceSettings {
                      "The GPU to use (-1: the one that the frames are on, or the first)",
                      &DeviceSettings::cuda_device_id,
                      {.min = -1}});
+    table.push_back({"n-threads",
+                     "The CPU's threads (0: one a core, up to 8; unset: those of the element before)",
+                     &DeviceSettings::threads,
+                     {.max = kMaxThreads}});
     return table;
   }
 };
@@ -45,6 +50,9 @@ class DeviceChooser {
   void stop();
   // Until start(), this is true.
   [[nodiscard]] bool may_use_gpu() const { return may_use_gpu_; }
+
+  // The pipeline's context, between start() and stop(), if a GPU is used.
+  [[nodiscard]] gst_cuda::Context* context() const { return started_with_.get(); }
 
   void offer_context(GstContext* context, int device_id);
   bool answer_query(GstQuery* query);
@@ -63,7 +71,7 @@ class DeviceChooser {
   std::recursive_mutex context_mutex_;  // GStreamer offers a context from inside the call that asks for one
   gst_cuda::Context* context_ = nullptr;
   Ref<gst_cuda::Context> started_with_;
-  Placement own_, joined_;
+  Placement cpu_, own_, joined_;  // its own threads, its own stream, and those of the element before
 };
 
 }  // namespace beltvision

@@ -44,13 +44,9 @@ namespace property {
 
 template <class Enum>
 GType enum_type() {
-  if constexpr (requires { EnumProperty<Enum>::type(); }) {
-    return EnumProperty<Enum>::type();
-  } else {
-    static const GType kType =
-        g_enum_register_static(EnumProperty<Enum>::kName, EnumProperty<Enum>::kValues.data());
-    return kType;
-  }
+  static const GType kType =
+      g_enum_register_static(EnumProperty<Enum>::kName, EnumProperty<Enum>::kValues.data());
+  return kType;
 }
 
 template <class T>

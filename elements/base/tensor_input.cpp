@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "belt/text.hpp"
 #include "elements/meta/analytics.hpp"
 #include "kernels/core/gpu.hpp"
 
@@ -17,9 +18,8 @@ std::optional<TensorView> TensorInput::take(Frame& frame, const DevicePtr& devic
   const auto chosen = id.empty() && ids_.size() == 1 ? ids_.begin() : std::ranges::find(ids_, id);
   if (chosen == ids_.end()) {
     if (ids_.empty() || (has_had_one_ && !id.empty())) return std::nullopt;
-    std::string names;
-    for (const std::string_view name : ids_) names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
-    throw InputError("The frame's tensors are: {}. Set tensor-id to one of them.", names);
+
+    throw InputError("The frame's tensors are: {}. Set tensor-id to one of them.", listed(ids_));
   }
   has_had_one_ = true;
   if (const auto index = static_cast<size_t>(chosen - ids_.begin()); index < ours.size())

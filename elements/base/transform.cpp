@@ -1,5 +1,8 @@
 #include "elements/base/transform.hpp"
 
+#include "elements/memory/pinned_pool.hpp"
+#include "kernels/core/gpu.hpp"
+
 namespace beltvision {
 namespace {
 
@@ -54,8 +57,8 @@ void Transform::stop() {
 }
 
 void Transform::configure(const Placement& placement, const ViewMeta* geometry) {
-  const bool same_frames =
-      !std::exchange(stale_, true) && stream_->device() == placement.device;  // stale until it has worked
+  const bool same_frames = !stale_ && stream_->device() == placement.device;
+  stale_ = true;  // until it has worked
   if (!same_frames) {
     stream_ = std::make_unique<Stream>();
     stream_->element = GST_ELEMENT_CAST(base_);
@@ -105,6 +108,7 @@ void Transform::try_new_settings(const Placement& placement, const ViewMeta* geo
 }
 
 Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
+  const TraceRange range(G_OBJECT_TYPE_NAME(base_));
   const ChainMeta* upstream = Meta<ChainMeta>::find(input.get());
   if (role_ == Role::analyser && upstream != nullptr && upstream->size != input_.size()) {
     throw InputError(
@@ -223,15 +227,18 @@ struct Transform::Callbacks {
   static gboolean propose_allocation(GstBaseTransform* base, GstQuery* /*decided*/,
                                      GstQuery* query) noexcept {
     const Transform& element = self(base);
+    bool answered = true;
     if (element.role_ == Role::analyser && element.input_.cuda_memory == element.output_.cuda_memory) {
       // The same memory goes on, so downstream has the say. But a crop must be done, and not only noted.
-      if (!gst_pad_peer_query(base->srcpad, query)) return FALSE;
+      answered = gst_pad_peer_query(base->srcpad, query) != FALSE;
       for (guint i = 0; gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &i);)
         gst_query_remove_nth_allocation_meta(query, i);
-      return TRUE;
+    } else {
+      gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     }
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-    return TRUE;
+    if (gst_cuda::Context* context = element.chooser_.context())
+      guarded(base, [&] { answered = offer_pinned_pool(query, context) || answered; });
+    return answered ? TRUE : FALSE;
   }
 
   static GstFlowReturn submit_input_buffer(GstBaseTransform* base, gboolean discontinuous,

@@ -39,7 +39,7 @@ struct ViewMeta {
 
 struct Features {
   ImageBuffer bins, strength;
-  Orientations orientations;
+  GradientParams made_with;  // on a belt, only the bands around its edges are filled
 };
 
 struct FeaturesMeta {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "belt/text.hpp"
 #include "kernels/core/error.hpp"
 
 namespace beltvision {
@@ -9,9 +10,7 @@ namespace beltvision {
 TensorView Tensor::describe(TensorType type, std::span<const gsize> dims, Order order) {
   constexpr double kMaxValues = 1 << 28;
   const auto refuse = [whole = dims](const char* cure) {
-    std::string shape;
-    for (const gsize length : whole) shape += fmt::format("{}{}", shape.empty() ? "" : ", ", length);
-    throw InputError("A tensor of [{}] cannot be read. {}", shape, cure);
+    throw InputError("A tensor of [{}] cannot be read. {}", listed(whole), cure);
   };
   TensorView view{nullptr, type, {1, 1, 1}};
   while (dims.size() > view.shape.size() && dims.front() == 1) dims = dims.subspan(1);

@@ -32,7 +32,7 @@ Moment EdgeWatch::moment_of(const Frame& frame) {
   return seconds_;
 }
 
-void EdgeWatch::start(Frame& frame) {
+Parcel EdgeWatch::start(Frame& frame) {
   const auto* found = frame.find<LinesMeta>();
   if (found == nullptr) throw InputError("beltmonitor got frames without lines. Put cudahough before it.");
   const Array<Line>& lines = staged_lines_.on(stream_->device(), *found->lines);
@@ -44,7 +44,7 @@ void EdgeWatch::start(Frame& frame) {
   job.band_length = static_cast<int>(lines.size()) / found->bands;
   job.out = readings_.data();
   probe_frame(frame.queue(), job);
-  frame.queue().copy(host_readings_.data(), readings_.data(), readings_.bytes());
+  return {host_readings_.data(), readings_.data(), readings_.bytes()};
 }
 
 Sighting EdgeWatch::finish(const Frame& /*frame*/) { return lookout_->sight(*host_readings_.data()); }

@@ -11,8 +11,8 @@ namespace beltvision {
 class EdgeWatch {
  public:
   void configure(const Stream& stream);
-  // Queues the work on a frame, and the copy of its results.
-  void start(Frame& frame);
+  // Queues the work on a frame, and returns its results for the device to deliver.
+  [[nodiscard]] Parcel start(Frame& frame);
   // After the frame was waited for.
   [[nodiscard]] Sighting finish(const Frame& frame);
 

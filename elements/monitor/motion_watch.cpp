@@ -28,15 +28,15 @@ MotionWatch::MotionWatch(const DevicePtr& device, const View& view)
       next_agreement_(device, motion::kMaxShifts),
       host_agreement_(device, motion::kMaxShifts, Place::host) {}
 
-void MotionWatch::start(Frame& frame, Duration elapsed) {
-  if (layout_.lanes == 0) return;
+Parcel MotionWatch::start(Frame& frame, Duration elapsed) {
+  if (layout_.lanes == 0) return {};
   const int reach = odometer_.reach(elapsed);
   elapsed_ = elapsed;
   shifts_ = 2 * reach + 1;
   match_motion(frame.queue(), {frame.luma(), layout_, slopes_.data(), reference_.data(), reach,
                                agreement_.data(), next_agreement_.data()});
-  frame.queue().copy(host_agreement_.data(), agreement_.data(), shifts_ * sizeof(int32_t));
   std::swap(agreement_, next_agreement_);
+  return {host_agreement_.data(), next_agreement_.data(), shifts_ * sizeof(int32_t)};
 }
 
 Measure MotionWatch::finish(Measure drift_percent) {

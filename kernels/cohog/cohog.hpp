@@ -24,9 +24,9 @@ class Shrink {
   void run(ConstPlane input, Plane output) const;
 
  private:
+  DevicePtr device_;
   cohog::ShrinkRule rule_{};
-  Size output_;
-  Array<uint32_t> column_sums_;
+  Size input_, output_;
 };
 
 // Multiplies the co-occurrence counts of every window with every template.
@@ -39,8 +39,10 @@ class Scorer {
   virtual cohog::ScoreMap run(ConstPlane bins) = 0;
 };
 
-// `weights` is [class][rotation][cell y][cell x][count].
-std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
+// `weights` is [template][cell y][cell x][count]; a model's templates run by class and rotation. A window has
+// up to 7x7 cells, and its score stands at its cell (width / 2, height / 2).
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights,
+                                    Size window = {cohog::kWindow, cohog::kWindow});
 
 constexpr Size cells_of(Size bins) {
   return {ceil_div(bins.width, cohog::kCell), ceil_div(bins.height, cohog::kCell)};
@@ -51,23 +53,35 @@ constexpr int max_candidates(Size cells, int classes) {
   return ceil_div(cells.width, 2) * ceil_div(cells.height, 2) * classes;
 }
 
-// Lists the candidates in any order. `counters` is two zeroed integers on the device, and is left zeroed.
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+// Lists the candidates in any order. `tally` is a zero on the device, and is left so.
+void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* tally,
                      const DetectionList& list);
 
+namespace cohog {
+
+// The quick way for the commonest gradient. The stripes lie within the picture.
+struct GradientJob {
+  ConstPlane luma;
+  Plane bins, strength;
+  int min_squared;  // at most 255 squared
+  Stripes stripes;
+};
+
+}  // namespace cohog
+
 namespace cpu {
-void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength);
-void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums);
+void gradient(Device& device, const cohog::GradientJob& job);
+void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output);
 std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* tally,
                      const DetectionList& list);
 }  // namespace cpu
 
 namespace cuda {
-void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength);
-void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums);
+void gradient(Device& device, const cohog::GradientJob& job);
+void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output);
 std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* tally,
                      const DetectionList& list);
 }  // namespace cuda
 

@@ -1,7 +1,9 @@
 // Gradient, shrinking and candidates on the CPU.
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/cohog/cohog.hpp"
+#include "kernels/core/each.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cohog/cpu.cpp"
@@ -12,55 +14,86 @@ HWY_BEFORE_NAMESPACE();
 namespace beltvision::cohog::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using AllLanes = hn::ScalableTag<int32_t>;
-using OneLane = hn::CappedTag<int32_t, 1>;
+using Shorts = hn::ScalableTag<int16_t>;
+using Short = hn::Vec<Shorts>;
 
-template <class Ints>
-HWY_INLINE hn::Vec<Ints> load_pixels(Ints ints, const uint8_t* pixels) {
-  return hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, Ints>(), pixels));
-}
+// Sixteen times the cotangent of a border between bins, as a whole number plus a fraction of 65536. That is
+// fine enough for every gradient of an 8-bit picture, and keeps all within 16 bits.
+struct Cotangent {
+  int16_t whole, fraction;
+
+  constexpr explicit Cotangent(int tangent)
+      : whole(static_cast<int16_t>((32 * kTangentOne / tangent + 1) / 2)),
+        fraction(static_cast<int16_t>((int64_t{16} * kTangentOne << 16) / tangent - (int64_t{whole} << 16))) {
+  }
+};
 
 // orientation_bin(), on vectors.
-template <class Ints>
-HWY_INLINE hn::Vec<Ints> orientation_bins(Ints ints, hn::Vec<Ints> dx, hn::Vec<Ints> dy) {
-  const auto rise = hn::Abs(dy);
-  const auto whole_dx = hn::ShiftLeft<20>(dx);
-  const auto whole_rise = hn::ShiftLeft<20>(rise);
-  const auto times = [&](hn::Vec<Ints> value, int factor) { return hn::Mul(value, hn::Set(ints, factor)); };
-  const auto if_less = [&](hn::Vec<Ints> a, hn::Vec<Ints> b) { return hn::VecFromMask(ints, hn::Lt(a, b)); };
-  const auto minus_borders =
-      hn::Add(hn::Add(if_less(times(dx, kTangent23), whole_rise), if_less(whole_dx, times(rise, kTangent22))),
-              hn::Add(if_less(whole_dx, times(rise, -kTangent23)),
-                      if_less(times(dx, kTangent22), hn::Neg(whole_rise))));
-  const auto turn = hn::IfThenElse(hn::Lt(dy, hn::Zero(ints)), minus_borders, hn::Neg(minus_borders));
-  return hn::And(hn::Add(turn, hn::Set(ints, 2)), hn::Set(ints, kBins - 1));
+HWY_INLINE Short orientation_bins(Short dx, Short dy) {
+  const Shorts shorts;
+  // -1 where a * cotangent < b.
+  const auto if_less = [&](Short a, Cotangent cotangent, Short b) {
+    const auto product = hn::Add(hn::Mul(a, hn::Set(shorts, cotangent.whole)),
+                                 hn::MulHigh(a, hn::Set(shorts, cotangent.fraction)));
+    return hn::VecFromMask(shorts, hn::Lt(product, hn::ShiftLeft<4>(b)));
+  };
+  constexpr Cotangent k23(kTangent23), k22(kTangent22);
+  const auto fall = hn::Neg(hn::Abs(dy));
+  const auto back = hn::Neg(dx);
+  const auto minus_borders = hn::Add(hn::Add(if_less(fall, k23, back), if_less(dx, k22, hn::Abs(dy))),
+                                     hn::Add(if_less(dx, k23, fall), if_less(hn::Abs(dy), k22, back)));
+  const auto turn = hn::IfThenElse(hn::Lt(dy, hn::Zero(shorts)), minus_borders, hn::Neg(minus_borders));
+  return hn::And(hn::Add(turn, hn::Set(shorts, 2)), hn::Set(shorts, kBins - 1));
 }
 
-template <class Ints>
-HWY_INLINE void gradient_at(Ints ints, const uint8_t* centre, ptrdiff_t pitch, int min_squared, uint8_t* bins,
+// floor(sqrt()) of unsigned lanes.
+HWY_INLINE Short whole_roots(Short squares) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(Shorts(), static_cast<int16_t>(sqrtf(static_cast<uint16_t>(hn::GetLane(squares)))));
+#else
+  const hn::Repartition<int32_t, Shorts> ints;
+  const hn::Repartition<uint32_t, Shorts> words;
+  const hn::Repartition<float, Shorts> floats;
+  const auto roots = [&](auto half) {
+    return hn::ConvertTo(ints, hn::Sqrt(hn::ConvertTo(floats, hn::BitCast(ints, half))));
+  };
+  const auto both = hn::BitCast(words, squares);
+  return hn::BitCast(Shorts(), hn::Or(roots(hn::And(both, hn::Set(words, 0xffff))),
+                                      hn::ShiftLeft<16>(roots(hn::ShiftRight<16>(both)))));
+#endif
+}
+
+HWY_INLINE void gradient_at(const uint8_t* centre, ptrdiff_t pitch, uint16_t min_squared, uint8_t* bins,
                             uint8_t* strength) {
-  const hn::Rebind<uint8_t, Ints> bytes;
-  const hn::Rebind<float, Ints> floats;
+  const Shorts shorts;
+  const hn::RebindToUnsigned<Shorts> naturals;
+  const hn::Rebind<uint8_t, Shorts> bytes;
   const auto difference = [&](ptrdiff_t to) {
-    return hn::Sub(load_pixels(ints, centre + to), load_pixels(ints, centre - to));
+    return hn::Sub(hn::PromoteTo(shorts, hn::LoadU(bytes, centre + to)),
+                   hn::PromoteTo(shorts, hn::LoadU(bytes, centre - to)));
+  };
+  const auto square = [&](Short value) {  // strength ends at 255
+    const auto size = hn::BitCast(naturals, hn::Min(hn::Abs(value), hn::Set(shorts, 255)));
+    return hn::Mul(size, size);
   };
   const auto rising = difference(1 - pitch);
   const auto falling = difference(1 + pitch);
   const auto dx = hn::Add(hn::Add(rising, falling), difference(1));
   const auto dy = hn::Add(hn::Sub(rising, falling), difference(-pitch));
-  const auto squared = hn::Add(hn::Mul(dx, dx), hn::Mul(dy, dy));
-  const auto bin = hn::IfThenElse(hn::Lt(squared, hn::Set(ints, min_squared)), hn::Set(ints, kNoBin),
-                                  orientation_bins(ints, dx, dy));
+  const auto squared = hn::SaturatedAdd(square(dx), square(dy));
+  const auto shortfall = hn::BitCast(shorts, hn::SaturatedSub(hn::Set(naturals, min_squared), squared));
+  const auto bin =
+      hn::IfThenElse(hn::Eq(shortfall, hn::Zero(shorts)), orientation_bins(dx, dy), hn::Set(shorts, kNoBin));
   hn::StoreU(hn::DemoteTo(bytes, bin), bytes, bins);
-  hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(ints, hn::Sqrt(hn::ConvertTo(floats, squared)))), bytes,
-             strength);
+  hn::StoreU(hn::DemoteTo(bytes, whole_roots(hn::BitCast(shorts, squared))), bytes, strength);
 }
 
-void gradient_rows(ConstPlane luma, int min_squared, Plane bins, Plane strength) {
-  const int lanes = static_cast<int>(hn::Lanes(AllLanes()));
+// The job is a copy, so that the compiler knows that no store changes it.
+void gradient_rows(const GradientJob job, Span rows) {
+  const int lanes = static_cast<int>(hn::Lanes(Shorts()));
+  const auto& [luma, bins, strength, min_squared, stripes] = job;
   const int last = luma.width - 1;
-  for (int y = 0; y < luma.height; ++y) {
-    const uint8_t* in = luma.row(y);
+  for (int y = rows.begin; y < rows.end; ++y) {
     uint8_t* bin = bins.row(y);
     uint8_t* strong = strength.row(y);
     if (y == 0 || y == luma.height - 1) {
@@ -70,55 +103,82 @@ void gradient_rows(ConstPlane luma, int min_squared, Plane bins, Plane strength)
     }
     bin[0] = bin[last] = kNoBin;
     strong[0] = strong[last] = 0;
-    int x = 1;
-    for (; x + lanes <= last; x += lanes)
-      gradient_at(AllLanes(), in + x, luma.pitch, min_squared, bin + x, strong + x);
-    for (; x < last; ++x) gradient_at(OneLane(), in + x, luma.pitch, min_squared, bin + x, strong + x);
-  }
-}
-
-void add_row(const uint8_t* row, int width, int weight, int32_t* sums) {
-  const AllLanes ints;
-  const int lanes = static_cast<int>(hn::Lanes(ints));
-  int x = 0;
-  for (; x + lanes <= width; x += lanes) {
-    const auto weighted = hn::Mul(load_pixels(ints, row + x), hn::Set(ints, weight));
-    hn::StoreU(hn::Add(hn::LoadU(ints, sums + x), weighted), ints, sums + x);
-  }
-  for (; x < width; ++x) sums[x] += row[x] * weight;
-}
-
-void shrink_rows(ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums) {
-  for (int y = 0; y < output.height; ++y) {
-    std::fill_n(column_sums, input.width, 0);
-    const int top = rule.start(y);
-    for (int row = rule.pixels(top).begin; row < rule.pixels(top).end; ++row) {
-      add_row(input.row(clamped(row, 0, input.height - 1)), input.width, rule.cover(top, row),
-              reinterpret_cast<int32_t*>(column_sums));
+    for (const Span stripe : stripes) {
+      for (int x = at_least(stripe.begin, 1); x < at_most(stripe.end, last); x += lanes) {
+        const int at = at_most(x, last - lanes);  // the last vector of a row overlaps the one before
+        gradient_at(luma.row(y) + at, luma.pitch, static_cast<uint16_t>(min_squared), bin + at, strong + at);
+      }
     }
+  }
+}
+
+int gradient_lanes() { return static_cast<int>(hn::Lanes(Shorts())); }
+
+// sums[x] is the weighted sum of column x over the box that starts at `top`.
+template <class Ints>
+HWY_INLINE void sum_columns(Ints ints, ShrinkRule rule, int top, ConstPlane input, Span columns,
+                            int32_t* sums) {
+  const hn::Rebind<uint8_t, Ints> bytes;
+  const Span rows = rule.pixels(top);
+  const auto row_at = [&](int y) { return input.row(clamped(y, 0, input.height - 1)); };
+  const auto load = [&](const uint8_t* pixels) { return hn::PromoteTo(ints, hn::LoadU(bytes, pixels)); };
+  // Whole rows, less the parts of the first and the last that lie outside the box.
+  const auto above = hn::Set(ints, top - rows.begin * kSubpixels);
+  const auto below = hn::Set(ints, rows.end * kSubpixels - top - rule.box);
+  const uint8_t* first = row_at(rows.begin);
+  const uint8_t* last = row_at(rows.end - 1);
+  const int lanes = static_cast<int>(hn::Lanes(ints));
+  for (int x = columns.begin; x < columns.end; x += lanes) {
+    const auto outside = hn::Add(hn::Mul(load(first + x), above), hn::Mul(load(last + x), below));
+    hn::StoreU(hn::Sub(hn::ShiftLeft<4>(load(first + x)), outside), ints, sums + x);
+  }
+  for (int y = rows.begin + 1; y < rows.end; ++y) {
+    const uint8_t* row = row_at(y);
+    for (int x = columns.begin; x < columns.end; x += lanes)
+      hn::StoreU(hn::Add(hn::LoadU(ints, sums + x), hn::ShiftLeft<4>(load(row + x))), ints, sums + x);
+  }
+}
+
+// A box's sum is the difference of two running sums along the row, which may wrap around.
+void shrink_rows(ShrinkRule rule, ConstPlane input, Plane output, Span rows) {
+  constexpr int kMargin = static_cast<int>(Shrink::kMaxScale) + 2;  // boxes reach past the picture's sides
+  constexpr int kDivisorBits = 52;
+  const hn::ScalableTag<int32_t> ints;
+  const int whole_vectors = input.width - input.width % static_cast<int>(hn::Lanes(ints));
+  const Span columns{rule.pixels(rule.start(0)).begin, rule.pixels(rule.start(output.width - 1)).end + 1};
+  const auto area = static_cast<uint32_t>(rule.box * rule.box);
+  const uint64_t inverse_area = ((uint64_t{1} << kDivisorBits) + area - 1) / area;
+  std::array<int32_t, kMaxSide + 2 * kMargin> padded_sums;
+  std::array<uint32_t, kMaxSide + 2 * kMargin> padded_before;
+  int32_t* sums = padded_sums.data() + kMargin;
+  uint32_t* before = padded_before.data() + kMargin;
+  const auto up_to = [&](int place) {
+    return before[place >> 4] * kSubpixels + sums[place >> 4] * (place & (kSubpixels - 1));
+  };
+  for (int y = rows.begin; y < rows.end; ++y) {
+    sum_columns(ints, rule, rule.start(y), input, {0, whole_vectors}, sums);
+    sum_columns(hn::CappedTag<int32_t, 1>(), rule, rule.start(y), input, {whole_vectors, input.width}, sums);
+    std::fill_n(sums - kMargin, kMargin, sums[0]);
+    std::fill_n(sums + input.width, kMargin, sums[input.width - 1]);
+    std::exclusive_scan(sums + columns.begin, sums + columns.end, before + columns.begin, 0U);
+    uint8_t* out = output.row(y);
     for (int x = 0; x < output.width; ++x) {
       const int left = rule.start(x);
-      const auto [begin, end] = rule.pixels(left);
-      const auto column = [&](int at) { return column_sums[clamped(at, 0, input.width - 1)]; };
-      // Whole columns, less the parts of the first and the last that lie outside the box.
-      uint32_t sum = 0;
-      if (begin >= 0 && end <= input.width) {
-        for (int at = begin; at < end; ++at) sum += column_sums[at];
-      } else {
-        for (int at = begin; at < end; ++at) sum += column(at);
-      }
-      sum = sum * kSubpixels - column(begin) * (left - begin * kSubpixels) -
-            column(end - 1) * (end * kSubpixels - left - rule.box);
-      output.row(y)[x] = rule.mean(sum);
+      out[x] = static_cast<uint8_t>((up_to(left + rule.box) - up_to(left) + area / 2) * inverse_area >>
+                                    kDivisorBits);
     }
   }
 }
 
 HWY_FLATTEN void list_candidates(const CandidateJob& job, const DetectionList& list) {
   int count = job.first_index > 0 ? *list.count() : 0;
-  for (int index = 0; index < job.class_count * job.map.width * job.map.height; ++index) {
-    Detection found{};
-    if (find_candidate(job, index, found)) list.items()[count++] = found;
+  for (int label = 0; label < job.class_count; ++label) {
+    const auto best_at = [&](int x, int y) { return best_score_at(job, label, x, y); };
+    for (int cell = 0; cell < job.map.width * job.map.height; ++cell) {
+      Detection found{};
+      if (find_candidate(job, label, cell % job.map.width, cell / job.map.width, best_at, found))
+        list.items()[count++] = found;
+    }
   }
   *list.count() = count;
 }
@@ -129,6 +189,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace beltvision {
 namespace cohog {
+HWY_EXPORT(gradient_lanes);
 HWY_EXPORT(gradient_rows);
 HWY_EXPORT(shrink_rows);
 HWY_EXPORT(list_candidates);
@@ -137,15 +198,26 @@ HWY_EXPORT(list_candidates);
 namespace cpu {
 using namespace cohog;
 
-void gradient(Device& /*device*/, ConstPlane luma, int min_squared, Plane bins, Plane strength) {
-  HWY_DYNAMIC_DISPATCH(gradient_rows)(luma, min_squared, bins, strength);
+void gradient(Device& device, const GradientJob& job) {
+  if (job.luma.width < HWY_DYNAMIC_DISPATCH(gradient_lanes)() + 2) {
+    return cpu::each(
+        device, {job.luma.width, job.luma.height},
+        OrientationJob{job.luma, job.bins, job.strength, Gradient::prewitt, BinRule(kBins), job.min_squared});
+  }
+  in_parallel(device, job.luma.height, 2 * rows_worth_a_thread(job.luma.width),
+              [&](Span rows, int /*worker*/) {
+                HWY_DYNAMIC_DISPATCH(gradient_rows)
+                (job, rows);
+              });
 }
 
-void shrink(Device& /*device*/, ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums) {
-  HWY_DYNAMIC_DISPATCH(shrink_rows)(rule, input, output, column_sums);
+void shrink(Device& device, ShrinkRule rule, ConstPlane input, Plane output) {
+  in_parallel(device, output.height, rows_worth_a_thread(input.width), [&](Span rows, int /*worker*/) {
+    HWY_DYNAMIC_DISPATCH(shrink_rows)(rule, input, output, rows);
+  });
 }
 
-void find_candidates(Device& /*device*/, const CandidateJob& job, int32_t* /*counters*/,
+void find_candidates(Device& /*device*/, const CandidateJob& job, uint64_t* /*tally*/,
                      const DetectionList& list) {
   HWY_DYNAMIC_DISPATCH(list_candidates)(job, list);
 }

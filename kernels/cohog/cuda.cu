@@ -22,10 +22,13 @@ __device__ uint32_t strength_of(int squared) {
 }
 
 // A thread makes 4x2 pixels. A row's last word reaches into the padding that alignment guarantees.
-__global__ void __launch_bounds__(128)
-    gradient_kernel(ConstPlane luma, int min_squared, Plane bins, Plane strength) {
-  const int x = (blockIdx.x * 32 + threadIdx.x) * 4, top = (blockIdx.y * 4 + threadIdx.y) * 2;
-  if (x >= luma.width) return;
+__global__ void __launch_bounds__(128) gradient_kernel(const __grid_constant__ GradientJob job) {
+  begin_kernel();
+  const auto& [luma, bins, strength, min_squared, stripes] = job;
+  const Span stripe = blockIdx.z == 0 ? stripes[0] : stripes[1];
+  const int x = (stripe.begin & ~3) + (blockIdx.x * 32 + threadIdx.x) * 4,
+            top = (blockIdx.y * 4 + threadIdx.y) * 2;
+  if (x >= stripe.end) return;
   uint32_t patch[4][4];  // [row][i]: pixels x + i - 1, x + i and x + i + 1 in the low bytes
 #pragma unroll
   for (int r = 0; r < 4; ++r) {
@@ -60,60 +63,98 @@ __global__ void __launch_bounds__(128)
   }
 }
 
+// A block makes one row: first the sums down each column, four columns a thread, and then the sums across.
 __global__ void shrink_kernel(ShrinkRule rule, ConstPlane input, Plane output) {
-  const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-  if (x >= output.width || y >= output.height) return;
-  const int left = rule.start(x), top = rule.start(y);
-  const Span columns = rule.pixels(left), rows = rule.pixels(top);
-  uint32_t sum = 0;
-  for (int row = rows.begin; row < rows.end; ++row) {
-    const uint8_t* pixels = input.row(clamped(row, 0, input.height - 1));
-    uint32_t row_sum = 0;
-    for (int column = columns.begin; column < columns.end; ++column) {
-      row_sum += __ldg(pixels + clamped(column, 0, input.width - 1)) * rule.cover(left, column);
+  constexpr int kAtOnce = 5;  // rows whose loads overlap
+  extern __shared__ uint4 column_sums[];
+  begin_kernel();
+  const int top = rule.start(blockIdx.x);
+  const Span rows = rule.pixels(top);
+  for (int word = threadIdx.x; word * 4 < input.width; word += blockDim.x) {
+    uint4 sums{};
+    for (int first = rows.begin; first < rows.end; first += kAtOnce) {
+#pragma unroll
+      for (int row = first; row < first + kAtOnce; ++row) {
+        const uint32_t pixels =
+            __ldg(reinterpret_cast<const uint32_t*>(input.row(clamped(row, 0, input.height - 1))) + word);
+        const uint32_t weight = max(rule.cover(top, row), 0);
+        sums = {__dp4a(pixels, weight, sums.x), __dp4a(pixels, weight << 8, sums.y),
+                __dp4a(pixels, weight << 16, sums.z), __dp4a(pixels, weight << 24, sums.w)};
+      }
     }
-    sum += row_sum * rule.cover(top, row);
-  }
-  output.row(y)[x] = rule.mean(sum);
-}
-
-// The last block to finish publishes the count and zeroes the counters, which saves a launch.
-__global__ void candidates_kernel(CandidateJob job, int* counters, Detection* list, int* count) {
-  int* listed = counters;
-  int* blocks_done = counters + 1;
-  const int index = blockIdx.x * blockDim.x + threadIdx.x;
-  const int earlier = job.first_index > 0 ? *count : 0;
-  Detection found;
-  if (index < job.class_count * job.map.width * job.map.height && find_candidate(job, index, found)) {
-    list[earlier + atomicAdd(listed, 1)] = found;
+    column_sums[word] = sums;
   }
   __syncthreads();
-  if (threadIdx.x != 0) return;
-  __threadfence();
-  if (atomicAdd(blocks_done, 1) + 1 == static_cast<int>(gridDim.x)) {
-    *count = earlier + atomicExch(listed, 0);
-    *blocks_done = 0;
+  for (int x = threadIdx.x; x < output.width; x += blockDim.x) {
+    const int left = rule.start(x);
+    uint32_t sum = 0;
+    for (int column = rule.pixels(left).begin; column < rule.pixels(left).end; ++column)
+      sum += (&column_sums->x)[clamped(column, 0, input.width - 1)] * rule.cover(left, column);
+    output.row(blockIdx.x)[x] = rule.mean(sum);
   }
+}
+
+constexpr int kCandidateColumns = 32, kCandidateRows = 8;  // of a block, with a frame of neighbours
+
+// The tally counts the blocks that are done in its high half, and their candidates in its low half. The last
+// block publishes the count and zeroes the tally, which saves a launch.
+__global__ void candidates_kernel(const __grid_constant__ CandidateJob job, unsigned long long* tally,
+                                  Detection* list, int* count) {
+  __shared__ float best[kCandidateRows][kCandidateColumns];
+  __shared__ int listed, start;
+  begin_kernel();
+  const int label = blockIdx.z, column = threadIdx.x, row = threadIdx.y;
+  const int left = blockIdx.x * (kCandidateColumns - 2) - 1, top = blockIdx.y * (kCandidateRows - 2) - 1;
+  const int x = left + column, y = top + row;
+  const int earlier = job.first_index > 0 && column + row == 0 ? *count : 0;
+  best[row][column] =
+      best_score_at(job, label, clamped(x, 0, job.map.width - 1), clamped(y, 0, job.map.height - 1));
+  if (column + row == 0) listed = earlier;
+  __syncthreads();
+
+  const bool own = column > 0 && column < kCandidateColumns - 1 && row > 0 && row < kCandidateRows - 1 &&
+                   x < job.map.width && y < job.map.height;
+  Detection found;
+  const auto best_at = [&](int near_x, int near_y) { return best[near_y - top][near_x - left]; };
+  const int place = own && find_candidate(job, label, x, y, best_at, found) ? atomicAdd(&listed, 1) : -1;
+  __syncthreads();
+  if (column + row == 0) {
+    const unsigned long long before = atomicAdd(tally, 1ULL << 32 | (listed - earlier));
+    start = static_cast<int>(before);
+    if ((before >> 32) + 1 == gridDim.x * gridDim.y * gridDim.z) {
+      *count = start + listed;
+      *tally = 0;
+    }
+  }
+  __syncthreads();
+  if (place >= 0) list[start + place] = found;
 }
 
 }  // namespace
 
-void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength) {
-  for (const ConstPlane plane : {luma, ConstPlane(bins), ConstPlane(strength)}) require_aligned(plane);
-  launch(device, gradient_kernel, {dim3(ceil_div(luma.width, 128), ceil_div(luma.height, 8)), dim3(32, 4)},
-         luma, min_squared, bins, strength);
+void gradient(Device& device, const GradientJob& job) {
+  for (const ConstPlane plane : {job.luma, ConstPlane(job.bins), ConstPlane(job.strength)})
+    require_aligned(plane);
+  int widest = 1;
+  for (const Span stripe : job.stripes) widest = at_least(widest, stripe.end - (stripe.begin & ~3));
+  const dim3 blocks(ceil_div(widest, 128), ceil_div(job.luma.height, 8),
+                    job.stripes[1].end > job.stripes[1].begin ? 2 : 1);
+  launch(device, gradient_kernel, {blocks, dim3(32, 4)}, job);
 }
 
-void shrink(Device& device, ShrinkRule rule, ConstPlane input, Plane output, uint32_t* /*column_sums*/) {
-  launch(device, shrink_kernel, {dim3(ceil_div(output.width, 32), ceil_div(output.height, 4)), dim3(32, 4)},
-         rule, input, output);
+void shrink(Device& device, ShrinkRule rule, ConstPlane input, Plane output) {
+  require_aligned(input);
+  const int words = ceil_div(input.width, 4);
+  launch(device, shrink_kernel,
+         {dim3(output.height), dim3(clamped(round_up(words, 32), 128, 512)), words * sizeof(uint4)}, rule,
+         input, output);
 }
 
-void find_candidates(Device& device, const CandidateJob& job, int32_t* counters, const DetectionList& list) {
-  constexpr int kThreads = 64;
-  launch(device, candidates_kernel,
-         {dim3(ceil_div(job.class_count * job.map.width * job.map.height, kThreads)), kThreads}, job,
-         counters, list.items(), list.count());
+void find_candidates(Device& device, const CandidateJob& job, uint64_t* tally, const DetectionList& list) {
+  const dim3 blocks(ceil_div(job.map.width, kCandidateColumns - 2),
+                    ceil_div(job.map.height, kCandidateRows - 2), job.class_count);
+  launch(device, candidates_kernel, {blocks, dim3(kCandidateColumns, kCandidateRows)}, job,
+         reinterpret_cast<unsigned long long*>(tally), list.items(), list.count());
 }
 
 }  // namespace beltvision::cuda

@@ -38,6 +38,8 @@ namespace cohog {
 
 // The counts are small whole numbers, so their order of adding does not matter.
 struct DescriptorJob {
+  static constexpr bool kThreadsShareOnlyZ = true;  // which spares the CPU an atomic for every pair
+
   ConstPlane bins;
   DescriptorLayout layout;
   float* descriptors;
@@ -51,7 +53,12 @@ struct DescriptorJob {
       const int near_y = y + offset(i).y;
       if (near_x < 0 || near_x >= bins.width || near_y >= bins.height) continue;
       const int neighbour = bins.row(z * bins.height + near_y)[near_x];
-      if (neighbour != kNoBin) add_shared(counts + neighbour, 1.F);
+      if (neighbour == kNoBin) continue;
+#ifdef __CUDA_ARCH__
+      atomicAdd(counts + neighbour, 1.F);
+#else
+      ++counts[neighbour];
+#endif
     }
   }
 };

@@ -117,14 +117,13 @@ BV_PORTABLE float angle_at(const CandidateJob& job, int label, int x, int y, flo
 }
 
 // A candidate is a cell that reaches the threshold and beats its eight neighbours, ties to the lower index.
-// Its position and angle lie between the scores around it.
-BV_PORTABLE bool find_candidate(const CandidateJob& job, int index, Detection& found) {
+// Its position and angle lie between the scores around it. best_at(x, y) gives best_score_at() for its class.
+template <class BestAt>
+BV_PORTABLE bool find_candidate(const CandidateJob& job, int label, int x, int y, BestAt best_at,
+                                Detection& found) {
   const int width = job.map.width;
   const int height = job.map.height;
-  const int x = index % width;
-  const int y = index / width % height;
-  const int label = index / width / height;
-  const float score = best_score_at(job, label, x, y);
+  const float score = best_at(x, y);
   if (!(score >= job.threshold)) return false;
 
   std::array<float, 9> around{};  // past the map's edge, a copy of the edge
@@ -132,7 +131,7 @@ BV_PORTABLE bool find_candidate(const CandidateJob& job, int index, Detection& f
   for (int i = 0; i < 9; ++i) {
     const int near_x = clamped(x + i % 3 - 1, 0, width - 1);
     const int near_y = clamped(y + i / 3 - 1, 0, height - 1);
-    around[i] = best_score_at(job, label, near_x, near_y);
+    around[i] = best_at(near_x, near_y);
     peak = peak && !rbox::ranks_before(around[i], near_y * width + near_x, score, y * width + x);
   }
   if (!peak) return false;
@@ -147,7 +146,7 @@ BV_PORTABLE bool find_candidate(const CandidateJob& job, int index, Detection& f
             rule.oriented ? angle_at(job, label, x, y, score) : 0.F},
            score,
            label,
-           job.first_index + index};
+           job.first_index + (label * height + y) * width + x};
   return true;
 }
 

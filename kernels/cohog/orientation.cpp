@@ -34,8 +34,15 @@ void orient(Device& device, ConstPlane luma, const GradientParams& params, Plane
   const int min_squared = static_cast<int>(std::ceil(limit * limit));
   const bool aligned =
       device.backend() == Backend::cpu || (luma.aligned() && bins.aligned() && strength.aligned());
-  if (params.orientations == Orientations{} && count == 1 && strength.data != nullptr && aligned)
-    return BV_DISPATCH(device, gradient(device, luma, min_squared, bins, strength));
+  if (params.orientations == Orientations{} && count == 1 && strength.data != nullptr && aligned &&
+      limit <= 255) {
+    cohog::GradientJob job{luma, bins, strength, min_squared, params.stripes};
+    for (Span& stripe : job.stripes) {
+      stripe.end = clamped(stripe.end, 0, luma.width);
+      stripe.begin = clamped(stripe.begin, 0, stripe.end);
+    }
+    return BV_DISPATCH(device, gradient(device, job));
+  }
   each(device, {luma.width, luma.height, count},
        cohog::OrientationJob{luma, bins, strength, params.orientations.gradient,
                              cohog::BinRule(params.orientations.bins), min_squared});

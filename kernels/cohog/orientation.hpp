@@ -1,6 +1,8 @@
 // Gradient orientation and strength, for either gradient and any number of bins.
 #pragma once
 
+#include <limits>
+
 #include "kernels/cohog/math.hpp"
 
 namespace beltvision {
@@ -87,9 +89,14 @@ struct OrientationJob {
 
 }  // namespace cohog
 
+// The columns that are wanted. Others may be left as they were.
+using Stripes = std::array<Span, 2>;
+inline constexpr Stripes kAllColumns{{{0, std::numeric_limits<int>::max()}}};
+
 struct GradientParams {
   Orientations orientations;
   double min_gradient = cohog::kDefaultMinGradient;
+  Stripes stripes = kAllColumns;
 };
 
 // The bin is cohog::kNoBin on the picture's border and where the gradient is weaker than the minimum.

@@ -4,7 +4,7 @@ namespace beltvision {
 
 ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const double> picture_scales,
                          const Templates& templates)
-    : min_gradient_(templates.min_gradient), classes_(device, templates.classes), counters_(device, 2) {
+    : min_gradient_(templates.min_gradient), classes_(device, templates.classes), tally_(device, 1) {
   for (const double scale : picture_scales) {
     Shrink shrink(device, picture, scale);
     const Size size = shrink.output_size();
@@ -29,7 +29,7 @@ void ItemScanner::run(ConstPlane luma, float threshold, const DetectionList& can
     const cohog::ScoreMap map = level.scorer->run(level.bins.luma());
     find_candidates(device,
                     {map, classes_.data(), class_count(), threshold, level.picture_scale, first_index},
-                    counters_.data(), candidates);
+                    tally_.data(), candidates);
     first_index += class_count() * map.width * map.height;
   }
 }

@@ -38,7 +38,7 @@ class ItemScanner {
 
   int min_gradient_;
   Array<cohog::ClassRule> classes_;
-  Array<int32_t> counters_;
+  Array<uint64_t> tally_;
   std::vector<Level> levels_;
   int capacity_ = 0;
 };

@@ -1,11 +1,12 @@
-// Scores on the tensor cores. A block takes a tile of 16 x Rows cells and one class. Each stage counts four
-// offsets into shared memory and multiplies them with the weights, so counts never reach device memory.
+// Scores on the tensor cores. A block takes a tile of 16 x Rows cells, and twelve templates or one. Each
+// stage counts four offsets into shared memory and multiplies them with the weights, so counts never reach
+// device memory.
 //
 // Counting: a lane owns one (cell, offset): 64 byte counters in 16 words, all in the lane's own bank. The 32
 // words of a line are 8 cells x 4 offsets, which is already the layout of mma's A operand.
 //
-// Product: a warp owns a rotation. M is the 16 cells of a row, and N the window's column. The window's row
-// only picks the accumulator, so one load of A feeds seven products.
+// Product: a warp owns a template, or some of its bins. M is the 16 cells of a row, and N the window's
+// column. The window's row only picks the accumulator, so one load of A feeds seven products.
 //
 // Sum: shuffles add the window's columns, and integer atomics join tiles and stages, exactly in any order.
 // Blocks also share out the stages, so that a small picture still fills the card.
@@ -22,16 +23,20 @@ using namespace cohog;
 constexpr int kTileColumns = 16;
 constexpr int kStageOffsets = 4,
               kStages = ceil_div(kOffsets, kStageOffsets);  // the 32nd offset has zero weights
-constexpr int kThreads = 32 * kRotations;
+
 constexpr int kHalfRowBytes = 8 * kStageOffsets * kPairs;  // the counters of 8 cells
 
-template <int Rows>
+template <int Rows, int Templates, int WarpsEach, int BlocksAtOnce>
 struct Tile {
+  static constexpr int kRows = Rows, kTemplates = Templates, kBlocksAtOnce = BlocksAtOnce;
+  static constexpr int kWarps = Templates * WarpsEach, kThreads = 32 * kWarps, kBinsEach = kBins / WarpsEach;
   static constexpr int kPixelRows = kCell * Rows + kReach;
   static constexpr int kCounterBytes = Rows * 2 * kHalfRowBytes;
   static constexpr int kSharedBytes = kCounterBytes + kPixelRows * kTileColumns * sizeof(uint2);
 };
-constexpr int kTallRows = 15, kShortRows = 8;  // the short tile fits a card with 64 KB of shared memory
+using TallTile = Tile<15, kRotations, 1, 1>;
+using ShortTile = Tile<8, kRotations, 1, 1>;  // fits a card with 64 KB of shared memory
+using OneTemplateTile = Tile<7, 1, 4, 4>;
 
 struct Job {
   ConstPlane bins;
@@ -43,16 +48,15 @@ struct Job {
   int sum_count;
 };
 
-// [class][stage][rotation][bin][window row][lane]: the order in which lanes load mma's B operand.
+// [template][stage][bin][window row][lane]: the order in which lanes load mma's B operand.
 std::vector<int8_t> pack(std::span<const int8_t> weights) {
   constexpr size_t kStepBytes = 32 * sizeof(uint2);
   std::vector<int8_t> packed(weights.size() / kTemplateWeights * kStages * kBins * kWindow * kStepBytes);
   for (size_t i = 0; i < weights.size(); ++i) {
     const size_t neighbour = i % kBins, bin = i / kBins % kBins, offset = i / kPairs % kOffsets;
     const size_t column = i / kCellCounts % kWindow, row = i / kCellCounts / kWindow % kWindow;
-    const size_t rotation = i / kTemplateWeights % kRotations, label = i / kTemplateWeights / kRotations;
     const size_t step =
-        (((label * kStages + offset / kStageOffsets) * kRotations + rotation) * kBins + bin) * kWindow + row;
+        ((i / kTemplateWeights * kStages + offset / kStageOffsets) * kBins + bin) * kWindow + row;
     packed[step * kStepBytes + (column * kStageOffsets + offset % kStageOffsets) * kBins + neighbour] =
         weights[i];
   }
@@ -68,9 +72,10 @@ __device__ uint32_t four_bins(ConstPlane bins, int x, int y) {
 
 // pixels[half of the tile][pixel row][cell of 8] holds columns -4 to 9 of that cell as nibbles, 15 where
 // invalid.
-template <int Rows>
+template <class Tile>
 __device__ void load_pixels(ConstPlane bins, int cell_x, int cell_y, uint2* pixels) {
-  constexpr int kPixelRows = Tile<Rows>::kPixelRows, kTurns = ceil_div(kPixelRows * kTileColumns, kThreads);
+  constexpr int kThreads = Tile::kThreads, kPixelRows = Tile::kPixelRows,
+                kTurns = ceil_div(kPixelRows * kTileColumns, kThreads);
   const int cell = threadIdx.x % kTileColumns, x = (cell_x + cell) * kCell - kReach;
   uint32_t words[kTurns][4];
 #pragma unroll
@@ -159,27 +164,31 @@ __device__ int sum_columns(const int (&products)[4], int group, int member) {
   return (member & 1 ? middle : side) + __shfl_xor_sync(kWholeWarp, member & 1 ? side : middle, 1);
 }
 
-template <int Rows>
-__global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_constant__ Job job) {
-  constexpr int kWindowRows = Rows + kWindow - 1;  // the rows of windows that this tile adds to
+template <class Tile>
+__global__ void __launch_bounds__(Tile::kThreads, Tile::kBlocksAtOnce)
+    scores_kernel(const __grid_constant__ Job job) {
+  constexpr int kRows = Tile::kRows, kThreads = Tile::kThreads;
+  constexpr int kWindowRows = kRows + kWindow - 1;  // the rows of windows that this tile adds to
   extern __shared__ uint4 shared[];  // counters[row of cells][half][16 lines][32 lanes], then pixels
-  auto* pixels = reinterpret_cast<uint2*>(shared + Tile<Rows>::kCounterBytes / sizeof(uint4));
+  auto* pixels = reinterpret_cast<uint2*>(shared + Tile::kCounterBytes / sizeof(uint4));
   const auto counters = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
   const int lane = threadIdx.x % 32, group = lane / 4, member = lane % 4;
   const int warp = __shfl_sync(kWholeWarp, threadIdx.x / 32, 0);  // tells the compiler that it is uniform
-  const int label = blockIdx.z / job.parts, part = blockIdx.z % job.parts;
+  const int own_template = blockIdx.z / job.parts * Tile::kTemplates + warp * Tile::kBinsEach / kBins;
+  const int first_bin = warp * Tile::kBinsEach % kBins, part = blockIdx.z % job.parts;
   const int first_stage = part * kStages / job.parts, end_stage = (part + 1) * kStages / job.parts;
-  const int cell_x = blockIdx.x * kTileColumns, cell_y = blockIdx.y * Rows;
+  const int cell_x = blockIdx.x * kTileColumns, cell_y = blockIdx.y * kRows;
 
   uint2 ahead[kWindow];  // weights go from L2 straight to registers, one step ahead
   const auto fetch = [&](int stage, int bin) {
     const uint2* step =
-        job.weights + (((label * kStages + stage) * kRotations + warp) * kBins + bin) * kWindow * 32;
+        job.weights + ((own_template * kStages + stage) * kBins + first_bin + bin) * kWindow * 32;
 #pragma unroll
     for (int row = 0; row < kWindow; ++row) ahead[row] = __ldg(step + row * 32 + lane);
   };
+  begin_kernel();
   fetch(first_stage, 0);
-  load_pixels<Rows>(job.bins, cell_x, cell_y, pixels);
+  load_pixels<Tile>(job.bins, cell_x, cell_y, pixels);
   const int block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
   const int all_threads = gridDim.x * gridDim.y * gridDim.z * kThreads;
   for (int i = block * kThreads + threadIdx.x; i < job.sum_count; i += all_threads) job.next_sums[i] = 0;
@@ -189,28 +198,28 @@ __global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_consta
   for (int stage = first_stage; stage < end_stage; ++stage) {
     __syncthreads();
 #pragma unroll 1
-    for (int half_row = warp; half_row < 2 * Rows; half_row += kRotations) {
+    for (int half_row = warp; half_row < 2 * kRows; half_row += Tile::kWarps) {
 #pragma unroll
       for (int j = 0; j < 4; ++j) shared[half_row * 128 + j * 32 + lane] = {};
       __syncwarp();
-      count_pairs(pixels + (half_row % 2 * Tile<Rows>::kPixelRows + half_row / 2 * kCell) * 8 + group,
+      count_pairs(pixels + (half_row % 2 * Tile::kPixelRows + half_row / 2 * kCell) * 8 + group,
                   offset(stage * kStageOffsets + member), counters + half_row * kHalfRowBytes + lane * 4);
     }
     __syncthreads();
 #pragma unroll 1
-    for (int bin = 0; bin < kBins; ++bin) {
+    for (int bin = 0; bin < Tile::kBinsEach; ++bin) {
       uint2 weights[kWindow];
 #pragma unroll
       for (int row = 0; row < kWindow; ++row) weights[row] = ahead[row];
-      if (bin + 1 < kBins) {
+      if (bin + 1 < Tile::kBinsEach) {
         fetch(stage, bin + 1);
       } else if (stage + 1 < end_stage) {
         fetch(stage + 1, 0);
       }
       const uint32_t from =
-          counters + bin * 256 + lane / 8 % 2 * kHalfRowBytes + lane / 16 * 128 + lane % 8 * 16;
+          counters + (first_bin + bin) * 256 + lane / 8 % 2 * kHalfRowBytes + lane / 16 * 128 + lane % 8 * 16;
 #pragma unroll
-      for (int y = 0; y < Rows; ++y) {
+      for (int y = 0; y < kRows; ++y) {
         uint32_t counts[4];
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3},[%4];"
                      : "=r"(counts[0]), "=r"(counts[1]), "=r"(counts[2]), "=r"(counts[3])
@@ -228,7 +237,7 @@ __global__ void __launch_bounds__(kThreads, 1) scores_kernel(const __grid_consta
   for (int row = 0; row < kWindowRows; ++row) totals[row] = sum_columns(products[row], group, member);
   const int x = cell_x + group + 8 * (member - 1) + kWindow / 2, top = cell_y - kWindow / 2;
   if (member == 3 || x < 0 || x >= job.cells.width) return;
-  int32_t* out = job.sums + ((label * kRotations + warp) * job.cells.height + top) * job.cells.width + x;
+  int32_t* out = job.sums + (own_template * job.cells.height + top) * job.cells.width + x;
 #pragma unroll
   for (int row = 0; row < kWindowRows; ++row, out += job.cells.width) {
     if (top + row >= 0 && top + row < job.cells.height) atomicAdd(out, totals[row]);
@@ -241,26 +250,20 @@ class CudaScorer final : public Scorer {
       : weights_(device, pack(weights)) {
     const DeviceScope scope(*device);
     const CudaDevice& card = CudaDevice::from(*device);
-    const Size cells = cells_of(bins);
-    const int classes = static_cast<int>(weights.size() / kTemplateWeights / kRotations);
-    const bool tall = card.shared_bytes() >= Tile<kTallRows>::kSharedBytes && cells.height > kShortRows;
-    kernel_ = tall ? scores_kernel<kTallRows> : scores_kernel<kShortRows>;
-    const int shared_bytes = tall ? Tile<kTallRows>::kSharedBytes : Tile<kShortRows>::kSharedBytes;
-    check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-          "reserve shared memory");
-
-    const int across = ceil_div(cells.width, kTileColumns),
-              down = ceil_div(cells.height, tall ? kTallRows : kShortRows);
-    int parts = kStages;
-    while (parts > 1 && across * down * classes * parts > card.multiprocessors()) parts /= 2;
-    grid_ = {dim3(across, down, classes * parts), kThreads, static_cast<size_t>(shared_bytes)};
-
-    const int sum_count = classes * kRotations * cells.width * cells.height;
-    sums_ = Array<int32_t>(device, 2 * static_cast<size_t>(sum_count));
-    job_ = {{},           reinterpret_cast<const uint2*>(weights_.data()),
-            cells,        parts,
-            sums_.data(), sums_.data() + sum_count,
-            sum_count};
+    const int templates = static_cast<int>(weights.size() / kTemplateWeights);
+    job_.cells = cells_of(bins);
+    if (templates % kRotations != 0) {
+      lay_out<OneTemplateTile>(card, templates);
+    } else if (card.shared_bytes() >= TallTile::kSharedBytes && job_.cells.height > ShortTile::kRows) {
+      lay_out<TallTile>(card, templates);
+    } else {
+      lay_out<ShortTile>(card, templates);
+    }
+    job_.weights = reinterpret_cast<const uint2*>(weights_.data());
+    job_.sum_count = templates * job_.cells.width * job_.cells.height;
+    sums_ = Array<int32_t>(device, 2 * static_cast<size_t>(job_.sum_count));
+    job_.sums = sums_.data();
+    job_.next_sums = sums_.data() + job_.sum_count;
   }
 
   ScoreMap run(ConstPlane bins) override {
@@ -272,6 +275,18 @@ class CudaScorer final : public Scorer {
   }
 
  private:
+  template <class Tile>
+  void lay_out(const CudaDevice& card, int templates) {
+    kernel_ = scores_kernel<Tile>;
+    allow_all_shared_memory(kernel_);
+    const dim3 tiles(ceil_div(job_.cells.width, kTileColumns), ceil_div(job_.cells.height, Tile::kRows),
+                     templates / Tile::kTemplates);
+    const auto at_once = static_cast<unsigned>(card.multiprocessors() * Tile::kBlocksAtOnce);
+    job_.parts = kStages;
+    while (job_.parts > 1 && tiles.x * tiles.y * tiles.z * job_.parts > at_once) job_.parts /= 2;
+    grid_ = {dim3(tiles.x, tiles.y, tiles.z * job_.parts), Tile::kThreads, Tile::kSharedBytes};
+  }
+
   Array<int8_t> weights_;
   Array<int32_t> sums_;
   void (*kernel_)(Job) = nullptr;

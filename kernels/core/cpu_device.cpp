@@ -1,15 +1,39 @@
 #include <hwy/targets.h>
+#include <sched.h>
 
+#include <charconv>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
-#include "kernels/core/device.hpp"
+#include "kernels/core/error.hpp"
+#include "kernels/core/workers.hpp"
 
 namespace beltvision {
 namespace {
 
+int automatic_threads() {
+  constexpr int kMostThatHelp = 8;
+  const char* given = std::getenv("BELTVISION_THREADS");  // NOLINT(concurrency-mt-unsafe): we never set any
+  if (const std::string_view text = given != nullptr ? given : ""; !text.empty()) {
+    int threads = -1;
+    const char* end = std::from_chars(text.begin(), text.end(), threads).ptr;
+    if (end != text.end() || threads < 0 || threads > kMaxThreads) {
+      throw InputError("BELTVISION_THREADS is \"{}\". Give a whole number from 0 to {}, or unset it.", text,
+                       kMaxThreads);
+    }
+    if (threads > 0) return threads;
+  }
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? at_most(CPU_COUNT(&cores), kMostThatHelp)
+                                                         : kMostThatHelp;
+}
+
 class CpuDevice final : public Device {
  public:
+  explicit CpuDevice(int threads) : workers_(threads) {}
+
+  [[nodiscard]] Workers* workers() override { return workers_.count() > 1 ? &workers_ : nullptr; }
   [[nodiscard]] Backend backend() const override { return Backend::cpu; }
 
   [[nodiscard]] std::string name() const override {
@@ -37,10 +61,16 @@ class CpuDevice final : public Device {
 
  private:
   static constexpr std::align_val_t kAlignment{64};
+  Workers workers_;
 };
 
 }  // namespace
 
-DevicePtr open_cpu() { return std::make_shared<CpuDevice>(); }
+DevicePtr open_cpu(int threads) {
+  if (threads < 0 || threads > kMaxThreads)
+    throw InputError("There cannot be {} threads. Give from 1 to {}, or 0 for a thread a core.", threads,
+                     kMaxThreads);
+  return std::make_shared<CpuDevice>(threads > 0 ? threads : automatic_threads());
+}
 
 }  // namespace beltvision

@@ -1,3 +1,5 @@
+#include <nvtx3/nvToolsExt.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -6,6 +8,27 @@
 
 namespace beltvision {
 namespace cuda {
+namespace {
+
+constexpr int kDeliveryBlocks = 8, kDeliveryThreads = 256;
+
+// Writes straight into pinned memory. Handing each parcel to the copy engine would cost several microseconds.
+__global__ void deliver_kernel(const __grid_constant__ Parcels parcels) {
+  begin_kernel();
+  const Parcel& parcel = parcels[blockIdx.y];
+  for (size_t i = blockIdx.x * kDeliveryThreads + threadIdx.x; i < parcel.bytes / sizeof(uint32_t);
+       i += kDeliveryBlocks * kDeliveryThreads)
+    static_cast<uint32_t*>(parcel.to)[i] = static_cast<const uint32_t*>(parcel.from)[i];
+}
+
+// Code for an older card has no wait in begin_kernel(), even where a newer card runs it.
+bool kernels_wait_for_each_other() {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, deliver_kernel), "load a kernel");
+  return attributes.ptxVersion >= 90;
+}
+
+}  // namespace
 
 void check(cudaError_t result, const char* doing) {
   if (result == cudaSuccess) return;
@@ -26,6 +49,7 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context, GpuLimits limits)
   check(cudaGetDevice(&index), "identify the GPU");
   card_ = Card::of(index);
   if (limits.shared_bytes != 0) card_.shared_bytes = std::min(card_.shared_bytes, limits.shared_bytes);
+  starts_kernels_early_ = kernels_wait_for_each_other();
   // A blocking stream: GStreamer downloads a mapped frame on the default stream, which then waits for our
   // work.
   check(cudaStreamCreate(&stream_), "create a stream");
@@ -83,6 +107,11 @@ void CudaDevice::copy_rows(void* to, size_t to_pitch, const void* from, size_t f
         "copy memory");
 }
 
+void CudaDevice::deliver(const Parcels& parcels) {
+  if (std::any_of(parcels.begin(), parcels.end(), [](const Parcel& parcel) { return parcel.bytes > 0; }))
+    launch(*this, deliver_kernel, {dim3(kDeliveryBlocks, parcels.size()), kDeliveryThreads}, parcels);
+}
+
 void CudaDevice::follow(void* cuda_stream) {
   const auto other = static_cast<cudaStream_t>(cuda_stream);
   if (followed_ == nullptr)
@@ -133,6 +162,9 @@ std::string why_no_gpu(cudaError_t result, bool has_card) {
 
 }  // namespace
 }  // namespace cuda
+
+TraceRange::TraceRange(const char* name) { nvtxRangePushA(name); }
+TraceRange::~TraceRange() { nvtxRangePop(); }
 
 GpuStatus probe_gpu(int index) {
   int count = 0;

@@ -40,6 +40,7 @@ class CudaDevice : public Device {
   void release(void* memory, Place place) noexcept override;
   void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                  size_t rows) override;
+  void deliver(const Parcels& parcels) override;
   void clear(void* memory, size_t bytes) override;
   void follow(void* cuda_stream) override;
   void wait() override;
@@ -47,6 +48,7 @@ class CudaDevice : public Device {
   cudaStream_t stream() const { return stream_; }
   int multiprocessors() const { return card_.multiprocessors; }
   size_t shared_bytes() const { return card_.shared_bytes; }
+  bool starts_kernels_early() const { return starts_kernels_early_; }
 
  protected:
   CudaDevice(std::shared_ptr<CudaContext> context, Card card, cudaStream_t borrowed)
@@ -59,7 +61,7 @@ class CudaDevice : public Device {
   std::shared_ptr<CudaContext> context_;
   Card card_{};
   cudaStream_t stream_ = nullptr;
-  bool owns_stream_ = false;
+  bool owns_stream_ = false, starts_kernels_early_ = false;
   cudaEvent_t followed_ = nullptr;
 };
 
@@ -68,10 +70,46 @@ struct Grid {
   size_t shared_bytes = 0;
 };
 
+// Every kernel starts with this. From sm_90 on, launch() sets a kernel up while the one before it still runs,
+// which hides the gap between them; here it waits for that one's results.
+__device__ inline void begin_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\n griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 template <class... Params, class... Args>
 void launch(Device& device, void (*kernel)(Params...), Grid grid, const Args&... args) {
-  cudaLaunchConfig_t config{grid.blocks, grid.threads, grid.shared_bytes, CudaDevice::from(device).stream()};
+  const CudaDevice& gpu = CudaDevice::from(device);
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{grid.blocks,  grid.threads, grid.shared_bytes,
+                                  gpu.stream(), &early,       gpu.starts_kernels_early() ? 1U : 0U};
   check(cudaLaunchKernelEx(&config, kernel, args...), "start a kernel");
+}
+
+// Lets a kernel have all the shared memory that the card gives a block. The limit is the kernel's, for every
+// stream, so it must not follow one caller's need.
+template <class Kernel>
+void allow_all_shared_memory(Kernel* kernel) {
+  int index = 0, most = 0;
+  cudaFuncAttributes attributes{};
+  check(cudaGetDevice(&index), "identify the GPU");
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, index),
+        "read the GPU's properties");
+  check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             most - static_cast<int>(attributes.sharedSizeBytes)),
+        "reserve shared memory");
+}
+
+// The sum of this lane's value and those of the lanes below it.
+__device__ inline int running_sum(int value, int lane) {
+  for (int lanes = 1; lanes < 32; lanes *= 2) {
+    const int below = __shfl_up_sync(kWholeWarp, value, lanes);
+    if (lane >= lanes) value += below;
+  }
+  return value;
 }
 
 __device__ inline int warp_sum(int value) {

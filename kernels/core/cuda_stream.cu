@@ -58,6 +58,8 @@ class BorrowedStream final : public CudaDevice {
 }  // namespace
 }  // namespace cuda
 
+DevicePtr visit_gpu(int index) { return open_gpu(std::make_shared<cuda::Visit>(index)); }
+
 StreamBorrower borrow_streams(int index) {
   using namespace cuda;
   const GpuStatus status = probe_gpu(index);

@@ -1,6 +1,7 @@
 // Where operations run, and the memory that they work on.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -16,6 +17,17 @@ enum class Place {
   device,  // where the operations run
   host,    // on the host, and quick to copy to and from the device
 };
+
+class Workers;
+
+// A few kilobytes of results, in whole 32-bit words, on their way to memory that was allocated as
+// Place::host.
+struct Parcel {
+  void* to = nullptr;
+  const void* from = nullptr;
+  size_t bytes = 0;
+};
+using Parcels = std::array<Parcel, 3>;
 
 // A queue of work: the CPU, which does it at once, or one CUDA stream. Work is done in the order of the
 // calls. Operations and copies need a DeviceScope on the calling thread; allocating and releasing make their
@@ -42,17 +54,31 @@ class Device {
                          size_t rows) = 0;
   void copy(void* to, const void* from, size_t bytes) { copy_rows(to, bytes, from, bytes, bytes, 1); }
 
+  // Like copy(), but quicker for several small parts. Some may be empty.
+  virtual void deliver(const Parcels& parcels) {
+    for (const Parcel& parcel : parcels) {
+      if (parcel.bytes > 0) copy(parcel.to, parcel.from, parcel.bytes);
+    }
+  }
+
   virtual void clear(void* memory, size_t bytes) = 0;
 
   // Later work starts after all that is now queued on another CUDA stream. The host waits only if that stream
   // is of another context.
   virtual void follow(void* /*cuda_stream*/) {}
   virtual void wait() {}
+
+  // The CPU's threads, if it has more than one.
+  [[nodiscard]] virtual Workers* workers() { return nullptr; }
 };
 
 using DevicePtr = std::shared_ptr<Device>;
 
-DevicePtr open_cpu();
+inline constexpr int kMaxThreads = 256;
+
+// Each operation uses up to this many threads, the caller's among them, and gives the same bits with any
+// number. 0: BELTVISION_THREADS if that is set, or else the cores that the process may use, up to 8.
+DevicePtr open_cpu(int threads = 1);
 
 class DeviceScope {
  public:

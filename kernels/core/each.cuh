@@ -7,6 +7,7 @@ namespace beltvision::cuda {
 
 template <class Job>
 __global__ void __launch_bounds__(128) each_kernel(Extent extent, const __grid_constant__ Job job) {
+  begin_kernel();
   const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
   if (x >= static_cast<unsigned>(extent.x)) return;
   for (int z = blockIdx.z; z < extent.z; z += gridDim.z) {

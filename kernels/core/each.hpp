@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/core/dispatch.hpp"
+#include "kernels/core/workers.hpp"
 
 namespace beltvision {
 
@@ -19,10 +20,10 @@ namespace cpu {
 
 // The job is a copy, so that the compiler knows that no store changes it.
 template <class Job>
-[[gnu::flatten]] void each_plainly(Extent extent, const Job job) {
-  for (int z = 0; z < extent.z; ++z) {
-    for (int y = 0; y < extent.y; ++y) {
-      for (int x = 0; x < extent.x; ++x) job(x, y, z);
+[[gnu::flatten]] void each_plainly(Extent end, const Job job, Extent begin = {0, 0, 0}) {
+  for (int z = begin.z; z < end.z; ++z) {
+    for (int y = begin.y; y < end.y; ++y) {
+      for (int x = begin.x; x < end.x; ++x) job(x, y, z);
     }
   }
 }
@@ -30,17 +31,29 @@ template <class Job>
 #ifdef __x86_64__
 // Without the instruction, each fma() is a call.
 template <class Job>
-[[gnu::flatten, gnu::target("avx2,fma")]] void each_with_fma(Extent extent, const Job& job) {
-  each_plainly(extent, job);
+[[gnu::flatten, gnu::target("avx2,fma")]] void each_with_fma(Extent end, const Job& job, Extent begin) {
+  each_plainly(end, job, begin);
 }
 #endif
 
 template <class Job>
-void each(Device& /*device*/, Extent extent, const Job& job) {
+void each(Device& device, Extent extent, const Job& job) {
+  constexpr int64_t kPointsWorthAThread = 1 << 13;
+  auto axis = extent.y > 1 ? &Extent::y : &Extent::x;
+  if constexpr (requires { Job::kThreadsShareOnlyZ; }) axis = &Extent::z;
+  const int64_t slice = int64_t{extent.x} * extent.y * extent.z / extent.*axis;
+  in_parallel(device, extent.*axis, static_cast<int>(kPointsWorthAThread / slice),
+              [&](Span part, int /*worker*/) {
+                Extent begin{0, 0, 0};
+                Extent end = extent;
+                begin.*axis = part.begin;
+                end.*axis = part.end;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return each_with_fma(extent, job);
+                if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+                  return each_with_fma(end, job, begin);
 #endif
-  each_plainly(extent, job);
+                each_plainly(end, job, begin);
+              });
 }
 
 }  // namespace cpu

@@ -38,9 +38,21 @@ struct GpuLimits {
 DevicePtr open_gpu(std::shared_ptr<CudaContext> context, GpuLimits limits = {});
 DevicePtr open_gpu(int index, GpuLimits limits = {});
 
+// The same, but it leaves each thread on the GPU that it was on. It is for one thread at a time.
+DevicePtr visit_gpu(int index);
+
 // Makes a device of an application's own cudaStream_t, in a card's primary context. Keep the borrower: making
 // it is slow, and calling it is quick. Each such device is for one thread.
 using StreamBorrower = std::function<DevicePtr(void* cuda_stream)>;
 StreamBorrower borrow_streams(int index);
+
+// An NVTX range, which names a stretch of this thread's time in a profiler. Without one it costs nothing.
+class TraceRange {
+ public:
+  explicit TraceRange(const char* name);
+  TraceRange(const TraceRange&) = delete;
+  TraceRange& operator=(const TraceRange&) = delete;
+  ~TraceRange();  // NOLINT(performance-trivially-destructible): only without CUDA
+};
 
 }  // namespace beltvision

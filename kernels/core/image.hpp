@@ -23,6 +23,7 @@ struct Size {
 // The columns from `begin` up to, but without, `end`.
 struct Span {
   int begin = 0, end = 0;
+  bool operator==(const Span&) const = default;
 };
 
 template <class Byte>

@@ -5,6 +5,9 @@
 
 namespace beltvision {
 
+TraceRange::TraceRange(const char* /*name*/) {}
+TraceRange::~TraceRange() = default;
+
 GpuStatus probe_gpu(int /*index*/) {
   return {has_nvidia_card(), false,
           "beltvision was built without CUDA (install the CUDA toolkit, 12 or later, and build it again)"};
@@ -14,6 +17,8 @@ GpuStatus probe_gpu(int /*index*/) {
 DevicePtr open_gpu(std::shared_ptr<CudaContext> /*context*/, GpuLimits limits) { return open_gpu(0, limits); }
 
 DevicePtr open_gpu(int index, GpuLimits /*limits*/) { throw InputError("{}", probe_gpu(index).detail); }
+
+DevicePtr visit_gpu(int index) { return open_gpu(index); }
 
 StreamBorrower borrow_streams(int index) {
   throw std::runtime_error("The GPU cannot be used: " + probe_gpu(index).detail + ".");

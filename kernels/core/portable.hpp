@@ -1,6 +1,7 @@
 // What the maths shared by both back ends is written with.
 #pragma once
 
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -66,15 +67,13 @@ BV_PORTABLE bool is_finite(Real value) {
   return absolute(value) < INFINITY;
 }
 
-// For a place that other threads of a kernel change too. Returns what was there before.
+// For a place that other threads change too. Returns what was there before.
 template <class T>
 BV_PORTABLE T add_shared(T* place, T value) {
 #ifdef __CUDA_ARCH__
   return atomicAdd(place, value);
 #else
-  const T before = *place;
-  *place = before + value;
-  return before;
+  return std::atomic_ref(*place).fetch_add(value, std::memory_order_relaxed);
 #endif
 }
 
@@ -82,7 +81,10 @@ BV_PORTABLE void raise_shared(uint32_t* place, uint32_t value) {
 #ifdef __CUDA_ARCH__
   if (value > *place) atomicMax(place, value);
 #else
-  *place = at_least(*place, value);
+  const std::atomic_ref shared(*place);
+  for (uint32_t seen = shared.load(std::memory_order_relaxed); value > seen;) {
+    if (shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) return;
+  }
 #endif
 }
 

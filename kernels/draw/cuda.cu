@@ -11,6 +11,7 @@ constexpr float kTileRadius = 24;  // of 32x32 pixels, and a stroke's smooth edg
 __global__ void __launch_bounds__(kThreads)
     paint_kernel(const Stroke* strokes, int count, const __grid_constant__ drawing::Canvas canvas) {
   __shared__ uint32_t touching[kThreads / 32];
+  begin_kernel();
   const int id = threadIdx.x;
   const int x = blockIdx.x * kTileQuads + id % kTileQuads, y = blockIdx.y * kTileQuads + id / kTileQuads;
   const bool inside = 2 * x < canvas.components[0].width && 2 * y < canvas.components[0].height;

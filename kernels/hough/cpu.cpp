@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "kernels/core/workers.hpp"
 #include "kernels/hough/hough.hpp"
 
 #ifndef BELTVISION_HOUGH_CPU_ONCE
@@ -34,7 +35,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 void cast_votes(const Plan& plan, uint32_t orientation, Batch& batch, uint32_t* votes) {
   const hn::ScalableTag<int32_t> ints;
   const size_t length = std::exchange(batch.length, 0);
-  std::array<int32_t, Batch::kRoom> rhos{};
+  std::array<int32_t, Batch::kRoom> rhos;
   for (int a = 0; a < plan.space.angles; ++a) {
     const Angle& angle = plan.angles[a];
     const int polarity = polarity_of(angle, orientation);
@@ -46,7 +47,15 @@ void cast_votes(const Plan& plan, uint32_t orientation, Batch& batch, uint32_t* 
       hn::StoreU(hn::ShiftRight<kFractionBits>(rounded), ints, &rhos[i]);
     }
     uint32_t* middle = votes + index_of(plan.space, {polarity, a, plan.space.rhos / 2});
-    for (size_t i = 0; i < length; ++i) middle[rhos[i]] += batch.weight[i];
+    // Neighbours in the batch often vote for one bin, and would wait for each other. Those a quarter apart
+    // seldom do.
+    const size_t quarter = length / 4;
+    for (size_t i = 0; i < quarter; ++i) {
+      BV_UNROLL
+      for (size_t part = 0; part < 4; ++part)
+        middle[rhos[i + part * quarter]] += batch.weight[i + part * quarter];
+    }
+    for (size_t i = 4 * quarter; i < length; ++i) middle[rhos[i]] += batch.weight[i];
   }
 }
 
@@ -74,12 +83,12 @@ HWY_INLINE uint64_t voters_at(Bytes bytes, const Plan& plan, const uint8_t* orie
   return bits;
 }
 
-void vote_in_band(const Plan& plan, const Band& band, ConstPlane bins, ConstPlane strength, Batches& batches,
-                  uint32_t* votes) {
+void vote_in_band(const Plan& plan, const Band& band, Span rows, ConstPlane bins, ConstPlane strength,
+                  Batches& batches, uint32_t* votes) {
   const hn::CappedTag<uint8_t, 64> bytes;
   const int lanes = static_cast<int>(hn::Lanes(bytes));
   const bool oriented = plan.space.polarities == 2;
-  for (int y = 0; y < strength.height; ++y) {
+  for (int y = rows.begin; y < rows.end; ++y) {
     const uint8_t* orientations = (oriented ? bins : strength).row(y);
     const uint8_t* strengths = strength.row(y);
     const auto enlist = [&](int first, uint64_t voters) {
@@ -97,11 +106,37 @@ void vote_in_band(const Plan& plan, const Band& band, ConstPlane bins, ConstPlan
     const int end = at_most(band.columns.end, plan.visible[y].end);
     int x = at_least(band.columns.begin, plan.visible[y].begin);
     for (; x + lanes <= end; x += lanes) enlist(x, voters_at(bytes, plan, orientations + x, strengths + x));
+    if (x < end && end >= lanes) {  // a last vector that overlaps the one before
+      enlist(x, voters_at(bytes, plan, orientations + end - lanes, strengths + end - lanes) >>
+                    (lanes - (end - x)));
+      continue;
+    }
     for (; x < end; ++x)
       enlist(x, voters_at(hn::CappedTag<uint8_t, 1>(), plan, orientations + x, strengths + x));
   }
   for (uint32_t orientation = 0; orientation < kMaxOrientations; ++orientation) {
     if (batches[orientation].length > 0) cast_votes(plan, orientation, batches[orientation], votes);
+  }
+}
+
+// Vectors rule out the bins that are below the threshold, and two neighbours most of the others.
+void list_peaks(const Space& space, const Votes& votes, std::vector<PeakKey>& peaks) {
+  const hn::ScalableTag<uint32_t> words;
+  const int lanes = static_cast<int>(hn::Lanes(words));
+  for (int row = 0; row < space.polarities * space.angles; ++row) {
+    const uint32_t* at = votes.data + static_cast<size_t>(row) * space.rhos;
+    for (int first = 0; first < space.rhos; first += lanes) {
+      if (first + lanes <= space.rhos &&
+          hn::AllFalse(words, hn::Gt(hn::LoadU(words, at + first), hn::Set(words, space.threshold))))
+        continue;
+      for (int rho = first; rho < at_most(first + lanes, space.rhos); ++rho) {
+        if (at[rho] <= space.threshold || at[at_least(rho - 1, 0)] > at[rho] ||
+            at[at_most(rho + 1, space.rhos - 1)] > at[rho])
+          continue;
+        const Bin bin{row / space.angles, row % space.angles, rho};
+        if (is_peak(space, votes, bin)) peaks.push_back(key_of(space, bin, at[rho]));
+      }
+    }
   }
 }
 
@@ -112,22 +147,38 @@ HWY_AFTER_NAMESPACE();
 namespace beltvision {
 namespace hough {
 HWY_EXPORT(vote_in_band);
+HWY_EXPORT(list_peaks);
 
 namespace {
 
+// Each thread has votes of its own, so a huge space gets only one.
+int voting_threads(Device& device, const Space& space) {
+  constexpr int64_t kMostBins = 1 << 24;
+  return int64_t{space.bins()} * worker_count(device) <= kMostBins ? worker_count(device) : 1;
+}
+
 class CpuHough final : public Hough {
  public:
-  explicit CpuHough(const Plan& plan) : plan_(plan), votes_(plan.space.bins()) {
+  CpuHough(const DevicePtr& device, const Plan& plan)
+      : device_(device),
+        plan_(plan),
+        votes_(voting_threads(*device, plan.space), plan.space.bins()),
+        batches_(votes_.workers()) {
     peaks_.reserve(plan.space.max_peaks());
   }
 
   void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
     const Space& space = plan_.space;
-    const Votes votes{votes_.data(), space.angles * space.rhos, space.rhos, 1};
     for (const Band& band : plan_.bands) {
-      std::fill(votes_.begin(), votes_.end(), 0);
-      HWY_DYNAMIC_DISPATCH(vote_in_band)(plan_, band, bins, strength, batches_, votes_.data());
-      list_peaks(votes);
+      const int grain =
+          votes_.workers() > 1 ? rows_worth_a_thread(band.columns.end - band.columns.begin) : strength.height;
+      in_parallel(*device_, strength.height, grain, [&](Span rows, int worker) {
+        HWY_DYNAMIC_DISPATCH(vote_in_band)
+        (plan_, band, rows, bins, strength, batches_[worker], votes_.of(worker));
+      });
+      const Votes votes{votes_.join(*device_), space.angles * space.rhos, space.rhos, 1};
+      peaks_.clear();
+      HWY_DYNAMIC_DISPATCH(list_peaks)(space, votes, peaks_);
       const int found = at_most(static_cast<int>(peaks_.size()), plan_.max_lines);
       std::partial_sort(peaks_.begin(), peaks_.begin() + found, peaks_.end(), std::greater<>());
       for (int i = 0; i < plan_.max_lines; ++i)
@@ -136,34 +187,18 @@ class CpuHough final : public Hough {
   }
 
  private:
-  void list_peaks(const Votes& votes) {
-    const Space& space = plan_.space;
-    peaks_.clear();
-    for (int row = 0; row < space.polarities * space.angles; ++row) {
-      const uint32_t* at = &votes_[static_cast<size_t>(row) * space.rhos];
-      for (int rho = 0; rho < space.rhos; ++rho) {
-        // Two neighbours rule out most bins.
-        if (at[rho] <= space.threshold || at[at_least(rho - 1, 0)] > at[rho] ||
-            at[at_most(rho + 1, space.rhos - 1)] > at[rho]) {
-          continue;
-        }
-        const Bin bin{row / space.angles, row % space.angles, rho};
-        if (is_peak(space, votes, bin)) peaks_.push_back(key_of(space, bin, at[rho]));
-      }
-    }
-  }
-
+  DevicePtr device_;
   Plan plan_;
-  std::vector<uint32_t> votes_;
+  Tallies<uint32_t> votes_;
+  std::vector<Batches> batches_;  // for each worker
   std::vector<PeakKey> peaks_;
-  Batches batches_{};
 };
 
 }  // namespace
 }  // namespace hough
 
-std::unique_ptr<Hough> cpu::make_hough(const DevicePtr& /*device*/, const hough::Plan& plan) {
-  return std::make_unique<hough::CpuHough>(plan);
+std::unique_ptr<Hough> cpu::make_hough(const DevicePtr& device, const hough::Plan& plan) {
+  return std::make_unique<hough::CpuHough>(device, plan);
 }
 
 }  // namespace beltvision

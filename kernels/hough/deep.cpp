@@ -1,9 +1,11 @@
 #include "kernels/hough/deep.hpp"
 
-#include <vector>
+#include <algorithm>
+#include <mutex>
 
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/hough/deep_ways.hpp"
 
 namespace beltvision {
 namespace {
@@ -28,23 +30,91 @@ std::vector<deep_hough::Normal> normals_of(const DeepHoughShape& shape) {
   return normals;
 }
 
+// The corners have the farthest bins. Only rounding, in a huge plane, can push them out.
+bool needs_clamping(const DeepHoughShape& shape, std::span<const deep_hough::Normal> normals) {
+  const int right = shape.size.width / 2;
+  const int down = shape.size.height / 2;
+  return std::any_of(normals.begin(), normals.end(), [&](deep_hough::Normal normal) {
+    return deep_hough::bin_from_middle({std::abs(normal.cos), std::abs(normal.sin)},
+                                       static_cast<float>(right),
+                                       static_cast<float>(down)) > (shape.rhos - 1) / 2;
+  });
+}
+
 }  // namespace
 
+// Other streams read them, so each is finished before it is handed out.
+class deep_hough::Tables {
+ public:
+  Tables(const DevicePtr& device, DeepHoughShape shape)
+      : shape_(shape),
+        normals_(normals_of(shape)),
+        device_normals_(device, normals_),
+        has_shortcuts_(device->backend() == Backend::cuda && shape.rhos > 2 &&
+                       !needs_clamping(shape, normals_)) {
+    const DeviceScope scope(*device);
+    device->wait();
+  }
+
+  template <class Real>
+  [[nodiscard]] Job<Real> job(const Real* from, int planes, Real* to, DeepHough::Store store) const {
+    return {shape_, device_normals_.data(), planes, from, to, store == DeepHough::Store::add};
+  }
+
+  [[nodiscard]] bool has_shortcuts() const { return has_shortcuts_; }
+
+  // Null if there is none, or if it is not worth making for so little work.
+  const Shortcut* shortcut([[maybe_unused]] int planes) {
+#if BELTVISION_WITH_CUDA
+    constexpr int kLargePlane = 1 << 16, kManyPlanes = 32;
+    const bool large = shape_.pixels() >= kLargePlane;
+    if (!has_shortcuts_ || (!large && planes < kManyPlanes)) return nullptr;
+    std::call_once(made_, [&] {
+      const DevicePtr& device = device_normals_.device();
+      const DeviceScope scope(*device);
+      shortcut_ = (large ? cuda::make_line_walks : cuda::make_pixel_lists)(device, shape_, normals_);
+      device->wait();
+    });
+#endif
+    return shortcut_.get();
+  }
+
+ private:
+  DeepHoughShape shape_;
+  std::vector<Normal> normals_;
+  Array<Normal> device_normals_;
+  bool has_shortcuts_;
+  std::once_flag made_;
+  std::unique_ptr<Shortcut> shortcut_;
+};
+
 DeepHough::DeepHough(const DevicePtr& device, DeepHoughShape shape)
-    : shape_(shape), normals_(device, normals_of(shape)) {}
+    : DeepHough(device, std::make_shared<deep_hough::Tables>(device, shape)) {}
 
 template <class Real>
 void DeepHough::forward(const Real* pixels, int planes, Real* bins, Store store) const {
-  Device& device = *normals_.device();
-  const deep_hough::Job<Real> job{shape_, normals_.data(), planes, pixels, bins, store == Store::add};
-  if (planes > 0) BV_DISPATCH(device, deep_hough_forward(device, job));
+  if (planes <= 0) return;
+  const auto job = tables_->job(pixels, planes, bins, store);
+  if constexpr (std::is_same_v<Real, float>) {
+    if (const deep_hough::Shortcut* shortcut = tables_->shortcut(planes)) {
+      if (scratch_.size() < shortcut->scratch_length())
+        scratch_ = Array<float>(device_, shortcut->scratch_length());
+      return shortcut->run(*device_, job, scratch_.data());
+    }
+  }
+  BV_DISPATCH(*device_, deep_hough_forward(*device_, job));
 }
 
 template <class Real>
 void DeepHough::backward(const Real* bins, int planes, Real* pixels, Store store) const {
-  Device& device = *normals_.device();
-  const deep_hough::Job<Real> job{shape_, normals_.data(), planes, bins, pixels, store == Store::add};
-  if (planes > 0) BV_DISPATCH(device, deep_hough_backward(device, job));
+  if (planes <= 0) return;
+  const auto job = tables_->job(bins, planes, pixels, store);
+#if BELTVISION_WITH_CUDA
+  if constexpr (std::is_same_v<Real, float>) {
+    if (tables_->has_shortcuts() && cuda::staged_deep_hough_backward(*device_, job)) return;
+  }
+#endif
+  BV_DISPATCH(*device_, deep_hough_backward(*device_, job));
 }
 
 template void DeepHough::forward(const float*, int, float*, Store) const;

@@ -6,12 +6,20 @@
 
 namespace beltvision {
 
+namespace deep_hough {
+class Tables;
+}
+
+// The first call of forward() may take a tenth of a second to make its tables, so keep the object.
 class DeepHough {
  public:
   enum class Store { replace, add };
 
   // Throws an InputError for a shape that is empty or too large.
   DeepHough(const DevicePtr& device, DeepHoughShape shape);
+
+  // The same transform for another stream or thread of the same GPU. The two share their tables.
+  [[nodiscard]] DeepHough on(DevicePtr device) const { return {std::move(device), tables_}; }
 
   // Real is float or double. The planes lie on the device, packed, one after the other.
   template <class Real>
@@ -20,22 +28,12 @@ class DeepHough {
   void backward(const Real* bins, int planes, Real* pixels, Store store = Store::replace) const;
 
  private:
-  DeepHoughShape shape_;
-  Array<deep_hough::Normal> normals_;
+  DeepHough(DevicePtr device, std::shared_ptr<deep_hough::Tables> tables)
+      : device_(std::move(device)), tables_(std::move(tables)) {}
+
+  DevicePtr device_;
+  std::shared_ptr<deep_hough::Tables> tables_;
+  mutable Array<float> scratch_;
 };
-
-namespace cpu {
-template <class Real>
-void deep_hough_forward(Device& device, const deep_hough::Job<Real>& job);
-template <class Real>
-void deep_hough_backward(Device& device, const deep_hough::Job<Real>& job);
-}  // namespace cpu
-
-namespace cuda {
-template <class Real>
-void deep_hough_forward(Device& device, const deep_hough::Job<Real>& job);
-template <class Real>
-void deep_hough_backward(Device& device, const deep_hough::Job<Real>& job);
-}  // namespace cuda
 
 }  // namespace beltvision

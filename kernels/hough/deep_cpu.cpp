@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/hough/deep.hpp"
+#include "kernels/core/workers.hpp"
+#include "kernels/hough/deep_ways.hpp"
 
 namespace beltvision::cpu {
 namespace {
@@ -12,63 +13,65 @@ using namespace deep_hough;
 template <class Real, int Group>
 using Lanes = std::array<Real, Group>;
 
-// Calls add(pixel, bin) for each pixel and angle, by rising angle.
+// Calls add(pixel, bin) for each pixel of some rows at some angles, by rising angle.
 template <class Real, class Add>
-void for_each_vote(const Job<Real>& job, Add add) {
+void for_each_vote(const Job<Real>& job, Span angles, Span rows, Add add) {
   const DeepHoughShape shape = job.shape;
-  std::vector<int> bins(shape.size.width);
-  for (int angle = 0; angle < shape.angles; ++angle) {
+  std::array<int, kMaxSide> bins;
+  for (int angle = angles.begin; angle < angles.end; ++angle) {
     const Normal normal = job.normals[angle];
-    for (int y = 0; y < shape.size.height; ++y) {
+    for (int y = rows.begin; y < rows.end; ++y) {
       for (int x = 0; x < shape.size.width; ++x) bins[x] = angle * shape.rhos + bin_of(shape, normal, x, y);
       for (int x = 0; x < shape.size.width; ++x) add(y * shape.size.width + x, bins[x]);
     }
   }
 }
 
-template <int Group, class Real>
-void store_planes(const Job<Real>& job, int first, const std::vector<Lanes<Real, Group>>& sums) {
-  for (size_t lane = 0; lane < Group; ++lane) {
-    Real* plane = job.to + (first + lane) * sums.size();
-    for (size_t i = 0; i < sums.size(); ++i) plane[i] = job.add ? plane[i] + sums[i][lane] : sums[i][lane];
-  }
-}
-
-// Returns the first plane that is left over.
+// Threads take rows of the result, so each sum keeps its order. Returns the first plane that is left over.
 template <bool Forward, int Group, class Real>
-int transform_groups(const Job<Real>& job, int first) {
+int transform_groups(Device& device, const Job<Real>& job, int first) {
   if (job.planes - first < Group) return first;
-  std::vector<Lanes<Real, Group>> from(Forward ? job.shape.pixels() : job.shape.bins());
-  std::vector<Lanes<Real, Group>> to(Forward ? job.shape.bins() : job.shape.pixels());
+  const DeepHoughShape& shape = job.shape;
+  std::vector<Lanes<Real, Group>> from(Forward ? shape.pixels() : shape.bins());
+  std::vector<Lanes<Real, Group>> to(Forward ? shape.bins() : shape.pixels());
+  const auto add = [&](int pixel, int bin) {
+    const Lanes<Real, Group> value = from[Forward ? pixel : bin];
+    for (int lane = 0; lane < Group; ++lane) to[Forward ? bin : pixel][lane] += value[lane];
+  };
+  const Size result = Forward ? Size{shape.rhos, shape.angles} : shape.size;
+  const int grain = rows_worth_a_thread(Forward ? shape.pixels() : shape.size.width * shape.angles);
   for (; first + Group <= job.planes; first += Group) {
     for (size_t lane = 0; lane < Group; ++lane) {
       for (size_t i = 0; i < from.size(); ++i) from[i][lane] = job.from[(first + lane) * from.size() + i];
     }
-    std::fill(to.begin(), to.end(), Lanes<Real, Group>{});
-    for_each_vote(job, [&](int pixel, int bin) {
-      const Lanes<Real, Group> value = from[Forward ? pixel : bin];
-      for (int lane = 0; lane < Group; ++lane) to[Forward ? bin : pixel][lane] += value[lane];
+    in_parallel(device, result.height, grain, [&](Span rows, int /*worker*/) {
+      const Span own{rows.begin * result.width, rows.end * result.width};
+      std::fill(to.begin() + own.begin, to.begin() + own.end, Lanes<Real, Group>{});
+      for_each_vote(job, Forward ? rows : Span{0, shape.angles}, Forward ? Span{0, shape.size.height} : rows,
+                    add);
+      for (size_t lane = 0; lane < Group; ++lane) {
+        for (int i = own.begin; i < own.end; ++i) job.store((first + lane) * to.size() + i, to[i][lane]);
+      }
     });
-    store_planes<Group>(job, first, to);
   }
   return first;
 }
 
 template <bool Forward, class Real>
-void transform(const Job<Real>& job) {
-  transform_groups<Forward, 1>(job, transform_groups<Forward, 8>(job, 0));
+void transform(Device& device, const Job<Real>& job) {
+  transform_groups<Forward, 1>(device, job, transform_groups<Forward, 8>(device, job, 0));
 }
 
 }  // namespace
 
 template <class Real>
-void deep_hough_forward(Device& /*device*/, const Job<Real>& job) {
-  transform<true>(job);
+void deep_hough_forward(Device& device, const Job<Real>& job) {
+  transform<true>(device, job);
 }
 
 template <class Real>
-void deep_hough_backward(Device& /*device*/, const Job<Real>& job) {
-  transform<false>(job);
+void deep_hough_backward(Device& device, const Job<Real>& job) {
+  transform<false>(device, job);
 }
 
 template void deep_hough_forward(Device&, const Job<float>&);

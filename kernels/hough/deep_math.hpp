@@ -19,12 +19,21 @@ namespace deep_hough {
 // Cosine and sine, each divided by the rho step.
 using Normal = Direction<float>;
 
-// Both products and their sum are each rounded, and halves round away from zero.
+// Halves round away from zero.
+BV_PORTABLE int rounded(float rho) { return static_cast<int>(rho + copysignf(0.49999997F, rho)); }
+
+// From the middle pixel to the middle bin. Both products and their sum are each rounded. A pixel's mirror
+// image through the middle has exactly the opposite result.
+BV_PORTABLE int bin_from_middle(Normal normal, float right, float down) {
+  return rounded(right * normal.cos + down * normal.sin);
+}
+
 BV_PORTABLE int bin_of(const DeepHoughShape& shape, Normal normal, int x, int y) {
   const int right = x - shape.size.width / 2;
   const int down = y - shape.size.height / 2;
-  const float rho = static_cast<float>(right) * normal.cos + static_cast<float>(down) * normal.sin;
-  return clamped(static_cast<int>(rho + copysignf(0.49999997F, rho)) + shape.rhos / 2, 0, shape.rhos - 1);
+  return clamped(
+      bin_from_middle(normal, static_cast<float>(right), static_cast<float>(down)) + shape.rhos / 2, 0,
+      shape.rhos - 1);
 }
 
 template <class Real>
@@ -35,6 +44,8 @@ struct Job {
   const Real* from;
   Real* to;
   bool add;  // to what `to` holds, in place of replacing it
+
+  BV_PORTABLE void store(size_t index, Real sum) const { to[index] = add ? to[index] + sum : sum; }
 };
 
 }  // namespace deep_hough

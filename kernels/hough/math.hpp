@@ -86,7 +86,8 @@ BV_PORTABLE bool step(const Space& space, Bin& b, int angles, int rhos) {
   b = {b.polarity, b.angle + angles, b.rho + rhos};
   if (b.angle < 0 || b.angle >= space.angles) {
     if (!space.wraps) return false;
-    b = {space.polarities - 1 - b.polarity, (b.angle + space.angles) % space.angles, space.rhos - 1 - b.rho};
+    b = {space.polarities - 1 - b.polarity, b.angle + (b.angle < 0 ? space.angles : -space.angles),
+         space.rhos - 1 - b.rho};
   }
   return b.rho >= 0 && b.rho < space.rhos;
 }
@@ -119,10 +120,13 @@ BV_PORTABLE bool is_echo(const Space& space, const Votes& votes, Bin bin) {
 BV_PORTABLE bool is_peak(const Space& space, const Votes& votes, Bin bin) {
   const PeakKey own = key_of(space, bin, votes.at(bin));
   bool peak = true;
+  BV_UNROLL
   for (int angles = -kPeakAngles; angles <= kPeakAngles; ++angles) {
+    BV_UNROLL
     for (int rhos = -kPeakRhos; rhos <= kPeakRhos; ++rhos) {
       Bin other = bin;
-      if (step(space, other, angles, rhos) && key_of(space, other, votes.at(other)) > own) peak = false;
+      if (!step(space, other, angles, rhos)) other = bin;  // with no branch around them, the loads overlap
+      peak &= key_of(space, other, votes.at(other)) <= own;
     }
   }
   return peak && !is_echo(space, votes, bin);
@@ -135,7 +139,7 @@ BV_PORTABLE Line line_of(const Space& space, const Band& band, const Votes& vote
   const auto between = [&](int angles, int rhos) {
     Bin before = bin;
     Bin after = bin;
-    if (!step(space, before, -angles, -rhos) || !step(space, after, angles, rhos)) return 0.F;
+    if (!step(space, before, -angles, -rhos) || !step(space, after, angles, rhos)) before = after = bin;
     return peak_offset(static_cast<float>(votes.at(before)), static_cast<float>(votes.at(bin)),
                        static_cast<float>(votes.at(after)));
   };

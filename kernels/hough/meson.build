@@ -1,2 +1,5 @@
 kernels_sources += files('cpu.cpp', 'deep.cpp', 'deep_cpu.cpp', 'hough.cpp', 'tensor_weights.cpp')
-cuda_sources += files('cuda.cu', 'deep_cuda.cu')
+cuda_sources += files('cuda.cu', 'deep_cuda.cu', 'deep_lists.cu', 'deep_walks.cu', 'votes.cu')
+if with_cuda
+  kernels_sources += files('deep_lists.cpp', 'deep_walks.cpp')
+endif

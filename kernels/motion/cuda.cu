@@ -26,6 +26,7 @@ __global__ void __launch_bounds__(kMaxSamples) motion_kernel(const __grid_consta
   __shared__ int32_t samples[kMaxSamples];
   __shared__ uint32_t sloped[2 * kWords + 2], rising[2 * kWords + 2];
   __shared__ Slopes now, before;
+  begin_kernel();
   const int lane = blockIdx.x, i = threadIdx.x, count = job.layout.samples;
   if (lane == 0 && i < kMaxShifts) job.next_agreement[i] = 0;
   if (i <= kWords) {

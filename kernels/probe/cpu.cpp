@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/core/workers.hpp"
 #include "kernels/probe/probe.hpp"
 
 namespace beltvision::cpu {
@@ -69,16 +70,18 @@ void shrink_row(const Job& job, int cell_row) {
 
 }  // namespace
 
-void probe_frame(Device& /*device*/, const Job& job) {
-  for (int i = 0; i < kLines; ++i) {
-    LineReading& out = job.out->lines[i];
-    out.line = job.line(i);
-    for (int stretch = 0; stretch < kStretches; ++stretch) {
-      out.stretches[stretch] = out.line.votes == 0
-                                   ? Crossing{}
-                                   : cross(job, out.line, part_of(job.luma.height, stretch, kStretches));
+void probe_frame(Device& device, const Job& job) {
+  in_parallel(device, kLines, rows_worth_a_thread(job.luma.height * kTaps), [&](Span lines, int /*worker*/) {
+    for (int i = lines.begin; i < lines.end; ++i) {
+      LineReading& out = job.out->lines[i];
+      out.line = job.line(i);
+      for (int stretch = 0; stretch < kStretches; ++stretch) {
+        out.stretches[stretch] = out.line.votes == 0
+                                     ? Crossing{}
+                                     : cross(job, out.line, part_of(job.luma.height, stretch, kStretches));
+      }
     }
-  }
+  });
   for (int row = 0; row < kThumbnailRows; ++row) shrink_row(job, row);
 }
 

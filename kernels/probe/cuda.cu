@@ -6,13 +6,15 @@ namespace {
 
 using namespace probe;
 
-constexpr int kWarps = 16, kThreads = 32 * kWarps;
+constexpr int kWarps = 8, kThreads = 32 * kWarps;
+constexpr int kRowsAtOnce = 9;  // for each warp: a stretch of a 1080p picture in one go
 constexpr int kCrossingBlocks = kLines * kStretches;
 // A row of the thumbnail takes this many blocks, so that each thread has one row of one cell.
 constexpr int kCellsPerBlock = kThreads / kRowsPerCell, kBlocksPerRow = kThumbnailColumns / kCellsPerBlock;
 static_assert(kTaps == 32 && kThumbnailColumns % kCellsPerBlock == 0);
 
 // One stretch of one line. Warps are rows, and lanes are taps.
+template <int Pitch>
 __device__ void cross(const Job& job, int index, int stretch) {
   __shared__ uint32_t sums[kTaps], rows, row_sum;
   __shared__ int profile[kTaps];
@@ -30,22 +32,32 @@ __device__ void cross(const Job& job, int index, int stretch) {
 
   const Span span = part_of(job.luma.height, stretch, kStretches);
   uint32_t sum = 0, own_rows = 0, own_row_sum = 0;
-  for (int y = span.begin + warp; y < span.end; y += kWarps) {
-    const int position = position_in_row(job, line, y);
-    if (position < 0) continue;
-    sum += tap_value(job.luma.row(y), job.visible[y], comb_at(position, job.pitch), job.pitch, lane);
-    ++own_rows;
-    own_row_sum += y;
+  for (int first = span.begin + warp; first < span.end; first += kWarps * kRowsAtOnce) {
+    // Each of the first lanes places the line in one row. Then nothing branches, so all the loads overlap.
+    const int y = first + lane * kWarps;
+    const bool mine = lane < kRowsAtOnce && y < span.end;
+    const Span visible = job.visible[mine ? y : first];
+    const int position = mine ? position_in_row(job, line, y) : -1;
+    own_rows += position >= 0 ? 1 : 0;
+    own_row_sum += position >= 0 ? y : 0;
+#pragma unroll
+    for (int i = 0; i < kRowsAtOnce; ++i) {
+      const int at = __shfl_sync(kWholeWarp, position, i);
+      const Span seen{__shfl_sync(kWholeWarp, visible.begin, i), __shfl_sync(kWholeWarp, visible.end, i)};
+      const uint32_t value = tap_value(job.luma.row(at < 0 ? 0 : first + i * kWarps),
+                                       at < 0 ? Span{0, 1} : seen, comb_at(at, Pitch), Pitch, lane);
+      sum += at < 0 ? 0 : value;
+    }
   }
   atomicAdd(&sums[lane], sum);
-  if (lane == 0) {
+  if (lane < kRowsAtOnce) {
     atomicAdd(&rows, own_rows);
     atomicAdd(&row_sum, own_row_sum);
   }
   __syncthreads();
   if (warp != 0) return;
 
-  profile[lane] = tap_mean(sums[lane], rows, job.pitch);
+  profile[lane] = tap_mean(sums[lane], rows, Pitch);
   __syncwarp();
   int best = appeal_of(profile, lane, sign_of(line), job.reach);
   for (int distance = 16; distance > 0; distance /= 2)
@@ -63,17 +75,22 @@ __device__ void shrink(const Job& job, int cell_row, int first_cell) {
   const uint8_t* row = job.luma.row(sampled_row(job.luma.height, cell_row, sample));
   const Span in_view = in_view_of_cells(job, cell_row);
   uint32_t sum = 0;
-#pragma unroll 8
-  for (int x = columns.begin; x < columns.end; ++x) sum += row[x];
+#pragma unroll 16
+  for (int i = 0; i < round_up(columns.end - columns.begin, 16); ++i) {
+    const uint32_t pixel = row[min(columns.begin + i, columns.end - 1)];
+    sum += columns.begin + i < columns.end ? pixel : 0;
+  }
   for (int distance = kRowsPerCell / 2; distance > 0; distance /= 2)
     sum += __shfl_xor_sync(kWholeWarp, sum, distance);
   if (sample == 0) job.out->thumbnail[cell_row][cell] = cell_mean(sum, columns, in_view);
 }
 
-__global__ void __launch_bounds__(kThreads) probe_kernel(const __grid_constant__ Job job) {
+template <int Pitch>
+__global__ void __launch_bounds__(kThreads, 4) probe_kernel(const __grid_constant__ Job job) {
+  begin_kernel();
   const int block = blockIdx.x;
   if (block < kCrossingBlocks) {
-    cross(job, block / kStretches, block % kStretches);
+    cross<Pitch>(job, block / kStretches, block % kStretches);
   } else {
     const int part = block - kCrossingBlocks;
     shrink(job, part / kBlocksPerRow, part % kBlocksPerRow * kCellsPerBlock);
@@ -83,7 +100,11 @@ __global__ void __launch_bounds__(kThreads) probe_kernel(const __grid_constant__
 }  // namespace
 
 void probe_frame(Device& device, const Job& job) {
-  launch(device, probe_kernel, {dim3(kCrossingBlocks + kThumbnailRows * kBlocksPerRow), dim3(kThreads)}, job);
+  constexpr std::array<void (*)(Job), kMaxPitch> kKernels{probe_kernel<1>, probe_kernel<2>, probe_kernel<3>,
+                                                          probe_kernel<4>, probe_kernel<5>, probe_kernel<6>,
+                                                          probe_kernel<7>, probe_kernel<8>};
+  launch(device, kKernels.at(job.pitch - 1),
+         {dim3(kCrossingBlocks + kThumbnailRows * kBlocksPerRow), dim3(kThreads)}, job);
 }
 
 }  // namespace beltvision::cuda

@@ -26,10 +26,16 @@ class DetectionListOf {
     return {items(), static_cast<size_t>(*count())};
   }
 
-  // Queues a copy of the count and of the first `length` places.
+  // The count and the first `length` places of another list, on their way here.
+  [[nodiscard]] Parcel parcel_from(const DetectionListOf& other, int length) const {
+    return {memory_.data(), other.memory_.data(),
+            (static_cast<size_t>(length) + 1) * sizeof(DetectionOf<Real>)};
+  }
+
+  // Queues a copy of those.
   void copy_from(Device& device, const DetectionListOf& other, int length) const {
-    device.copy(memory_.data(), other.memory_.data(),
-                (static_cast<size_t>(length) + 1) * sizeof(DetectionOf<Real>));
+    const Parcel parcel = parcel_from(other, length);
+    device.copy(parcel.to, parcel.from, parcel.bytes);
   }
 
  private:
@@ -41,14 +47,14 @@ using DetectionList = DetectionListOf<float>;
 // had.
 class DetectionReader {
  public:
-  // Queues the copy. The list must hold until finish().
-  void start(Device& device, const DetectionList& list) {
+  // Returns what the device is to deliver. The list must hold until finish().
+  [[nodiscard]] Parcel start(const DetectionList& list) {
     if (host_.device() != list.device() || host_.capacity() < list.capacity()) {
       host_ = DetectionList(list.device(), list.capacity(), Place::host);
     }
     list_ = &list;
     taken_ = at_most(*host_.count() + kSpare, list.capacity());
-    host_.copy_from(device, list, taken_);
+    return host_.parcel_from(list, taken_);
   }
 
   // After the device was waited for. Waits again only if the list has suddenly grown.

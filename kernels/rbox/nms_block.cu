@@ -1,7 +1,7 @@
 // Suppression of few boxes, where launches cost more than the work: one block does everything.
 // It ranks by counting, then takes the ranked boxes a chunk at a time: a bit mask of who removes whom, and
 // the fixed point of "keep unless a kept box removes me", which is the greedy result.
-#include "kernels/core/cuda_device.cuh"
+#include "kernels/rbox/near_pairs.cuh"
 #include "kernels/rbox/nms.hpp"
 
 namespace beltvision::cuda {
@@ -9,6 +9,7 @@ namespace {
 
 constexpr int kThreads = 1024;
 constexpr int kChunk = 128, kWords = kChunk / 32;
+constexpr int kTurns = 32 / kWords;          // whose bits fill a word
 constexpr int kHelpers = kThreads / kChunk;  // threads that share one box's work
 
 template <class Real>
@@ -48,6 +49,7 @@ __device__ int rank(const Job<Real>& job) {
 template <class Real>
 struct Chunk {
   DetectionOf<Real> boxes[kChunk];
+  Circle<Real> circles[kChunk];
   unsigned removers[kWords][kChunk];  // bit k of [w][i]: box 32 w + k of this chunk would remove box i
   unsigned gone[kWords];              // removed by a box that an earlier chunk kept
 };
@@ -79,25 +81,45 @@ template <class Real>
 __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ Job<Real> job) {
   __shared__ Chunk<Real> chunk;
   __shared__ int kept_so_far;
+  __shared__ BitQueue queues[kThreads / 32];
+  begin_kernel();
   const int count = rank(job);
   const int i = threadIdx.x / kHelpers, helper = threadIdx.x % kHelpers;
   int kept_count = 0;
   for (int first = 0; first < count && kept_count < job.room; first += kChunk) {
     const int length = min(kChunk, count - first);
-    if (helper == 0 && i < length) chunk.boxes[i] = job.ranked[first + i];
+    if (helper == 0 && i < length) {
+      const DetectionOf<Real> mine = job.ranked[first + i];
+      chunk.boxes[i] = mine;
+      chunk.circles[i] = Circle<Real>::of(mine.box);
+    }
     if (helper < kWords) chunk.removers[helper][i] = 0;
     if (threadIdx.x < kWords) chunk.gone[threadIdx.x] = 0;
     __syncthreads();
-    // The boxes that come before mine: those kept from earlier chunks, then this chunk's.
-    for (int j = helper - kept_count; i < length && j < i; j += kHelpers) {
-      const DetectionOf<Real>& high = j < 0 ? job.kept[kept_count + j] : chunk.boxes[j];
-      if (!rbox::circles_touch(high.box, chunk.boxes[i].box) || !job.params.removes(high, chunk.boxes[i]))
-        continue;
-      if (j < 0) {
-        atomicOr(&chunk.gone[i / 32], 1U << i % 32);
-        break;
+    // A warp's lanes are boxes, and it sets them against every 32nd of those that come before: first those
+    // kept from earlier chunks, and then this chunk's own. Bit 4 k + w is for its kth of those, and box 32 w
+    // + lane.
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    const auto high_box = [&](int j) -> const DetectionOf<Real>& {
+      return j < 0 ? job.kept[kept_count + j] : chunk.boxes[j];
+    };
+    for (int start = warp - kept_count; start < length; start += 32 * kTurns) {
+      unsigned near = 0;
+      for (int k = 0; k < kTurns && start + 32 * k < length; ++k) {
+        const int j = start + 32 * k;
+        const Circle<Real> high = j < 0 ? Circle<Real>::of(high_box(j).box) : chunk.circles[j];
+#pragma unroll
+        for (int w = 0; w < kWords; ++w) {
+          const int low = 32 * w + lane;
+          if (j < low && low < length && high.touches(chunk.circles[low])) near |= 1U << (kWords * k + w);
+        }
       }
-      atomicOr(&chunk.removers[j / 32][i], 1U << j % 32);
+      for_each_bit(near, lane, queues[warp], [&](int owner, int bit) {
+        const int j = start + bit / kWords * 32, low = bit % kWords * 32 + owner;
+        if (!job.params.removes(high_box(j), chunk.boxes[low])) return;
+        j < 0 ? atomicOr(&chunk.gone[low / 32], 1U << owner)
+              : atomicOr(&chunk.removers[j / 32][low], 1U << j % 32);
+      });
     }
     __syncthreads();
     if (threadIdx.x < 32) {

@@ -1,7 +1,7 @@
 // Suppression of many boxes, whose count is known only on the device. They are ranked by counting, and then
 // taken a band at a time, which bounds the memory: a bit mask of who removes whom, and then the fixed point
 // of "keep unless a kept box removes me", which is the greedy result.
-#include "kernels/core/cuda_device.cuh"
+#include "kernels/rbox/near_pairs.cuh"
 #include "kernels/rbox/nms.hpp"
 
 namespace beltvision::cuda {
@@ -10,7 +10,6 @@ namespace {
 constexpr int kBand = 16384;
 constexpr int kChunk = 1024;  // boxes that one block resolves
 constexpr int kWarps = 4;     // of the blocks that rank and mask
-constexpr int kQueue = 256;
 
 using Verdict = unsigned long long;  // for 32 boxes: which are kept, and bit 32 once that is final
 
@@ -35,18 +34,23 @@ struct Job {
   unsigned* mask;  // bit k of [w][i]: box 32 w + k of the band comes before its box i, and would remove it
   int mask_pitch;
 
-  // These are zero on entry.
+  int* count;       // of the entries; zero on entry
+  int* next_count;  // cleared for the next run
+
+  // The first kernel clears these, which lie one after the other.
+  int cleared_length;
   volatile Verdict* verdicts;
   unsigned* gone;    // bits of the boxes that were removed from an earlier band
-  int* count;        // of the entries
   int* tickets;      // for each band
   int* kept_before;  // for each band
 };
 
 template <class Real>
 __global__ void enlist_kernel(const __grid_constant__ Job<Real> job) {
+  begin_kernel();
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i == 0) *job.kept_count = 0;
+  if (i == 0) *job.kept_count = *job.next_count = 0;
+  if (i < job.cleared_length) reinterpret_cast<volatile int*>(job.verdicts)[i] = 0;
   if (i >= *job.candidate_count || !job.params.admits(job.candidates[i])) return;
   const int place = atomicAdd(job.count, 1);
   job.entries[place] = {job.candidates[i].score, job.candidates[i].index};
@@ -58,6 +62,7 @@ template <class Real>
 __global__ void __launch_bounds__(32 * kWarps) rank_kernel(const __grid_constant__ Job<Real> job) {
   constexpr int kAtOnce = 8;
   __shared__ int ranks[kAtOnce];
+  begin_kernel();
   const int count = *job.count, id = threadIdx.x;
   for (int first = blockIdx.x * kAtOnce; first < count; first += gridDim.x * kAtOnce) {
     if (id < kAtOnce) ranks[id] = 0;
@@ -82,43 +87,14 @@ __global__ void __launch_bounds__(32 * kWarps) rank_kernel(const __grid_constant
   }
 }
 
-// Calls work(lane, bit) for each set bit of each lane, spread evenly over the warp.
-template <class Work>
-__device__ void for_each_bit(unsigned bits, unsigned short* queue, Work work) {
-  const int lane = threadIdx.x;
-  int end = __popc(bits);
-  for (int lanes = 1; lanes < 32; lanes *= 2) {
-    const int below = __shfl_up_sync(kWholeWarp, end, lanes);
-    if (lane >= lanes) end += below;
-  }
-  const int total = __shfl_sync(kWholeWarp, end, 31);
-  int at = end - __popc(bits);
-  for (int first = 0; first < total; first += kQueue) {
-    for (; bits != 0 && at < first + kQueue; bits &= bits - 1)
-      queue[at++ - first] = lane * 32 + __ffs(bits) - 1;
-    __syncwarp();
-    for (int k = lane; k < min(kQueue, total - first); k += 32) work(queue[k] / 32, queue[k] % 32);
-    __syncwarp();
-  }
-}
-
-template <class Real>
-struct alignas(16) Circle {
-  Real x, y, radius;
-};
-
-template <class Real>
-__device__ Circle<Real> circle_of(BoxOf<Real> box) {
-  return {box.x, box.y, rbox::radius(box)};
-}
-
 // A warp sets 32 boxes of the band against 32 that come before them: kept ones of earlier bands, or the
 // band's own. Circles rule out nearly every pair.
 template <class Real>
 __global__ void __launch_bounds__(32 * kWarps) mask_kernel(const __grid_constant__ Job<Real> job, int band) {
   __shared__ Circle<Real> circles[kWarps][32];
   __shared__ unsigned removers[kWarps][32];
-  __shared__ unsigned short queues[kWarps][kQueue];
+  __shared__ BitQueue queues[kWarps];
+  begin_kernel();
   const int lane = threadIdx.x, warp = threadIdx.y;
   const int first = band * kBand, length = min(*job.count - first, kBand), kept = job.kept_before[band];
   if (kept >= job.room) return;
@@ -126,24 +102,22 @@ __global__ void __launch_bounds__(32 * kWarps) mask_kernel(const __grid_constant
   for (int row = blockIdx.x; row * 32 < length; row += gridDim.x) {
     const DetectionOf<Real>* lows = job.ranked + first + row * 32;
     const int i = row * 32 + lane;
-    const Circle<Real> mine = circle_of(job.ranked[first + min(i, length - 1)].box);
+    const Circle<Real> mine = Circle<Real>::of(job.ranked[first + min(i, length - 1)].box);
     for (int word = static_cast<int>(blockIdx.y) * kWarps + warp - kept_words; word <= row;
          word += gridDim.y * kWarps) {
       const DetectionOf<Real>* highs =
           word < 0 ? job.kept + (word + kept_words) * 32 : job.ranked + first + word * 32;
       const int available = min(word < 0 ? kept - (word + kept_words) * 32 : length - word * 32, 32);
-      circles[warp][lane] = circle_of(highs[min(lane, available - 1)].box);
+      circles[warp][lane] = Circle<Real>::of(highs[min(lane, available - 1)].box);
       removers[warp][lane] = 0;
       __syncwarp();
       unsigned near = 0;
 #pragma unroll
       for (int k = 0; k < 32; ++k) {
-        const Circle<Real> other = circles[warp][k];
-        near |= unsigned{rbox::circles_touch(other.x - mine.x, other.y - mine.y, other.radius + mine.radius)}
-                << k;
+        if (mine.touches(circles[warp][k])) near |= 1U << k;
       }
       const int earlier = i >= length ? 0 : word == row ? lane : available;
-      for_each_bit(near & __funnelshift_lc(~0U, 0, earlier), queues[warp], [&](int low, int high) {
+      for_each_bit(near & __funnelshift_lc(~0U, 0, earlier), lane, queues[warp], [&](int low, int high) {
         if (job.params.removes(highs[high], lows[low])) atomicOr(&removers[warp][low], 1U << high);
       });
       __syncwarp();
@@ -161,6 +135,7 @@ template <class Real>
 __global__ void __launch_bounds__(kChunk) resolve_kernel(const __grid_constant__ Job<Real> job, int band) {
   __shared__ __align__(16) unsigned state[2][32];
   __shared__ int ticket;
+  begin_kernel();
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   const int first = band * kBand, length = min(*job.count - first, kBand), kept = job.kept_before[band];
   if (kept >= job.room && threadIdx.x == 0) job.kept_before[band + 1] = kept;
@@ -229,7 +204,8 @@ class GridNms final : public NmsOf<Real> {
         places_(device, capacity),
         ranked_(device, capacity),
         mask_(device, size_t{32} * band_words_ * band_words_),
-        zeroed_(device, 3 * words_ + 2 * bands_ + 2) {}
+        zeroed_(device, 3 * words_ + 2 * bands_ + 1),
+        counts_(device, 2) {}
 
   void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
            const DetectionListOf<Real>& kept) override {
@@ -245,14 +221,17 @@ class GridNms final : public NmsOf<Real> {
                         ranked_.data(),
                         mask_.data(),
                         32 * band_words_,
+                        counts_.data() + turn_,
+                        counts_.data() + 1 - turn_,
+                        static_cast<int>(zeroed_.size()),
                         reinterpret_cast<Verdict*>(zeroed_.data()),
                         reinterpret_cast<unsigned*>(zeroed_.data() + 2 * words_),
                         counters,
-                        counters + 1,
-                        counters + 1 + bands_};
+                        counters + bands_};
+    turn_ = 1 - turn_;
     Device& device = *zeroed_.device();
     const int most_blocks = 16 * CudaDevice::from(device).multiprocessors();
-    device.clear(zeroed_.data(), zeroed_.bytes());
+
     launch(device, enlist_kernel<Real>, {dim3(ceil_div(words_, 8)), 256}, job);
     launch(device, rank_kernel<Real>, {dim3(at_most(4 * words_, most_blocks)), 32 * kWarps}, job);
     const dim3 mask_blocks(band_words_,
@@ -269,7 +248,9 @@ class GridNms final : public NmsOf<Real> {
   Array<int> places_;
   Array<DetectionOf<Real>> ranked_;
   Array<unsigned> mask_;
-  Array<int> zeroed_;  // the job's last five arrays, in their order
+  Array<int> zeroed_;  // the job's last four arrays, in their order
+  Array<int> counts_;
+  int turn_ = 0;
 };
 
 }  // namespace

@@ -14,8 +14,13 @@ void iou_of(Device& device, std::span<const Shape> a, std::span<const Shape> b, 
     throw InputError("{} boxes cannot be matched with {}. Give the same number of each.", a.size(), b.size());
   if (a.size() > kMaxCount || b.size() > kMaxCount)
     throw InputError("There are more than {} boxes. Take them in parts.", kMaxCount);
-  each(device, {static_cast<int>(b.size()), matched ? 1 : static_cast<int>(a.size())},
-       rbox::IouJob<Shape>{a.data(), b.data(), result, matched ? 0 : b.size()});
+  if (a.empty() || b.empty()) return;
+  const rbox::IouJob<Shape> job{a.data(), b.data(), result, matched ? 0 : b.size()};
+#if BELTVISION_WITH_CUDA
+  if (!matched && device.backend() == Backend::cuda)
+    return cuda::pairwise_iou(device, job, static_cast<int>(a.size()));
+#endif
+  each(device, {static_cast<int>(b.size()), matched ? 1 : static_cast<int>(a.size())}, job);
 }
 
 template void iou_of(Device&, std::span<const BoxOf<float>>, std::span<const BoxOf<float>>, Pairing, float*);

@@ -23,11 +23,15 @@ struct Jobs {
 
 // The source pixels that a warp's corners reach, with a quarter pixel to spare for rounding.
 __device__ Span reach(uint32_t corner) {
+#if __CUDA_ARCH__ >= 800
+  const uint32_t low = __reduce_min_sync(kWholeWarp, corner), high = __reduce_max_sync(kWholeWarp, corner);
+#else
   uint32_t low = corner, high = corner;
   for (int lanes = 1; lanes <= 2; lanes *= 2) {
     low = min(low, __shfl_xor_sync(kWholeWarp, low, lanes));
     high = max(high, __shfl_xor_sync(kWholeWarp, high, lanes));
   }
+#endif
   return {whole(low - kOne / 4), whole(high + kOne / 4) + 2};
 }
 
@@ -35,35 +39,49 @@ __device__ bool in_mantissa(uint32_t coordinate) { return coordinate >> 23 == 0x
 
 // `bytes` starts on a multiple of 16.
 __device__ void fill_box(const PlaneJob& job, int width_bytes, Span bytes, Span rows, uint8_t* box) {
-  const int column = bytes.begin + threadIdx.x % 8 * 16;
+  constexpr int kRowsAtOnce = kThreads / 8;
+  const int column = bytes.begin + threadIdx.x % 8 * 16, top = rows.begin + threadIdx.x / 8;
   if (column >= bytes.end) return;
-  for (int y = rows.begin + static_cast<int>(threadIdx.x) / 8; y < rows.end; y += kThreads / 8) {
-    uint8_t* to = box + (y - rows.begin) * kBoxPitch + (column - bytes.begin);
-    const uint8_t* from = job.source.row(y) + column;
-    const int available = y >= 0 && y < job.source.height && column >= 0 ? width_bytes - column : 0;
-    if (available >= 16) {
-      __pipeline_memcpy_async(to, from, 16);
-      continue;
+  uint8_t* to = box + threadIdx.x / 8 * kBoxPitch + threadIdx.x % 8 * 16;
+  const uint8_t* from = job.source.data + (top * job.source.pitch + column);
+  if (column >= 0 && column + 16 <= width_bytes && rows.begin >= 0 && rows.end <= job.source.height) {
+#pragma unroll
+    for (int down = 0; down < kBoxRows; down += kRowsAtOnce) {
+      if (top + down >= rows.end) break;
+      __pipeline_memcpy_async(to + down * kBoxPitch,
+                              from + static_cast<size_t>(down) * static_cast<uint32_t>(job.source.pitch), 16);
     }
-    *reinterpret_cast<uint4*>(to) = {job.border, job.border, job.border, job.border};
+  } else {
 #pragma unroll 1
-    for (int i = 0; i < available; ++i) to[i] = from[i];
+    for (int y = top; y < rows.end; y += kRowsAtOnce, to += kRowsAtOnce * kBoxPitch) {
+      from = job.source.row(y) + column;
+      const int available = y >= 0 && y < job.source.height && column >= 0 ? width_bytes - column : 0;
+      if (available >= 16) {
+        __pipeline_memcpy_async(to, from, 16);
+        continue;
+      }
+      *reinterpret_cast<uint4*>(to) = {job.border, job.border, job.border, job.border};
+#pragma unroll 1
+      for (int i = 0; i < available; ++i) to[i] = from[i];
+    }
   }
   __pipeline_commit();
   __pipeline_wait_prior(0);
 }
 
-// The four output bytes that start at byte `x` of row `y`.
+// The four output bytes that start at pixel (x, y).
 template <int Channels, class TapsAt>
-__device__ uint32_t make_word(const PlaneMap& map, int x, int y, TapsAt taps_at) {
-  uint32_t word = 0;
+__device__ uint32_t make_word(const PlaneMap& map, float x, float y, TapsAt taps_at) {
+  uint32_t sums[4];
 #pragma unroll
   for (int pixel = 0; pixel < 4 / Channels; ++pixel) {
-    const Spot spot = locate(map, static_cast<float>(x / Channels) + pixel, static_cast<float>(y));
+    const Spot spot = locate(map, pixel == 0 ? x : x + pixel, y);
 #pragma unroll
-    for (int c = 0; c < Channels; ++c) word = __funnelshift_r(word, blend(taps_at(spot, c), spot), 8);
+    for (int c = 0; c < Channels; ++c) sums[pixel * Channels + c] = weighted_sum(taps_at(spot, c), spot);
   }
-  return word;
+  // Each result lies in bits 20 to 27. Two are shifted at once.
+  return __byte_perm(__byte_perm(sums[0], sums[2], 0x7632) >> 4, __byte_perm(sums[1], sums[3], 0x7632) << 4,
+                     0x7250);
 }
 
 __device__ void store_word(const Plane& target, int width_bytes, int x, int y, uint32_t word) {
@@ -77,12 +95,13 @@ __device__ void store_word(const Plane& target, int width_bytes, int x, int y, u
   for (int i = 0; x + i < width_bytes; ++i) to[i] = word >> 8 * i;
 }
 
-template <int Channels>
-__device__ void warp_tile(const PlaneJob& job, int tile_x, int tile_y, uint8_t* box) {
-  const int width_bytes = job.target.width * Channels;
+// Lanes should run along the source's rows. So for maps nearer a quarter turn, they run down the output.
+template <int Channels, bool Turned>
+__device__ void warp_tile(const PlaneJob& job, int tile_y, uint8_t* box) {
+  const int width_bytes = job.target.width * Channels, tile_x = blockIdx.x * kTileBytes;
   if (tile_x >= width_bytes) return;
-  const int id = threadIdx.x;
-  const PlaneMap map = job.map;
+  const unsigned id = threadIdx.x;
+  const PlaneMap& map = job.map;
   const Spot corner =
       locate(map, (tile_x + id % 2 * (kTileBytes - 1)) / Channels, tile_y + id / 2 % 2 * (kTileRows - 1));
   const Span columns = reach(corner.u), rows = reach(corner.v);
@@ -91,48 +110,63 @@ __device__ void warp_tile(const PlaneJob& job, int tile_x, int tile_y, uint8_t* 
       __all_sync(kWholeWarp, corner.depth > kMinDepth && in_mantissa(corner.u) && in_mantissa(corner.v)) &&
       bytes.end - bytes.begin <= kBoxBytes && rows.end - rows.begin <= kBoxRows;
 
-  // Lanes should run along the source's rows. So for maps nearer a quarter turn, they run down the output.
-  const bool turned = fabsf(map[3]) > fabsf(map[4]);
-  const int x = tile_x + (turned ? id / 32 * 16 : id % 16 * 4), y = tile_y + (turned ? id % 32 : id / 16);
-  const int step_x = turned ? 4 : 0, step_y = turned ? 0 : 8;
-
+  constexpr int kStepX = Turned ? 4 : 0, kStepY = Turned ? 0 : 8;
+  const unsigned x = tile_x + (Turned ? id / 32 * 16 : id % 16 * 4),
+                 y = tile_y + (Turned ? id % 32 : id / 16);
   if (!boxed) {  // strong shrinking, or far outside the source
     const auto taps_at = [&](Spot spot, int channel) { return checked_taps<Channels>(job, spot, channel); };
 #pragma unroll 1
     for (int n = 0; n < 4; ++n) {
-      store_word(job.target, width_bytes, x + n * step_x, y + n * step_y,
-                 make_word<Channels>(map, x + n * step_x, y + n * step_y, taps_at));
+      store_word(job.target, width_bytes, x + n * kStepX, y + n * kStepY,
+                 make_word<Channels>(map, (x + n * kStepX) / Channels, y + n * kStepY, taps_at));
     }
     return;
   }
 
   fill_box(job, job.source.width * Channels, bytes, rows, box);
   __syncthreads();
-  const uint32_t box_origin = (kOrigin + rows.begin) * kBoxPitch + kOrigin * Channels + bytes.begin;
+  auto origin = static_cast<uint32_t>(__cvta_generic_to_shared(box)) - (kOrigin + rows.begin) * kBoxPitch -
+                (kOrigin * Channels + bytes.begin);
+  asm("" : "+r"(origin));  // or the compiler takes the sum apart again, for every pixel
   const auto taps_at = [&](Spot spot, int channel) {
     const uint8_t* p =
-        box + ((spot.v >> kFractionBits) * kBoxPitch + (spot.u >> kFractionBits) * Channels - box_origin) +
+        static_cast<const uint8_t*>(__cvta_shared_to_generic(
+            (spot.v >> kFractionBits) * kBoxPitch + (origin + (spot.u >> kFractionBits) * Channels))) +
         channel;
     return Taps{p[0], p[Channels], p[kBoxPitch], p[kBoxPitch + Channels]};
   };
+  const float left = x / Channels, top = y;
   uint32_t words[4];  // all made before the first store, whose branches would keep them from overlapping
 #pragma unroll
-  for (int n = 0; n < 4; ++n) words[n] = make_word<Channels>(map, x + n * step_x, y + n * step_y, taps_at);
+  for (int n = 0; n < 4; ++n) {
+    words[n] = make_word<Channels>(map, n * kStepX == 0 ? left : left + n * kStepX / Channels,
+                                   n * kStepY == 0 ? top : top + n * kStepY, taps_at);
+  }
+  if (tile_x + kTileBytes <= width_bytes && tile_y + kTileRows <= job.target.height) {
+    uint8_t* to = job.target.data + (y * job.target.pitch + x);
+    if constexpr (Turned) *reinterpret_cast<uint4*>(to) = {words[0], words[1], words[2], words[3]};
 #pragma unroll
-  for (int n = 0; n < 4; ++n) store_word(job.target, width_bytes, x + n * step_x, y + n * step_y, words[n]);
+    for (int n = 0; n < 4 && !Turned; ++n)
+      *reinterpret_cast<uint32_t*>(to + static_cast<size_t>(n * kStepY) *
+                                            static_cast<uint32_t>(job.target.pitch)) = words[n];
+    return;
+  }
+#pragma unroll
+  for (int n = 0; n < 4; ++n) store_word(job.target, width_bytes, x + n * kStepX, y + n * kStepY, words[n]);
 }
 
+// The first plane has a branch of its own, in which its job lies at a fixed address and needs no loads.
+template <bool Turned>
 __global__ void __launch_bounds__(kThreads) warp_kernel(const __grid_constant__ Jobs jobs) {
   __shared__ __align__(16) uint8_t box[kBoxRows * kBoxPitch];
+  begin_kernel();
   const int tile_row = blockIdx.y;
+  if (tile_row < jobs.first_tile_row[1] && jobs.planes[0].channels == 1)
+    return warp_tile<1, Turned>(jobs.planes[0], tile_row * kTileRows, box);
   const int plane = (tile_row >= jobs.first_tile_row[1]) + (tile_row >= jobs.first_tile_row[2]);
-  const PlaneJob& job = jobs.planes[plane];
-  const int tile_x = blockIdx.x * kTileBytes, tile_y = (tile_row - jobs.first_tile_row[plane]) * kTileRows;
-  if (job.channels == 1) {
-    warp_tile<1>(job, tile_x, tile_y, box);
-  } else {
-    warp_tile<2>(job, tile_x, tile_y, box);
-  }
+  const PlaneJob job = jobs.planes[plane];
+  const int tile_y = (tile_row - jobs.first_tile_row[plane]) * kTileRows;
+  job.channels == 1 ? warp_tile<1, Turned>(job, tile_y, box) : warp_tile<2, Turned>(job, tile_y, box);
 }
 
 }  // namespace
@@ -146,10 +180,15 @@ void warp_planes(Device& device, std::span<const PlaneJob> planes) {
     const PlaneJob& job = jobs.planes[i] = planes[i];
     require_aligned(job.source);
     require_aligned(job.target);
+    if (job.channels == 4) {
+      warp_four_channels(device, job);
+      continue;
+    }
     tiles.x = at_least<unsigned>(tiles.x, ceil_div(job.target.width * job.channels, kTileBytes));
     tiles.y += ceil_div(job.target.height, kTileRows);
   }
-  launch(device, warp_kernel, {tiles, kThreads}, jobs);
+  const bool turned = std::abs(planes[0].map[3]) > std::abs(planes[0].map[4]);
+  if (tiles.y > 0) launch(device, turned ? warp_kernel<true> : warp_kernel<false>, {tiles, kThreads}, jobs);
 }
 
 }  // namespace beltvision::cuda

@@ -21,7 +21,7 @@ struct PlaneJob {
   ConstPlane source;  // may be empty, which fills the target with the border
   Plane target;
   PlaneMap map;
-  int channels;
+  int channels;     // 1, 2 or 4
   uint32_t border;  // the border pixel, repeated to fill four bytes
 };
 
@@ -33,9 +33,20 @@ struct Spot {
 // Any float outside the mantissa's range gives a pixel outside every picture.
 BV_PORTABLE int whole(uint32_t coordinate) { return static_cast<int>(coordinate >> kFractionBits) - kOrigin; }
 
+// 1 / depth. On the GPU this is the division without its range checks, which no depth above kMinDepth needs.
+BV_PORTABLE float reciprocal(float depth) {
+#ifdef __CUDA_ARCH__
+  float rough;
+  asm("rcp.approx.ftz.f32 %0,%1;" : "=f"(rough) : "f"(depth));
+  return fmaf(rough, fmaf(-depth, rough, 1.F), rough);
+#else
+  return 1.F / depth;
+#endif
+}
+
 BV_PORTABLE Spot locate(const PlaneMap& m, float x, float y) {
   const float depth = fmaf(m[6], x, fmaf(m[7], y, m[8]));
-  const float scale = 1.F / depth;
+  const float scale = reciprocal(depth);
   return {bits_of(fmaf(fmaf(m[0], x, fmaf(m[1], y, m[2])), scale, kMantissaShift)),
           bits_of(fmaf(fmaf(m[3], x, fmaf(m[4], y, m[5])), scale, kMantissaShift)), depth};
 }
@@ -44,13 +55,16 @@ struct Taps {
   uint32_t top_left, top_right, bottom_left, bottom_right;
 };
 
-BV_PORTABLE uint32_t blend(Taps taps, Spot spot) {
+// The blend times kOne squared, plus a half.
+BV_PORTABLE uint32_t weighted_sum(Taps taps, Spot spot) {
   const uint32_t right = spot.u % kOne;
   const uint32_t down = spot.v % kOne;
   const uint32_t top = taps.top_left * (kOne - right) + taps.top_right * right;
   const uint32_t bottom = taps.bottom_left * (kOne - right) + taps.bottom_right * right;
-  return (top * (kOne - down) + bottom * down + kOne * kOne / 2) >> 2 * kFractionBits;
+  return top * (kOne - down) + kOne * kOne / 2 + bottom * down;
 }
+
+BV_PORTABLE uint32_t blend(Taps taps, Spot spot) { return weighted_sum(taps, spot) >> 2 * kFractionBits; }
 
 // Each tap outside the source reads the border.
 template <int Channels>

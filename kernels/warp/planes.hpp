@@ -13,6 +13,7 @@ void warp_planes(Device& device, std::span<const warping::PlaneJob> jobs);
 namespace cuda {
 // At most kMaxPlanes, all aligned.
 void warp_planes(Device& device, std::span<const warping::PlaneJob> jobs);
+void warp_four_channels(Device& device, const warping::PlaneJob& job);
 }  // namespace cuda
 
 }  // namespace beltvision

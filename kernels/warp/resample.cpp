@@ -89,8 +89,9 @@ std::optional<PlaneOf<Byte>> packed_plane(const Device& device, const SamplesOf<
                                           int channels) {
   const PlaneOf<Byte> plane{samples.data, samples.width, samples.height, static_cast<int>(samples.row_step)};
   if (samples.width == 0) return plane;
-  const bool packed = samples.pixel_step == channels && samples.offsets[0] == 0 &&
-                      samples.offsets[channels - 1] == channels - 1;
+  const auto offsets = samples.offsets.begin();
+  const bool packed = samples.pixel_step == channels &&
+                      std::is_permutation(offsets, offsets + channels, std::array{0, 1, 2, 3}.begin());
   const bool in_reach =
       samples.row_step > 0 && samples.row_step * samples.height <= std::numeric_limits<int>::max();
   if (packed && in_reach && (device.backend() == Backend::cpu || plane.aligned())) return plane;
@@ -99,13 +100,18 @@ std::optional<PlaneOf<Byte>> packed_plane(const Device& device, const SamplesOf<
 
 std::optional<PlaneJob> as_plane_job(const Device& device, const Part& part, Sampling sampling) {
   if (!in_fixed_point(part, sampling) || sampling.border != Border::constant || part.to_source.lens ||
-      part.channels > 2)
+      part.channels == 3)
     return std::nullopt;
   const auto source = packed_plane(device, part.source, part.channels);
   const auto target = packed_plane(device, part.target, part.channels);
   if (!source || !target) return std::nullopt;
   uint32_t border = 0;
-  for (int i = 0; i < 4; ++i) border |= static_cast<uint32_t>(part.border_values[i % part.channels]) << 8 * i;
+  for (int c = 0; c < part.channels; ++c) {
+    const ptrdiff_t offset = part.target.offsets[c];
+    if (source->width > 0 && part.source.offsets[c] != offset) return std::nullopt;
+    for (ptrdiff_t byte = offset; byte < 4; byte += part.channels)
+      border |= static_cast<uint32_t>(part.border_values[c]) << 8 * byte;
+  }
   return PlaneJob{*source, *target, to_matrix<float>(part.to_source.homography, kOne), part.channels, border};
 }
 

@@ -97,6 +97,10 @@ class Space:
             return result
         return self._first.__array_namespace__().from_dlpack(result)
 
+    def gpu(self) -> int:
+        """The GPU's index, or -1 for the CPU."""
+        return -1 if self._device == "cpu" else self._index()
+
     def queue(self) -> _native.Queue:
         if self._device == "cpu":
             return _native.Queue.cpu()

@@ -1,5 +1,6 @@
 """The Deep Hough transform."""
 
+import functools
 import math
 import sys
 from typing import Any, cast
@@ -16,13 +17,20 @@ def _planes(space: Space, array: object, name: str) -> Any:
     return planes
 
 
+@functools.lru_cache(maxsize=16)
+def _tables(gpu: int, height: int, width: int, angles: int, rhos: int) -> _native.DeepHough:
+    return _native.DeepHough.of(gpu, height, width, angles, rhos)
+
+
 def _transform(space: Space, source: Any, target: Any, *, forward: bool, add: bool) -> None:
     if 0 in (*source.shape, *target.shape):
         if not add:
             target[...] = 0
         return
     flat = [array.reshape(math.prod(array.shape[:2]), *array.shape[2:]) for array in (space.packed(source), target)]
-    _native.deep_hough(space.queue(), space.export(flat[0]), space.export(flat[1]), forward, add)
+    pixels, bins = (source, target) if forward else (target, source)
+    sides = [_checks.whole(side, "an axis's length") for side in (*pixels.shape[2:], *bins.shape[2:])]
+    _tables(space.gpu(), *sides).run(space.queue(), space.export(flat[0]), space.export(flat[1]), forward, add)
 
 
 def _into_new(array: ArrayT, name: str, rows: int, columns: int, *, forward: bool) -> ArrayT:

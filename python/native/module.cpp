@@ -17,7 +17,7 @@ NB_MODULE(_native, module) {
 
   nb::set_leak_warnings(false);  // each GPU's memory pool is kept until the process ends
   module.attr("version") = BELTVISION_VERSION;
-  nb::class_<Queue>(module, "Queue").def_static("cpu", [] { return Queue{open_cpu()}; });
+  nb::class_<Queue>(module, "Queue").def_static("cpu", [] { return Queue{open_cpu(0)}; });
 
   struct Gpu {
     StreamBorrower borrow;

@@ -66,6 +66,21 @@ TEST(Chain, QueuesTeesAndTheBinChangeNothing) {
   }
 }
 
+TEST(Chain, ThreadsChangeNothingAndAreSharedDownstream) {
+  const auto line = [](const char* first, const char* second) {
+    return camera(3) + " ! cudawarp config={config} backend=cpu " + first +
+           " ! queue ! cudacohog model={model} " + second +
+           " ! cudahough backend=cpu ! rboxnms ! beltmonitor name=end ! fakesink";
+  };
+  const Outcome expected = launch(line("n-threads=1", ""));
+  for (const auto& [second, count] : {std::pair("", 5), {"n-threads=3", 3}}) {
+    const Outcome outcome = launch(line("n-threads=5", second));
+    EXPECT_EQ(outcome.json, expected.json);
+    EXPECT_TRUE(outcome.pixels == expected.pixels);
+    EXPECT_EQ(outcome.threads, count);
+  }
+}
+
 TEST(Chain, ADisplayOfAnotherSizeChangesNothing) {
   const std::string line = camera(2) + line_on("auto");
   EXPECT_EQ(
@@ -203,6 +218,16 @@ TEST(Hough, FindsLinesInAnyVideo) {
   EXPECT_NEAR(degrees(field(line, "theta")), 90, 0.1);
   EXPECT_NEAR(field(line, "rho"), 59.5, 0.1);
   EXPECT_NEAR(std::abs(field(line, "x1") - field(line, "x2")), 199, 0.1);
+}
+
+TEST(Hough, SeesAllOfABeltWhenItIsNotAskedForEdges) {
+  const auto lines_after = [](const char* features) {
+    const Outcome outcome = launch(camera(1) + " ! cudawarp config={config} ! " + features +
+                                   " ! cudahough angle-min=60 angle-max=120 post-messages=true");
+    return take_text(gst_structure_to_string(outcome.messages.at(0).get()));
+  };
+  EXPECT_EQ(lines_after("cudacohog"), lines_after("identity"));
+  EXPECT_NE(lines_after("cudacohog min-gradient=60"), lines_after("identity"));
 }
 
 TEST(Nms, PostsItsBestBoxes) {

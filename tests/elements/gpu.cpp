@@ -1,4 +1,6 @@
 // CUDA memory, contexts and streams. The Gpu suite also runs on the simulated GPU.
+#include <set>
+
 #include "tests/elements/launch.hpp"
 #include "tests/support/device_line.hpp"
 
@@ -51,6 +53,25 @@ TEST_F(Gpu, AnalysesFramesInSystemMemory) {
       launch(camera(6) + " ! cudawarp config={config} ! video/x-raw ! " + kAnalysis + " ! beltoverlay");
   EXPECT_EQ(outcome.backend, Backend::cuda);
   expect_as_on_cpu(outcome);
+}
+
+TEST_F(Gpu, OffersPinnedMemoryAndReadsItBeforeItIsUsedAgain) {
+  const std::string source = camera(6, "I420") + " ! videoconvert name=source ! video/x-raw,format=NV12 ! ";
+  for (const char* ours : {"cudawarp config={config}", "cudahough"}) {
+    cli::Pipeline pipeline(with_files(source + ours + " ! fakesink"));
+    std::set<std::string> allocators;
+    pipeline.watch("source", [&](GstBuffer* frame, GstPad* /*pad*/) {
+      GstAllocator* allocator = nullptr;
+      const Owned<GstStructure> config(gst_buffer_pool_get_config(frame->pool));
+      gst_buffer_pool_config_get_allocator(config.get(), &allocator, nullptr);
+      allocators.insert(allocator != nullptr ? G_OBJECT_TYPE_NAME(allocator) : "none");
+    });
+    pipeline.play();
+    EXPECT_EQ(allocators, std::set<std::string>{"BeltvisionPinnedAllocator"}) << ours;
+  }
+  const std::string rest = " ! queue ! " + std::string(kAnalysis);
+  EXPECT_EQ(launch(source + "cudawarp config={config}" + rest).json,
+            launch(source + "identity" + line_on("cpu")).json);
 }
 
 TEST_F(Gpu, AFrameIsFinishedWhenItLeavesOurElements) {

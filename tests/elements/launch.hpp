@@ -7,6 +7,7 @@
 #include "cli/pipeline.hpp"
 #include "elements/memory/video_frames.hpp"
 #include "elements/meta/metas.hpp"
+#include "kernels/core/workers.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/scenes.hpp"
 
@@ -19,12 +20,16 @@ struct Outcome {
   std::vector<Owned<GstStructure>> messages;
   VideoFormat format;
   Backend backend = Backend::cpu;  // of the last of our elements
+  int threads = 0;
 
   void take(GstBuffer* frame, GstPad* pad) {
     if (const auto* meta = Meta<RecordMeta>::find(frame))
       append_json(json, records.emplace_back(*meta->record));
     if (const auto* meta = Meta<TruthMeta>::find(frame)) truths.push_back(*meta->record);
-    if (const auto* meta = Meta<ChainMeta>::find(frame)) backend = meta->placement.device->backend();
+    if (const auto* meta = Meta<ChainMeta>::find(frame)) {
+      backend = meta->placement.device->backend();
+      threads = worker_count(*meta->placement.device);
+    }
     format = VideoFormat(Ref(gst_pad_get_current_caps(pad)).get());
     const MappedFrame mapped(frame, format, GST_MAP_READ);
     for (int i = 0; i < plane_count(format.pixel_format()); ++i) {

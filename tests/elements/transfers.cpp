@@ -1,4 +1,5 @@
-// Counts, with CUPTI, what crosses the bus once a stream is running.
+// Counts, with CUPTI, what is copied across the bus once a stream is running. The results are not copied: a
+// kernel writes them to the host.
 #include <cupti.h>
 
 #include "tests/elements/launch.hpp"
@@ -100,11 +101,10 @@ class Transfers : public testing::Test {
   }
 };
 
-TEST_F(Transfers, OnlyTheResultsComeBackWithOneWait) {
+TEST_F(Transfers, TheResultsComeBackWithOneWaitAndNoCopy) {
   const Traffic traffic = traffic_of("cudawarp", "fakesink");
   EXPECT_EQ(traffic.up, 0);
-  EXPECT_GT(traffic.down, 0);
-  EXPECT_LT(traffic.down, kResultLimit);
+  EXPECT_EQ(traffic.down, 0);
   EXPECT_GE(traffic.kernels, 5);
   EXPECT_EQ(traffic.allocations, 0);
   EXPECT_EQ(traffic.waits, 1);
@@ -139,8 +139,7 @@ TEST_F(Transfers, NoFrameCrossesFromDecodebinToTheRecord) {
     if (frames == kWarmUp + kCounted) traffic = Counter::stop();
   });
   pipeline.play();
-  EXPECT_GT(traffic.down, 0);
-  EXPECT_LT(traffic.down, kResultLimit);
+  EXPECT_EQ(traffic.down, 0);
   EXPECT_LT(traffic.largest_up, kFrameBytes / 10) << "only the compressed stream may go up";
   EXPECT_GE(traffic.kernels, 5);
 }

@@ -6,6 +6,7 @@
 #include "kernels/cohog/gram.hpp"
 #include "kernels/cohog/sparse.hpp"
 #include "kernels/cohog/window_scanner.hpp"
+#include "kernels/core/error.hpp"
 #include "tests/kernels/targets.hpp"
 #include "tests/reference/pictures.hpp"
 
@@ -52,6 +53,62 @@ TEST_P(Cohog, GradientEqualsTheReference) {
   }
 }
 
+// The vectors' arithmetic is not orientation_bin()'s. Each patch of 3x3 pixels has one gradient in its
+// middle.
+TEST_P(Cohog, GradientsOnBothSidesOfEveryBorderGetTheirBins) {
+  std::vector<std::array<int, 2>> gradients;
+  for (int dy = -765; dy <= 765; ++dy) {
+    for (int dx = -765; dx < 765; ++dx) {
+      if (orientation_bin(dx, dy) == orientation_bin(dx + 1, dy) &&
+          orientation_bin(dx, dy) == orientation_bin(dx, dy + 1))
+        continue;
+      gradients.insert(gradients.end(), {{dx, dy}, {dx + 1, dy}, {dx, dy + 1}});
+    }
+  }
+  constexpr int kAcross = 100;
+  Grid luma{3 * kAcross, 3 * ceil_div(static_cast<int>(gradients.size()), kAcross)};
+  for (int i = 0; i < std::ssize(gradients); ++i) {
+    const auto [dx, dy] = gradients[i];
+    const auto set = [&](int right, int down, int difference) {
+      const int value = clamped(difference, -255, 255);
+      luma.at(i % kAcross * 3 + 1 + right, i / kAcross * 3 + 1 + down) = at_least(value, 0);
+      luma.at(i % kAcross * 3 + 1 - right, i / kAcross * 3 + 1 - down) = at_least(-value, 0);
+      return value;
+    };
+    const int sum = dx - clamped(dx, -255, 255);  // the corners take what the sides cannot
+    const int difference = dy - clamped(dy, -255, 255);
+    const int rising = set(1, -1, (sum + difference) / 2 + (sum + difference) % 2);
+    const int falling = set(1, 1, (sum - difference) / 2);
+    set(1, 0, dx - rising - falling);
+    set(0, -1, dy - rising + falling);
+  }
+  const GuardedPlane bins(device, luma);
+  const GuardedPlane strength(device, luma);
+  for (const int min_gradient : {0, 255, 256}) {
+    gradient(*device, GuardedPlane(device, luma).plane(), min_gradient, bins.plane(), strength.plane());
+    EXPECT_TRUE(bins.read(3) == reference::prewitt(luma, min_gradient).bins) << min_gradient;
+  }
+}
+
+TEST_P(Cohog, GradientFillsTheStripesThatAreWanted) {
+  const Grid luma = noise(611, 203);
+  const reference::Gradient expected = reference::prewitt(luma, 10);
+  for (const Stripes stripes :
+       {Stripes{{{-9, 77}, {450, 900}}}, Stripes{{{203, 401}, {}}}, Stripes{{{700, 800}, {1, 2}}}}) {
+    const GuardedPlane bins(device, luma);
+    const GuardedPlane strength(device, luma);
+    orient(*device, GuardedPlane(device, luma).plane(), {.stripes = stripes}, bins.plane(), strength.plane());
+    const auto wanted = [&](const Grid& all) {
+      return Grid::of(all.width, all.height, [&](int x, int y) {
+        return std::ranges::any_of(stripes, [&](Span s) { return x >= s.begin && x < s.end; }) ? all.at(x, y)
+                                                                                               : 0;
+      });
+    };
+    EXPECT_TRUE(wanted(bins.read(3)) == wanted(expected.bins));
+    EXPECT_TRUE(wanted(strength.read(3)) == wanted(expected.strength));
+  }
+}
+
 TEST_P(Cohog, DescriptorsAndScoresOfAnyWindowEqualTheReferenceEveryTime) {
   for (const Size blocks : {Size{8, 16}, {6, 12}, {9, 5}}) {
     const DescriptorLayout layout{{}, 8, blocks};
@@ -81,8 +138,14 @@ TEST_P(Cohog, DescriptorsAndScoresOfAnyWindowEqualTheReferenceEveryTime) {
 
 TEST_P(Cohog, ShrinkingIsTheMeanOverEachArea) {
   // Boxes lie on sixteenths of a pixel: exact for the first scales, and a little off for the rest.
-  for (const auto& [scale, tolerance] :
-       {std::pair(1.0, 0.0), {4.0, 0.5}, {2.5, 0.5}, {0.5, 0.5}, {3.37, 5.0}, {21.3, 1.0}}) {
+  for (const auto& [scale, tolerance] : {std::pair(1.0, 0.0),
+                                         {4.0, 0.5},
+                                         {2.5, 0.5},
+                                         {0.5, 0.5},
+                                         {3.37, 5.0},
+                                         {21.3, 1.0},
+                                         {0.25, 0.5},
+                                         {128.0, 0.5}}) {
     const Grid luma = noise(203, 97);
     const Shrink shrink(device, {203, 97}, scale);
     const GuardedPlane source(device, luma);
@@ -127,6 +190,26 @@ TEST_P(Cohog, ScoresEqualOneWindowAtATime) {
   }
 }
 
+TEST_P(Cohog, AnyWindowAndNumberOfTemplatesIsScored) {
+  const Grid bins = Grid::of(211, 97, [&](int, int) { return random() % 3 == 0 ? 255 : random() % 8; });
+  for (const auto& [window, templates] : {std::pair(Size{3, 6}, 1), {{1, 1}, 13}, {{4, 7}, 12}}) {
+    const size_t length = size_t{kCellCounts} * window.width * window.height;
+    std::vector<int8_t> weights(length * templates);
+    for (int8_t& weight : weights) weight = static_cast<int8_t>(random());
+    const auto scorer = make_scorer(device, {bins.width, bins.height}, weights, window);
+    const ScoreMap map = scorer->run(GuardedPlane(device, bins).plane());
+    const int cells = map.width * map.height;
+    const std::vector<int32_t> sums = fetch(*device, map.sums, static_cast<size_t>(templates) * cells);
+    for (int i = 0; i < templates * cells; i += templates + 4) {
+      ASSERT_EQ(sums[i], reference::window_score(bins, i % map.width, i % cells / map.width,
+                                                 std::span(weights).subspan(i / cells * length), window.width,
+                                                 window.height))
+          << window.width << " wide, score " << i;
+    }
+  }
+  EXPECT_REFUSAL(make_scorer(device, {9, 9}, {}, {8, 7}), InputError, "from 1 to 7");
+}
+
 TEST_P(Cohog, TheLargestSumsDoNotOverflow) {
   const std::vector<int8_t> weights(size_t{kTemplateWeights} * kRotations, -128);
   const GuardedPlane bins(device, Grid::of(66, 66, [](int, int) { return 7; }));
@@ -148,11 +231,11 @@ TEST_P(Cohog, CandidatesLieAtThePeaksBetweenCells) {
   }
   const Array<int32_t> map(device, sums);
   const Array<ClassRule> classes(device, std::vector<ClassRule>{{0.001F, {}, 40, 20, true}});
-  const Array<int32_t> counters(device, 2);
+  const Array<uint64_t> tally(device, 1);
   const DetectionList list(device, max_candidates(kCells, 1));
   for (int frame = 0; frame < 2; ++frame) {
     find_candidates(*device, {{map.data(), kCells.width, kCells.height}, classes.data(), 1, 0.5F, 2},
-                    counters.data(), list);
+                    tally.data(), list);
     std::vector<Detection> found = fetch(*device, list.items(), fetch(*device, list.count(), 1)[0]);
     ASSERT_EQ(found.size(), 2U);
     if (found[0].index > found[1].index) std::swap(found[0], found[1]);

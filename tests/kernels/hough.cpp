@@ -6,6 +6,7 @@
 #include "kernels/core/error.hpp"
 #include "kernels/hough/deep.hpp"
 #include "tests/kernels/targets.hpp"
+#include "tests/reference/deep_hough.hpp"
 #include "tests/reference/pictures.hpp"
 
 namespace beltvision::test {
@@ -86,7 +87,9 @@ TEST_P(Lines, EachBandKeepsItsStrongestAndCountsOnlyWhatIsVisible) {
 TEST_P(Lines, AreTheSameBitsEverywhereOnNoise) {
   const reference::Gradient gradient = reference::prewitt(noise(333, 187), 60);
   for (const HoughParams& params :
-       {HoughParams{.max_lines = 300}, HoughParams{.voters = {std::nullopt, 250, 3}, .drop_echoes = true},
+       {HoughParams{.max_lines = 300}, HoughParams{.max_lines = 1500},
+        HoughParams{.angle_step = 6, .rho_step = 9, .max_lines = 2, .voters = {std::nullopt}},
+        HoughParams{.voters = {std::nullopt, 250, 3}, .drop_echoes = true},
         HoughParams{.angle_min = -50, .angle_max = 20, .angle_step = 0.7, .rho_step = 0.5},
         HoughParams{.angle_min = -6,
         .angle_max = 6,
@@ -123,6 +126,40 @@ TEST_P(Lines, DeepHoughBackwardIsTheTransposeOfForward) {
   EXPECT_EQ(std::inner_product(bins.begin(), bins.end(), votes.begin(), 0.0),
             std::inner_product(pixels.begin(), pixels.end(),
                                fetch(*device, backward.data(), backward.size()).begin(), 0.0));
+}
+
+// The GPU has a way of its own for many small planes, and another for large ones.
+TEST_P(Lines, DeepHoughEqualsItsDefinitionForManyPlanesAndForLargeOnes) {
+  for (const auto& [shape, planes] : {std::pair(DeepHoughShape{{25, 25}, 40, 100}, 33),
+                                      {{{64, 31}, 37, 58}, 35},
+                                      {{{1, 1}, 4, 3}, 32},
+                                      {{{100, 100}, 7, 100}, 34},
+                                      {{{130, 120}, 5, 9}, 32},
+                                      {{{301, 222}, 12, 377}, 2},
+                                      {{{120, 800}, 9, 1500}, 1},
+                                      {{{400, 170}, 8, 40}, 5},
+                                      {{{256, 256}, 4, 3000}, 1}}) {
+    const DeepHough hough(device, shape);
+    for (const bool forward : {true, false}) {
+      const size_t from = forward ? shape.pixels() : shape.bins();
+      std::vector<float> values(from * planes);
+      for (float& value : values) value = static_cast<float>(random() % 17) - 8;
+      std::vector<float> expected;
+      for (int plane = 0; plane < planes; ++plane) {
+        for (const float sum :
+             reference::deep_hough(std::span(values).subspan(plane * from), forward, shape.size.width,
+                                   shape.size.height, shape.angles, shape.rhos))
+          expected.push_back(2 * sum);
+      }
+      const Array<float> given(device, values);
+      const Array<float> result(device, std::vector<float>(expected.size(), 99));
+      for (const auto store : {DeepHough::Store::replace, DeepHough::Store::add})
+        forward ? hough.forward(given.data(), planes, result.data(), store)
+                : hough.backward(given.data(), planes, result.data(), store);
+      EXPECT_TRUE(fetch(*device, result.data(), result.size()) == expected)
+          << shape.size.width << (forward ? " forward" : " backward");
+    }
+  }
 }
 
 TEST(LineSearch, RefusesImpossibleRanges) {

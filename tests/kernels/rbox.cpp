@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/rbox/nms.hpp"
+#include "kernels/rbox/pairs.hpp"
 #include "tests/kernels/targets.hpp"
 #include "tests/reference/polygons.hpp"
 
@@ -25,7 +26,7 @@ std::vector<int> suppress(const DevicePtr& device, const std::vector<Detection>&
   const auto nms = make_nms(device, candidates.capacity(), crowding);
   for (int frame = 0; frame < 2; ++frame) nms->run(candidates, params, kept);
   DetectionReader reader;
-  reader.start(*device, kept);
+  device->deliver({reader.start(kept)});
   device->wait();
   std::vector<int> indices;
   for (const Detection& box : reader.finish(*device)) indices.push_back(box.index);
@@ -49,6 +50,26 @@ std::vector<int> plain_greedy(std::vector<Detection> boxes, NmsParams params) {
     indices.push_back(box.index);
   }
   return indices;
+}
+
+TEST_P(Suppression, PairwiseIouEqualsPolygonClippingAtEverySize) {
+  for (const auto& [rows, columns] : {std::pair(1, 1), {37, 132}, {9, 643}}) {
+    std::vector<Box> boxes(rows + columns);
+    for (Box& box : boxes) {
+      for (float* value : {&box.x, &box.y}) *value = static_cast<float>(uniform(0, 200));
+      for (float* value : {&box.w, &box.h, &box.angle}) *value = static_cast<float>(uniform(5, 60));
+    }
+    const Array<Box> both(device, boxes);
+    for (const int start : {0, 1}) {  // aligned, and not
+      const Array<float> result(device, std::vector<float>(rows * columns + 2, -1));
+      iou_of<Box>(*device, {both.data(), both.data() + rows}, {both.data() + rows, both.data() + both.size()},
+                  Pairing::pairwise, result.data() + start);
+      const std::vector<float> found = fetch(*device, result.data(), result.size());
+      for (int i = 0; i < rows * columns; ++i)
+        ASSERT_NEAR(found[start + i], exact_iou(boxes[i / columns], boxes[rows + i % columns]), 1e-4);
+      EXPECT_EQ(found[start + rows * columns], -1);
+    }
+  }
 }
 
 TEST(Iou, EqualsPolygonClipping) {

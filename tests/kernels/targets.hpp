@@ -1,4 +1,4 @@
-// Runs a kernel's test on every vector target of this CPU, and on the GPU.
+// Runs a kernel's test on every vector target of this CPU, with threads, and on the GPU.
 #pragma once
 
 #include <hwy/targets.h>
@@ -17,6 +17,7 @@ struct Target {
   std::string name;
   int64_t vectors = 0;  // 0: the GPU
   size_t shared_bytes = 0;
+  int threads = 1;
 
   friend std::ostream& operator<<(std::ostream& out, const Target& target) { return out << target.name; }
 };
@@ -25,7 +26,9 @@ inline std::vector<Target> all_targets() {
   std::vector<Target> targets;
   for (const int64_t vectors : hwy::SupportedAndGeneratedTargets())
     targets.push_back({hwy::TargetName(vectors), vectors});
-  targets.insert(targets.end(), {{"Gpu"}, {"GpuWith64KB", 0, size_t{64} * 1024}});
+  targets.insert(
+      targets.end(),
+      {{"ThreeThreads", targets[0].vectors, 0, 3}, {"Gpu"}, {"GpuWith64KB", 0, size_t{64} * 1024}});
   return targets;
 }
 
@@ -36,7 +39,7 @@ class OnEveryTarget : public testing::TestWithParam<Target> {
       NEEDS_GPU();
     }
     hwy::SetSupportedTargetsForTest(GetParam().vectors);
-    device = GetParam().vectors == 0 ? open_gpu(0, {GetParam().shared_bytes}) : open_cpu();
+    device = GetParam().vectors == 0 ? open_gpu(0, {GetParam().shared_bytes}) : open_cpu(GetParam().threads);
     device->enter();
   }
 

@@ -92,14 +92,16 @@ inline std::vector<float> descriptor(const Grid& bins, int block) {
   return counts;
 }
 
-// One template's sum over the 7x7 cells around a cell: one weight for each pair of valid pixels.
-inline int window_score(const Grid& bins, int cell_x, int cell_y, std::span<const int8_t> weights) {
+// One template's sum over the cells around a cell: one weight for each pair of valid pixels.
+inline int window_score(const Grid& bins, int cell_x, int cell_y, std::span<const int8_t> weights,
+                        int columns = 7, int rows = 7) {
   const auto bin = [&](int x, int y) { return bins.has(x, y) ? bins.at(x, y) : 255; };
+  const int width = 6 * columns;
   int sum = 0;
-  for (int pixel = 0; pixel < 42 * 42; ++pixel) {
-    const int x = (cell_x - 3) * 6 + pixel % 42;
-    const int y = (cell_y - 3) * 6 + pixel / 42;
-    const int cell = pixel / 42 / 6 * 7 + pixel % 42 / 6;
+  for (int pixel = 0; pixel < width * 6 * rows; ++pixel) {
+    const int x = (cell_x - columns / 2) * 6 + pixel % width;
+    const int y = (cell_y - rows / 2) * 6 + pixel / width;
+    const int cell = pixel / width / 6 * columns + pixel % width / 6;
     for (int down = 0, offset = 0; down < 5; ++down) {
       for (int across = kOffsetRows[down][0]; across <= kOffsetRows[down][1]; ++across, ++offset) {
         const int neighbour = bin(x + across, y + down);

@@ -32,6 +32,11 @@ class SimulatedDevice final : public Device {
   void clear(void* memory, size_t bytes) override {
     enqueue([=] { std::memset(memory, 0, bytes); });
   }
+  void deliver(const Parcels& parcels) override {
+    for (const Parcel& parcel : parcels)
+      require_on_device(parcel.to);  // a kernel cannot reach ordinary host memory
+    Device::deliver(parcels);
+  }
   void wait() override { simulation::drain(); }
 
   void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
@@ -104,18 +109,18 @@ void warp_planes(Device& device, std::span<const warping::PlaneJob> jobs) {
   enqueue([&device, copies = std::vector(jobs.begin(), jobs.end())] { cpu::warp_planes(device, copies); });
 }
 
-void gradient(Device& device, ConstPlane luma, int min_squared, Plane bins, Plane strength) {
-  require_on_device(luma.data);
-  enqueue([=, &device] { cpu::gradient(device, luma, min_squared, bins, strength); });
+void gradient(Device& device, const cohog::GradientJob& job) {
+  require_on_device(job.luma.data);
+  enqueue([=, &device] { cpu::gradient(device, job); });
 }
 
-void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output, uint32_t* column_sums) {
-  enqueue([=, &device] { cpu::shrink(device, rule, input, output, column_sums); });
+void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output) {
+  enqueue([=, &device] { cpu::shrink(device, rule, input, output); });
 }
 
-void find_candidates(Device& device, const cohog::CandidateJob& job, int32_t* counters,
+void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* tally,
                      const DetectionList& list) {
-  enqueue([=, &device, &list] { cpu::find_candidates(device, job, counters, list); });
+  enqueue([=, &device, &list] { cpu::find_candidates(device, job, tally, list); });
 }
 
 void paint(Device& device, std::span<const Stroke> strokes, const Image& image) {

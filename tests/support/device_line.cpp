@@ -2,18 +2,22 @@
 
 namespace beltvision::test {
 
-Clip Clip::render(Size size, int count, const std::string& after) {
+Clip Clip::render(Size size, int count, const std::string& after, const std::string& sink) {
   Clip clip;
   cli::Pipeline pipeline(fmt::format(
       "belttestsrc num-buffers={} ! video/x-raw,format=NV12,width={},height={},framerate=4/1 ! {} ! "
-      "identity name=end ! fakesink",
-      count, size.width, size.height, after));
-  pipeline.watch("end", [&](GstBuffer* frame, GstPad* pad) {
-    clip.caps = Ref(gst_pad_get_current_caps(pad));
-    clip.frames.push_back(Ref<GstBuffer>::share(frame));
+      "identity name=end ! {}",
+      count, size.width, size.height, after, sink));
+  clip.take_from(pipeline);
+  return clip;
+}
+
+void Clip::take_from(cli::Pipeline& pipeline) {
+  pipeline.watch("end", [this](GstBuffer* frame, GstPad* pad) {
+    caps = Ref(gst_pad_get_current_caps(pad));
+    frames.push_back(Ref<GstBuffer>::share(frame));
   });
   pipeline.play();
-  return clip;
 }
 
 DeviceLine::DeviceLine(const Clip& clip, const std::string& chain)

@@ -13,8 +13,12 @@ struct Clip {
   Ref<GstCaps> caps;
   std::vector<Ref<GstBuffer>> frames;
 
-  // `after` is the part of a description that comes between the source and its sink.
-  static Clip render(Size size, int count, const std::string& after);
+  // `after` is the part of a description that comes between the source and the place where the frames
+  // are taken, and `sink` the rest.
+  static Clip render(Size size, int count, const std::string& after, const std::string& sink = "fakesink");
+
+  // Plays the pipeline, and keeps what leaves its element named "end".
+  void take_from(cli::Pipeline& pipeline);
 };
 
 class DeviceLine {

@@ -1,0 +1,226 @@
+// A block takes one tile and a few slots, each of 32 angles at one polarity. It lists the tile's voters, and
+// then each warp takes voters in turn. Lanes are angles, so shared atomics never collide, whatever the
+// picture.
+#include <bit>
+
+#include "kernels/hough/votes.cuh"
+
+namespace beltvision::cuda {
+namespace {
+
+using namespace hough;
+using Job = Voting::Job;
+
+constexpr int kRun = 16;       // pixels that a thread lists at a time
+constexpr int kMaxTile = 256;  // a voter's place in its tile takes a byte each way
+constexpr int kMaxSlots = 3, kMaxRing = 256;
+constexpr int kRowBytes = 32 * sizeof(uint32_t);  // of a histogram: one rho, at each of a slot's angles
+
+// What a lane votes for in one slot.
+struct Heading {
+  Angle angle;    // its bins are those of this polarity alone, and none for a lane past the last angle
+  int index;      // of its first bin among a band's votes
+  int at_corner;  // rho of the tile's first pixel, in fixed point, with the half that rounds it
+};
+
+__device__ Heading heading_of(const Job& job, int slot, int right, int down) {
+  const int per_polarity = ceil_div(job.space.angles, 32);
+  const int polarity = slot / per_polarity, index = slot % per_polarity * 32 + threadIdx.x;
+  Angle angle = index < job.space.angles && polarity < job.space.polarities ? job.angles[index] : Angle{};
+  angle.bins = (polarity == 0 ? angle.bins : angle.bins >> kMaxOrientations) & 0xffff;
+  return {angle, polarity * job.space.rhos * job.space.angles + index,
+          right * angle.cos + down * angle.sin + (1 << (kFractionBits - 1))};
+}
+
+struct Run {
+  uint32_t place;  // in the tile: x, and y in the second byte
+  Span allowed;    // from the run's first pixel
+  uint4 bins, strengths;
+};
+
+template <bool Oriented>
+__device__ Run load_run(const Job& job, const Band& band, int left, int top, int index) {
+  const int runs_across = job.tile.width / kRun, column = index % runs_across * kRun,
+            row = index / runs_across;
+  const int x = left + column, y = top + row;
+  if (row >= job.tile.height || y >= job.strength.height || x >= band.columns.end) return {};
+  const Span visible = job.visible[y];
+  return {static_cast<uint32_t>(column | row << 8),
+          {max(band.columns.begin, visible.begin) - x, min(band.columns.end, visible.end) - x},
+          Oriented ? __ldg(reinterpret_cast<const uint4*>(job.bins.row(y) + x)) : uint4{},
+          __ldg(reinterpret_cast<const uint4*>(job.strength.row(y) + x))};
+}
+
+// Appends the run's voters, each as four bytes: x, y, weight and orientation.
+template <bool Oriented>
+__device__ void enlist(const Job& job, const Run& run, uint32_t voting_bins, uint32_t* list, int* listed) {
+  const uint32_t bins[]{run.bins.x, run.bins.y, run.bins.z, run.bins.w};
+  uint32_t weights[]{run.strengths.x, run.strengths.y, run.strengths.z, run.strengths.w};
+  uint32_t voters = 0;
+#pragma unroll
+  for (int word = 0; word < kRun / 4; ++word) {
+    weights[word] = __vminu4(__vsubus4(weights[word], job.floor * 0x01010101U), job.cap * 0x01010101U);
+    const uint32_t weighty = (((weights[word] & 0x7f7f7f7f) + 0x7f7f7f7f) | weights[word]) & 0x80808080;
+    voters |= weighty * 0x00204081 >> 28 << 4 * word;  // gathers the four bytes' top bits
+  }
+#pragma unroll
+  for (int i = 0; Oriented && i < kRun; ++i) {
+    if ((__funnelshift_rc(voting_bins, 0, bins[i / 4] >> i % 4 * 8 & 0xff) & 1) == 0) voters &= ~(1U << i);
+  }
+  voters &= ((1U << clamped(run.allowed.end, 0, kRun)) - 1) & (~0U << clamped(run.allowed.begin, 0, kRun));
+
+  const int end = running_sum(__popc(voters), threadIdx.x);
+  const int start = threadIdx.x == 31 ? atomicAdd(listed, end) : 0;
+  list += __shfl_sync(kWholeWarp, start, 31) + end - __popc(voters);
+#pragma unroll
+  for (int i = 0; i < kRun; ++i) {
+    const uint32_t ballot = __byte_perm(weights[i / 4], bins[i / 4], 0x40 + 0x11 * (i % 4));
+    if ((voters >> i & 1) != 0) *list++ = __byte_perm(run.place + i, ballot, 0x5410);
+  }
+}
+
+template <int Slots, bool Oriented>
+__global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job job) {
+  extern __shared__ uint4 shared[];  // the histograms, [slot][ring][lane], and then the list
+  __shared__ int listed[2];          // in turns, so that one is cleared while the other is read
+  begin_kernel();
+  const int lane = threadIdx.x, warp = threadIdx.y, warps = blockDim.y, id = warp * 32 + lane;
+  const int band_index = blockIdx.z / job.groups;
+  const Band band = job.bands[band_index];
+  const int left = (band.columns.begin & -kRun) + blockIdx.x * job.tile.width,
+            top = blockIdx.y * job.tile.height;
+  if (left >= band.columns.end) return;
+  Run next = load_run<Oriented>(job, band, left, top, id);
+
+  Heading headings[Slots];
+  uint32_t voting_bins = 0;
+#pragma unroll
+  for (int slot = 0; slot < Slots; ++slot) {
+    headings[slot] =
+        heading_of(job, blockIdx.z % job.groups * Slots + slot, left - band.centre_x, top - band.centre_y);
+    voting_bins |= headings[slot].angle.bins;
+  }
+  for (int lanes = 16; Oriented && lanes > 0; lanes /= 2)
+    voting_bins |= __shfl_xor_sync(kWholeWarp, voting_bins, lanes);
+  const int histogram_length = Slots * job.ring * kRowBytes / sizeof(uint4);
+  for (int i = id; i < histogram_length; i += 32 * warps) shared[i] = {};
+  if (id == 0) listed[0] = 0;
+  __syncthreads();
+
+  const auto count_at = [&](int slot, uint32_t row_bytes) {
+    const uint32_t byte = (row_bytes & (job.ring - 1) * kRowBytes) | (slot * job.ring * kRowBytes + lane * 4);
+    return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(shared) + byte);
+  };
+  const auto vote = [&](uint32_t voter) {
+    const int x = voter & 0xff, y = __byte_perm(voter, 0, 0x4441);
+    const uint32_t weight = Oriented ? __byte_perm(voter, 0, 0x4442) : voter >> 16, bin = 1U << (voter >> 24);
+#pragma unroll
+    for (int slot = 0; slot < Slots; ++slot) {
+      const Heading& h = headings[slot];
+      const int rho = x * h.angle.cos + (y * h.angle.sin + h.at_corner);
+      atomicAdd(count_at(slot, rho >> (kFractionBits - 7)),
+                !Oriented || (h.angle.bins & bin) != 0 ? weight : 0);
+    }
+  };
+  uint4* list = shared + histogram_length;
+  for (int turn = 0; turn * 32 * warps * kRun < job.tile.width * job.tile.height; ++turn) {
+    const Run run = next;
+    next = load_run<Oriented>(job, band, left, top, (turn + 1) * 32 * warps + id);
+    enlist<Oriented>(job, run, voting_bins, &list->x, &listed[turn % 2]);
+    if (id == 0) listed[1 - turn % 2] = 0;
+    __syncthreads();
+    const int count = listed[turn % 2];
+#pragma unroll 2
+    for (int i = warp; i < count / 4; i += warps) {
+      const uint4 four = list[i];
+      for (const uint32_t voter : {four.x, four.y, four.z, four.w}) vote(voter);
+    }
+    if (warp < count % 4) vote((&list->x)[count - 1 - warp]);
+    __syncthreads();
+  }
+
+  uint32_t* votes = job.votes + band_index * job.space.bins() + job.space.rhos / 2 * job.space.angles;
+#pragma unroll
+  for (int slot = 0; slot < Slots; ++slot) {
+    const Heading& h = headings[slot];
+    const int middle = job.tile.width / 2 * h.angle.cos + job.tile.height / 2 * h.angle.sin + h.at_corner;
+    const int lowest = (middle >> kFractionBits) - job.ring / 2;
+#pragma unroll 4
+    for (int row = warp; row < job.ring; row += warps) {
+      const uint32_t sum = *count_at(slot, row * kRowBytes);
+      const int rho = lowest + ((row - lowest) & (job.ring - 1));
+      if (sum != 0 && h.angle.bins != 0) atomicAdd(votes + (h.index + rho * job.space.angles), sum);
+    }
+  }
+}
+
+int ring_for(Size tile, const Space& space) {
+  return static_cast<int>(
+      std::bit_ceil(static_cast<unsigned>(std::hypot(tile.width, tile.height) / space.rho_step) + 4));
+}
+
+// The tile whose blocks finish soonest. Each costs its pixels, adding its histogram to the votes, and a
+// start.
+Size choose_tile(const Space& space, Size area, int layers, int multiprocessors, int most_ring) {
+  constexpr double kPixelsPerRho = 40, kPixelsPerStart = 4000;
+  Size best{kRun, 1};
+  double least = INFINITY;
+  for (Size tile{kRun, 0}; tile.width <= kMaxTile; tile.width += kRun) {
+    for (tile.height = 1; tile.height <= kMaxTile && ring_for(tile, space) <= most_ring; ++tile.height) {
+      const double blocks =
+          1.0 * layers * ceil_div(area.width, tile.width) * ceil_div(area.height, tile.height);
+      const double cost = std::ceil(blocks / multiprocessors) *
+                          (tile.width * tile.height +
+                           kPixelsPerRho * (tile.width + tile.height) / space.rho_step + kPixelsPerStart);
+      if (cost >= least) continue;
+      least = cost;
+      best = tile;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Voting::Voting(const DevicePtr& device, const Plan& plan)
+    : angles_(device, plan.angles), bands_(device, plan.bands), visible_(device, plan.visible) {
+  const DeviceScope scope(*device);
+  const CudaDevice& card = CudaDevice::from(*device);
+  const int all_slots = plan.space.polarities * ceil_div(plan.space.angles, 32);
+  const int groups = ceil_div(all_slots, kMaxSlots), slots = ceil_div(all_slots, groups);
+  const int layers = static_cast<int>(plan.bands.size()) * groups;
+  Size area{1, plan.size.height};
+  for (const Band& band : plan.bands)
+    area.width = at_least(area.width, band.columns.end - (band.columns.begin & -kRun));
+
+  constexpr int kListBytes = 32 * kRun * sizeof(uint32_t), kLeastWarps = 4;  // a list for each warp
+  const int room = static_cast<int>(card.shared_bytes()) - 64;
+  const auto ring_that_fits =
+      std::bit_floor(static_cast<unsigned>((room - kLeastWarps * kListBytes) / (slots * kRowBytes)));
+  const Size tile =
+      choose_tile(plan.space, area, layers, card.multiprocessors(), at_most<int>(ring_that_fits, kMaxRing));
+  const int ring = ring_for(tile, plan.space), histogram_bytes = slots * ring * kRowBytes;
+  const int warps = clamped(ceil_div(tile.width * tile.height, 16 * kRun), kLeastWarps,
+                            at_most((room - histogram_bytes) / kListBytes, 32));
+
+  constexpr std::array<std::array<void (*)(Job), kMaxSlots>, kMaxPolarities> kKernels{
+      {{vote_kernel<1, false>, vote_kernel<2, false>, vote_kernel<3, false>},
+       {nullptr, vote_kernel<2, true>, vote_kernel<3, true>}}};  // two polarities are at least two slots
+  kernel_ = kKernels[plan.space.polarities - 1][slots - 1];
+  allow_all_shared_memory(kernel_);
+  job_ = {{},         {},       plan.space, angles_.data(), bands_.data(), visible_.data(),
+          plan.floor, plan.cap, tile,       ring,           groups};
+  grid_ = {dim3(ceil_div(area.width, tile.width), ceil_div(area.height, tile.height), layers),
+           dim3(32, warps), static_cast<size_t>(histogram_bytes + warps * kListBytes)};
+}
+
+void Voting::run(ConstPlane bins, ConstPlane strength, uint32_t* votes) {
+  require_aligned(bins);
+  require_aligned(strength);
+  job_.bins = bins;
+  job_.strength = strength;
+  job_.votes = votes;
+  launch(*angles_.device(), kernel_, grid_, job_);
+}
+
+}  // namespace beltvision::cuda

@@ -1,0 +1,201 @@
+// Suppression, IoU and tracking.
+#include <fmt/core.h>
+
+#include <opencv2/dnn.hpp>
+
+#include "belt/items/tracker.hpp"
+#include "belt/measure.hpp"
+#include "belt/random.hpp"
+#include "kernels/rbox/nms.hpp"
+#include "kernels/rbox/pairs.hpp"
+#include "tests/bench/bench.hpp"
+#include "tests/bench/nvidia.hpp"
+#include "tests/reference/polygons.hpp"
+
+namespace beltvision::bench {
+namespace {
+
+constexpr float kThreshold = 0.5;
+using Boxes = std::vector<Detection>;
+
+Box box_of(double x, double y, double w, double h, double angle) {
+  return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(w), static_cast<float>(h),
+          static_cast<float>(angle)};
+}
+
+Box any_box(Random& random) {
+  const Point centre{random.between(0, kFullHd.width), random.between(0, kFullHd.height)};
+  const Point sides{random.between(30, 120), random.between(20, 60)};
+  return box_of(centre.x, centre.y, sides.x, sides.y, random.within(kPi));
+}
+
+Box jittered(Box box, Random& random) {
+  for (const auto& [value, reach] :
+       {std::pair(&box.x, 6.0), {&box.y, 6}, {&box.w, 5}, {&box.h, 3}, {&box.angle, 0.15}})
+    *value += static_cast<float>(random.within(reach));
+  return box;
+}
+
+Boxes in_clusters(int count, int cluster, Random& random) {
+  std::vector<Box> centres(ceil_div(count, cluster));
+  for (Box& centre : centres) centre = any_box(random);
+  Boxes boxes(count);
+  for (int i = 0; i < count; ++i)
+    boxes[i] = {jittered(centres[random.below(centres.size())], random),
+                static_cast<float>(random.between(0, 1)), 0, i};
+  return boxes;
+}
+
+Boxes clusters(int count, Random& random) { return in_clusters(count, 20, random); }
+Boxes one_spot(int count, Random& random) { return in_clusters(count, count, random); }
+
+// Each box removes only the next, so every decision hangs on all before it. The first stands apart, which
+// makes every first guess wrong.
+Boxes one_chain(int count, Random& /*random*/) {
+  Boxes boxes(count);
+  for (int i = 0; i < count; ++i)
+    boxes[i] = {box_of(10.0 * i, i == 0 ? 99 : 0, 40, 20, 0), static_cast<float>(count - i), 0, i};
+  return boxes;
+}
+
+std::vector<int> plain_greedy(Boxes boxes) {
+  std::ranges::stable_sort(boxes, std::greater<>(), &Detection::score);
+  std::vector<Box> kept;
+  std::vector<int> indices;
+  for (const Detection& next : boxes) {
+    const auto removes = [&](Box box) {
+      return std::abs(box.x - next.box.x) < 150 && std::abs(box.y - next.box.y) < 150 &&
+             iou(box, next.box) > kThreshold;
+    };
+    if (std::ranges::any_of(kept, removes)) continue;
+    kept.push_back(next.box);
+    indices.push_back(next.index);
+  }
+  return indices;
+}
+
+Peer opencv_nms(const Bench& bench, const std::vector<Boxes>& sets, size_t our_count) {
+  std::vector<std::vector<cv::RotatedRect>> boxes(sets.size());
+  std::vector<std::vector<float>> scores(sets.size());
+  for (size_t i = 0; i < sets.size(); ++i) {
+    for (const auto& [box, score, label, index] : sets[i]) {
+      boxes[i].emplace_back(cv::Point2f(box.x, box.y), cv::Size2f(box.w, box.h), degrees(box.angle));
+      scores[i].push_back(score);
+    }
+  }
+  std::vector<int> kept;
+  const auto run = [&](int i) {
+    cv::dnn::NMSBoxes(boxes[i % sets.size()], scores[i % sets.size()], 0, kThreshold, kept);
+  };
+  const double time = bench.time_of(run);
+  run(0);
+  // It takes a box inside another for a full overlap, so it keeps a few less.
+  require(kept.size() <= our_count + 1 && kept.size() * 5 >= our_count * 4, "OpenCV's suppression");
+  return {"OpenCV", time};
+}
+
+void time_nms(const Bench& bench, int count, const char* kind, Boxes (*make)(int, Random&),
+              Target target = {}) {
+  Random random(1);
+  std::vector<Boxes> sets(count > 10000 ? 1 : kFrames);
+  std::vector<DetectionList> lists;
+  for (Boxes& boxes : sets) {
+    boxes = make(count, random);
+    const DetectionList& list = lists.emplace_back(bench.device, count);
+    bench.device->copy(list.items(), boxes.data(), boxes.size() * sizeof(Detection));
+    bench.device->copy(list.count(), &count, sizeof count);
+  }
+  const size_t before = bench.on_gpu() ? used_device_memory() : 0;
+  const auto nms = make_nms(bench.device, count);
+  const DetectionList kept(bench.device, count);
+  const auto run = [&](int i) { nms->run(lists[i % lists.size()], {kThreshold}, kept); };
+  Row row{fmt::format("NMS, {} boxes{}", count, kind),
+          bench.time_of(run),
+          {},
+          bench.either<Target>({target.time}, {0, target.ratio})};
+  if (bench.on_gpu() && count > 10000)
+    row.remark = fmt::format("in {} MB", (used_device_memory() - before) / 1000000);
+  run(0);
+  const Boxes result = bench.fetch(kept.items(), bench.fetch(kept.count(), 1)[0]);
+  require(std::ranges::equal(result, plain_greedy(sets[0]), {}, &Detection::index), row.workload);
+  if (row.target.ratio > 0) row.peer = opencv_nms(bench, sets, result.size());
+  bench.add(row);
+}
+
+void time_iou(const Bench& bench, const char* name, size_t count, Pairing pairing, double target,
+              double limit) {
+  const bool matched = pairing == Pairing::matched;
+  const size_t sets = matched ? 8 : 1;
+  Random random(1);
+  std::vector<Box> a(count * sets);
+  std::vector<Box> b(a.size());
+  const Boxes clustered = matched ? Boxes() : clusters(static_cast<int>(2 * count), random);
+  for (size_t i = 0; i < a.size(); ++i) {
+    const Box centre = any_box(random);
+    a[i] = matched ? jittered(centre, random) : clustered[i].box;
+    b[i] = matched ? jittered(centre, random) : clustered[count + i].box;
+  }
+  const Array<Box> first(bench.device, a);
+  const Array<Box> second(bench.device, b);
+  const Array<float> results(bench.device, matched ? a.size() : count * count);
+  const double time = bench.time_of([&](int i) {
+    const size_t at = i % sets * count;
+    iou_of<Box>(*bench.device, {first.data() + at, count}, {second.data() + at, count}, pairing,
+                results.data() + at);
+  });
+  const auto outline = [](Box box) { return reference::rectangle(box.x, box.y, box.w, box.h, box.angle); };
+  const size_t row = matched ? 0 : count - 1;
+  const std::vector<float> found = bench.fetch(results.data() + row * count, 10000);
+  for (size_t i = 0; i < found.size(); ++i)
+    require(std::abs(found[i] - reference::polygon_iou(outline(a[matched ? i : row]), outline(b[i]))) < 1e-4,
+            name);
+  bench.add({name, time, {}, {bench.either(target)}, bench.either(limit)});
+}
+
+// The host's share of a frame, on either back end. Items stand in ten rows, and each is in view for 100
+// frames.
+void time_tracking(const Bench& bench, int items) {
+  constexpr int kRows = 10, kRowPitch = 100, kStep = 10;
+  const int columns = items / kRows;
+  const Size size{40 * columns, kRows * kRowPitch};
+  View view{size, size};
+  view.belt = BeltFrame{{size.width / 2.0, 0}, 1.0 * size.width, 1.0 * size.height, 1000, true};
+  Tracker tracker;
+  tracker.restart(view);
+  Record record{.classes = std::make_shared<std::vector<std::string>>(1, "item")};
+  int frames = 0;
+  const double time = bench.time_of(
+      [&](int /*call*/) {
+        record.items.clear();
+        record.counted.clear();
+        for (int i = 0; i < items; ++i) {
+          const int y = (i / columns * kRowPitch + frames * kStep) % size.height;
+          record.items.push_back(
+              measure_item(view, {box_of(20 + i % columns * 40, y + 5, 30, 20, 0.3), 1}, true));
+        }
+        tracker.follow(record, kStep, from_seconds(1.0 / 30));
+        ++frames;
+      },
+      100);
+  const std::string name = fmt::format("Measuring and tracking {} items", items);
+  require(std::abs(record.counts.at(0) - int64_t{frames} * kStep / kRowPitch * columns) <= columns, name);
+  bench.add({name, time});
+}
+
+}  // namespace
+
+void time_boxes(const Bench& bench) {
+  time_iou(bench, "Matched IoU, 1,000,000 pairs", 1000000, Pairing::matched, 25, 15);
+  time_iou(bench, "Pairwise IoU, 10,000 x 10,000", 10000, Pairing::pairwise, 180, 135);
+  if (bench.threads > 1) return;  // the rest takes one thread
+  time_nms(bench, 100, "", clusters, {12});
+  time_nms(bench, 1000, "", clusters, {25, 30});
+  time_nms(bench, 10000, "", clusters, {140});
+  time_nms(bench, 100000, "", clusters);
+  for (const int count : {1000, 10000}) time_nms(bench, count, ", all on one spot", one_spot);
+  for (const int count : {1000, 10000}) time_nms(bench, count, ", one chain", one_chain);
+  if (bench.on_gpu()) return;
+  for (const int items : {20, 200, 2000}) time_tracking(bench, items);
+}
+
+}  // namespace beltvision::bench
