@@ -38,10 +38,13 @@ HWY_INLINE Short orientation_bins(Short dx, Short dy) {
     return hn::VecFromMask(shorts, hn::Lt(product, hn::ShiftLeft<4>(b)));
   };
   constexpr Cotangent k23(kTangent23), k22(kTangent22);
-  const auto fall = hn::Neg(hn::Abs(dy));
-  const auto back = hn::Neg(dx);
-  const auto minus_borders = hn::Add(hn::Add(if_less(fall, k23, back), if_less(dx, k22, hn::Abs(dy))),
-                                     hn::Add(if_less(dx, k23, fall), if_less(hn::Abs(dy), k22, back)));
+  // A gradient that points left is turned by a quarter, which passes two borders.
+  const auto leftward = hn::Lt(dx, hn::Zero(shorts));
+  const auto run = hn::IfThenElse(leftward, hn::Abs(dy), hn::Abs(dx));
+  const auto rise = hn::IfThenElse(leftward, hn::Abs(dx), hn::Abs(dy));
+  const auto minus_borders =
+      hn::Add(hn::Add(if_less(hn::Neg(rise), k23, hn::Neg(run)), if_less(run, k22, rise)),
+              hn::ShiftLeft<1>(hn::VecFromMask(shorts, leftward)));
   const auto turn = hn::IfThenElse(hn::Lt(dy, hn::Zero(shorts)), minus_borders, hn::Neg(minus_borders));
   return hn::And(hn::Add(turn, hn::Set(shorts, 2)), hn::Set(shorts, kBins - 1));
 }

@@ -14,6 +14,8 @@ using namespace cohog;
 
 static_assert(kWindow * kWindow * kRotations <= kColumns);
 
+// Sums are kept with twelve templates side by side, and a margin around the map. A cell's products for one
+// row of windows are then one run of them.
 class CpuScorer final : public Scorer {
  public:
   CpuScorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights)
@@ -21,13 +23,15 @@ class CpuScorer final : public Scorer {
         cells_(cells_of(bins)),
         templates_(static_cast<int>(weights.size() / kTemplateWeights)),
         weights_(ceil_div(templates_, kRotations) * kMatrixBytes),
-        sums_(worker_count(*device), static_cast<size_t>(templates_) * cells_.width * cells_.height),
-        rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<Products>(cells_.width)}) {
+        sums_(worker_count(*device), index_of(ceil_div(templates_, kRotations), 0, 0)),
+        rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<Products>(cells_.width)}),
+        map_(static_cast<size_t>(templates_) * cells_.width * cells_.height) {
     for (size_t i = 0; i < weights.size(); ++i) {
-      const size_t place = i % kTemplateWeights / kCellCounts;
+      const size_t window =
+          kWindow * kWindow - 1 - i % kTemplateWeights / kCellCounts;  // of those that hold the cell
       const size_t rotation = i / kTemplateWeights % kRotations;
       const size_t matrix = i / kTemplateWeights / kRotations;
-      weights_[matrix * kMatrixBytes + i % kCellCounts * kColumns + place * kRotations + rotation] =
+      weights_[matrix * kMatrixBytes + i % kCellCounts * kColumns + window * kRotations + rotation] =
           weights[i];
     }
   }
@@ -37,51 +41,59 @@ class CpuScorer final : public Scorer {
     in_parallel(*device_, cells_.height, kCellsWorthAThread / cells_.width, [&](Span rows, int worker) {
       for (int y = rows.begin; y < rows.end; ++y) add_row(bins, y, rows_[worker], sums_.of(worker));
     });
-    return {sums_.join(*device_), cells_.width, cells_.height};
+    const int32_t* sums = sums_.join(*device_);
+    for (int y = 0; y < cells_.height; ++y) {
+      for (int t = 0; t < templates_; ++t) {
+        const int32_t* from = sums + index_of(t / kRotations, kWindow / 2, y + kWindow / 2) + t % kRotations;
+        int32_t* to = &map_[(static_cast<size_t>(t) * cells_.height + y) * cells_.width];
+        for (ptrdiff_t x = 0, width = cells_.width; x < width; ++x) to[x] = from[x * kRotations];
+      }
+    }
+    return {map_.data(), cells_.width, cells_.height};
   }
 
  private:
   struct Row {
     std::vector<SparseCell> cells;
-    std::vector<Products> products;
+    std::vector<Products> products;  // zero between rows
   };
 
-  void add_row(ConstPlane bins, int y, Row& row, int32_t* sums) const {
-    for (int x = 0; x < cells_.width; ++x) {
-      std::array<uint8_t, kCellCounts> counts{};
-      count_cell(bins, x * kCell, y * kCell, counts.data());
-      list_terms(counts.data(), row.cells[x]);
-    }
-    for (int first = 0; first < templates_; first += kRotations) {
-      multiply(row.cells, &weights_[first / kRotations * kMatrixBytes], row.products);
-      for (int x = 0; x < cells_.width; ++x) {
-        if (!row.cells[x].empty()) spread(row.products[x], first, x, y, sums);
-      }
-    }
+  // x and y count the margin.
+  [[nodiscard]] size_t index_of(size_t matrix, int x, int y) const {
+    return ((matrix * (cells_.height + kWindow - 1) + y) * (cells_.width + kWindow - 1) + x) * kRotations;
   }
 
-  // Adds a cell's products to the windows that hold the cell, and clears them.
-  void spread(Products& products, int first_template, int x, int y, int32_t* sums) const {
-    const size_t plane = static_cast<size_t>(cells_.width) * cells_.height;
-    const int count = at_most(templates_ - first_template, kRotations);
-    for (int place = 0; place < kWindow * kWindow; ++place) {
-      const int window_x = x + kWindow / 2 - place % kWindow;
-      const int window_y = y + kWindow / 2 - place / kWindow;
-      if (window_x < 0 || window_x >= cells_.width || window_y < 0 || window_y >= cells_.height) continue;
-      int32_t* window =
-          sums + first_template * plane + static_cast<size_t>(window_y) * cells_.width + window_x;
-      for (int i = 0; i < count; ++i) window[i * plane] += products[place * kRotations + i];
+  void add_row(ConstPlane bins, int y, Row& row, int32_t* sums) const {
+    std::array<uint8_t, kCellCounts> counts{};
+    for (int x = 0; x < cells_.width; ++x) {
+      row.cells[x].group_start = {};
+      if (!count_cell(bins, x * kCell, y * kCell, counts.data())) continue;
+      list_terms(counts.data(), row.cells[x]);
+      counts = {};
     }
-    products.fill(0);
+    for (size_t matrix = 0; matrix < weights_.size() / kMatrixBytes; ++matrix) {
+      multiply(row.cells, &weights_[matrix * kMatrixBytes], row.products);
+      for (int x = 0; x < cells_.width; ++x) {
+        if (row.cells[x].empty()) continue;
+        constexpr ptrdiff_t kRunLength = ptrdiff_t{kWindow} * kRotations;
+        for (int down = 0; down < kWindow; ++down) {
+          int32_t* run = sums + index_of(matrix, x, y + down);
+          std::transform(run, run + kRunLength, row.products[x].begin() + down * kRunLength, run,
+                         std::plus<>());
+        }
+        row.products[x] = {};
+      }
+    }
   }
 
   DevicePtr device_;
   Size cells_;
   int templates_;
   std::vector<int8_t>
-      weights_;  // a matrix for each twelve templates: [count][cell y][cell x][template], padded
+      weights_;  // a matrix for each twelve templates: [count][window y][window x][template], padded
   Tallies<int32_t> sums_;
   std::vector<Row> rows_;  // for each worker
+  std::vector<int32_t> map_;
 };
 
 }  // namespace

@@ -29,7 +29,8 @@ struct SparseCell {
 };
 
 // Adds one cell's co-occurrences to kCellCounts counts. The cell starts at pixel (left, top).
-void count_cell(ConstPlane bins, int left, int top, uint8_t* counts);
+// False if it has no orientation, and so nothing was added.
+bool count_cell(ConstPlane bins, int left, int top, uint8_t* counts);
 
 void list_terms(const uint8_t* counts, SparseCell& cell);
 

@@ -3,10 +3,14 @@
 #include "kernels/core/workers.hpp"
 #include "kernels/probe/probe.hpp"
 
-namespace beltvision::cpu {
-namespace {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/probe/cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
 
-using namespace probe;
+// Plain loops, which the compiler turns into each target's vectors.
+HWY_BEFORE_NAMESPACE();
+namespace beltvision::probe::HWY_NAMESPACE {
 
 // Sums for each pixel under the comb, which vectorise. They add up to the same as tap_value().
 using CombSums = std::array<uint32_t, size_t{kTaps} * kMaxPitch>;
@@ -68,21 +72,36 @@ void shrink_row(const Job& job, int cell_row) {
   }
 }
 
-}  // namespace
+HWY_FLATTEN void read_line(const Job& job, int index) {
+  LineReading& out = job.out->lines[index];
+  out.line = job.line(index);
+  for (int stretch = 0; stretch < kStretches; ++stretch)
+    out.stretches[stretch] = out.line.votes == 0
+                                 ? Crossing{}
+                                 : cross(job, out.line, part_of(job.luma.height, stretch, kStretches));
+}
 
-void probe_frame(Device& device, const Job& job) {
-  in_parallel(device, kLines, rows_worth_a_thread(job.luma.height * kTaps), [&](Span lines, int /*worker*/) {
-    for (int i = lines.begin; i < lines.end; ++i) {
-      LineReading& out = job.out->lines[i];
-      out.line = job.line(i);
-      for (int stretch = 0; stretch < kStretches; ++stretch) {
-        out.stretches[stretch] = out.line.votes == 0
-                                     ? Crossing{}
-                                     : cross(job, out.line, part_of(job.luma.height, stretch, kStretches));
-      }
-    }
-  });
+HWY_FLATTEN void make_thumbnail(const Job& job) {
   for (int row = 0; row < kThumbnailRows; ++row) shrink_row(job, row);
 }
 
-}  // namespace beltvision::cpu
+}  // namespace beltvision::probe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace beltvision {
+namespace probe {
+HWY_EXPORT(read_line);
+HWY_EXPORT(make_thumbnail);
+}  // namespace probe
+
+void cpu::probe_frame(Device& device, const probe::Job& job) {
+  using namespace probe;
+  in_parallel(device, kLines, rows_worth_a_thread(job.luma.height * kTaps), [&](Span lines, int /*worker*/) {
+    for (int i = lines.begin; i < lines.end; ++i) HWY_DYNAMIC_DISPATCH(read_line)(job, i);
+  });
+  HWY_DYNAMIC_DISPATCH(make_thumbnail)(job);
+}
+
+}  // namespace beltvision
+#endif

@@ -1,5 +1,5 @@
-// A row is warped in runs, and a run in three tight passes: find the coordinates, fetch the taps, and blend
-// them.
+// Eight neighbours in the output mostly read a window of 16 bytes by three rows, and shuffling those is far
+// cheaper than gathering. Groups that do not are fetched a pixel at a time.
 #include "kernels/core/workers.hpp"
 #include "kernels/warp/planes.hpp"
 
@@ -16,191 +16,252 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Without fused multiply-adds, vectors would round otherwise than locate() does.
 #if HWY_NATIVE_FMA && !HWY_HAVE_SCALABLE
 
-using Floats = hn::CappedTag<float, 16>;
+using Floats = hn::CappedTag<float, 8>;
 using Ints = hn::RebindToSigned<Floats>;
-constexpr int kLanes = hn::MaxLanes(Floats());
-constexpr int kRun = 256;
+using FloatVector = hn::Vec<Floats>;
+using Words = hn::Vec<Ints>;
+constexpr int kGroup = hn::MaxLanes(Floats());
+constexpr int kGroups = 32, kRun = kGroups * kGroup;
+constexpr float kMantissaStart = kMantissaShift - 64 * kOne;
 
-// Eight neighbours in the output mostly read 16 bytes of two or three rows. Shuffling those is far cheaper
-// than gathering.
-using GroupInts = hn::CappedTag<int32_t, 8>;
-constexpr int kGroup = hn::MaxLanes(GroupInts());
+// locate() along one row.
+class RowMap {
+ public:
+  HWY_INLINE RowMap(const PlaneMap& m, int y) {
+    for (size_t i = 0; i < 3; ++i) {
+      steps_[i] = hn::Set(Floats(), m[3 * i]);
+      starts_[i] = hn::Set(Floats(), fmaf(m[3 * i + 1], static_cast<float>(y), m[3 * i + 2]));
+    }
+  }
 
-template <int Channels>
-struct alignas(64) Run {
-  using Words = std::array<int32_t, kRun>;
-  Words u, v;  // source coordinates, times kOne; those beyond the horizon are far outside
-  // A word has two channels of a tap in its low half, and those of its right neighbour in its high half.
-  std::array<Words, ceil_div(Channels, 2)> top, bottom;
-  std::array<uint8_t, size_t{kRun} * Channels> pixels;
+  [[nodiscard]] HWY_INLINE FloatVector depth(FloatVector xs) const {
+    return hn::MulAdd(steps_[2], xs, starts_[2]);
+  }
+  // Whole pixels may be taken from the shift: they do not change how the sum rounds.
+  [[nodiscard]] HWY_INLINE Words shifted(int axis, FloatVector xs, FloatVector scale, float shift) const {
+    return hn::BitCast(
+        Ints(), hn::MulAdd(hn::MulAdd(steps_[axis], xs, starts_[axis]), scale, hn::Set(Floats(), shift)));
+  }
+
+  // Source coordinates, times kOne. Those beyond the horizon are far outside.
+  [[nodiscard]] HWY_INLINE std::array<Words, 2> coordinates(FloatVector xs) const {
+    const auto seen = hn::RebindMask(Ints(), hn::Gt(depth(xs), hn::Set(Floats(), kMinDepth)));
+    const auto scale = hn::Div(hn::Set(Floats(), 1), depth(xs));
+    const auto along = [&](int axis) {
+      const auto bits = hn::IfThenElseZero(seen, shifted(axis, xs, scale, kMantissaShift));
+      return hn::Sub(hn::Max(bits, hn::Zero(Ints())), hn::Set(Ints(), kOrigin * kOne));
+    };
+    return {along(0), along(1)};
+  }
+
+ private:
+  std::array<FloatVector, 3> steps_, starts_;
 };
 
-HWY_NOINLINE void locate_run(const PlaneMap& m, int x, int y, int length, int32_t* us, int32_t* vs) {
+// blend() of one channel. A word has a tap in its low half, and its right neighbour in its high half.
+HWY_INLINE Words blend_pairs(Words top_pairs, Words bottom_pairs, Words u, Words v) {
+  const Ints ints;
+  const hn::Repartition<int16_t, Ints> shorts;
+  const auto right = hn::And(u, hn::Set(ints, kOne - 1));
+  const auto weights =
+      hn::BitCast(shorts, hn::Or(hn::ShiftLeft<16>(right), hn::Sub(hn::Set(ints, kOne), right)));
+  const auto across = [&](Words pairs) {
+    auto odd = hn::Zero(ints);
+    const auto even =
+        hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, pairs), weights, hn::Zero(ints), odd);
+    return hn::RearrangeToOddPlusEven(even, odd);
+  };
+  const auto top = across(top_pairs);
+  const auto down = hn::Mul(hn::Sub(across(bottom_pairs), top), hn::And(v, hn::Set(ints, kOne - 1)));
+  return hn::ShiftRight<2 * kFractionBits>(
+      hn::Add(hn::Add(hn::ShiftLeft<kFractionBits>(top), hn::Set(ints, kOne * kOne / 2)), down));
+}
+
+template <int Channels>
+HWY_INLINE void store_pixels(Words pixels, uint8_t* to) {
+  using Pixel = hwy::UnsignedFromSize<Channels>;
+  const hn::Rebind<Pixel, Ints> narrow;
+  const auto words = hn::BitCast(hn::RebindToUnsigned<Ints>(), pixels);
+  if constexpr (Channels == 4) {
+    hn::StoreU(words, narrow, reinterpret_cast<Pixel*>(to));
+  } else {
+    hn::StoreU(hn::TruncateTo(narrow, words), narrow, reinterpret_cast<Pixel*>(to));
+  }
+}
+
+// For each group of a run.
+struct alignas(64) Windows {
+  static constexpr int32_t kNone = -1, kOutside = -2;
+  std::array<int32_t, kGroups> offsets;           // in the source, or one of those two
+  std::array<float, kGroups> u_shifts, v_shifts;  // that measure coordinates from the window's corner
+};
+
+// Along a row, coordinates run one way but for their rounding, so a group's two ends bound it.
+template <int Channels>
+HWY_INLINE void find_windows(const RowMap& map, ConstPlane source, int x, int groups, Windows& windows) {
+  constexpr int kLoaded = 16 / Channels, kRounding = 4;
   const Floats floats;
   const Ints ints;
-  const auto row_start = [&](int i) {
-    return hn::Set(floats, fmaf(m[i + 1], static_cast<float>(y), m[i + 2]));
+  const auto within = [&](Words value, int first, int last) {
+    return hn::And(hn::Gt(value, hn::Set(ints, first - 1)), hn::Lt(value, hn::Set(ints, last + 1)));
   };
-  const std::array starts{row_start(0), row_start(3), row_start(6)};
-  const std::array steps{hn::Set(floats, m[0]), hn::Set(floats, m[3]), hn::Set(floats, m[6])};
-  auto xs = hn::Iota(floats, static_cast<float>(x));
-  for (int i = 0; i < length; i += kLanes, xs = hn::Add(xs, hn::Set(floats, kLanes))) {
-    const auto depth = hn::MulAdd(steps[2], xs, starts[2]);
-    const auto scale = hn::IfThenElse(hn::Gt(depth, hn::Set(floats, kMinDepth)),
-                                      hn::Div(hn::Set(floats, 1), depth), hn::Set(floats, NAN));
-    const auto coordinate = [&](int axis) {
-      const auto shifted =
-          hn::MulAdd(hn::MulAdd(steps[axis], xs, starts[axis]), scale, hn::Set(floats, kMantissaShift));
-      return hn::Sub(hn::Max(hn::BitCast(ints, shifted), hn::Zero(ints)), hn::Set(ints, kOrigin * kOne));
+  for (int first = 0; first < groups; first += kGroup) {
+    const auto xs = hn::MulAdd(hn::Iota(floats, static_cast<float>(first)), hn::Set(floats, kGroup),
+                               hn::Set(floats, static_cast<float>(x)));
+    const auto last_xs = hn::Add(xs, hn::Set(floats, kGroup - 1));
+    const std::array ends{map.coordinates(xs), map.coordinates(last_xs)};
+    const auto least = [&](int axis) {
+      return hn::ShiftRight<kFractionBits>(
+          hn::Sub(hn::Min(ends[0][axis], ends[1][axis]), hn::Set(ints, kRounding)));
     };
-    hn::Store(coordinate(0), ints, us + i);
-    hn::Store(coordinate(1), ints, vs + i);
+    const auto most = [&](int axis) {
+      return hn::ShiftRight<kFractionBits>(
+          hn::Add(hn::Max(ends[0][axis], ends[1][axis]), hn::Set(ints, kRounding)));
+    };
+    const auto left = least(0);
+    const auto top = least(1);
+    const auto fits = hn::And(
+        hn::And(within(left, 0, source.width - kLoaded), within(hn::Sub(most(0), left), 0, kLoaded - 2)),
+        hn::And(within(top, 0, source.height - 3), within(hn::Sub(most(1), top), 0, 1)));
+    const auto seen =
+        hn::RebindMask(ints, hn::Gt(hn::Min(map.depth(xs), map.depth(last_xs)), hn::Set(floats, kMinDepth)));
+    const auto beyond = [&](int axis, int side) {
+      return hn::Or(hn::Lt(most(axis), hn::Set(ints, -1)), hn::Gt(least(axis), hn::Set(ints, side - 1)));
+    };
+    const auto outside = hn::And(seen, hn::Or(beyond(0, source.width), beyond(1, source.height)));
+    const auto offsets =
+        hn::Add(hn::Mul(top, hn::Set(ints, source.pitch)), hn::Mul(left, hn::Set(ints, Channels)));
+    const auto other =
+        hn::IfThenElse(outside, hn::Set(ints, Windows::kOutside), hn::Set(ints, Windows::kNone));
+    hn::Store(Channels == 4 ? other : hn::IfThenElse(fits, offsets, other), ints, &windows.offsets[first]);
+    const auto shift = [&](Words corner) {
+      return hn::NegMulAdd(hn::ConvertTo(floats, corner), hn::Set(floats, kOne),
+                           hn::Set(floats, kMantissaStart));
+    };
+    hn::Store(shift(left), floats, &windows.u_shifts[first]);
+    hn::Store(shift(top), floats, &windows.v_shifts[first]);
   }
 }
 
-// Fetches the taps of the group that starts at `first`, a pixel at a time.
+// Makes groups from `group` on, until one has no window. Returns that one.
 template <int Channels>
-HWY_NOINLINE void fetch_singly(const PlaneJob& job, Run<Channels>& run, int first) {
-  const ConstPlane source = job.source;
-  const uint32_t border = job.border;
-  const auto load = [](const uint8_t* pixel) {
-    uint32_t channels = 0;
-    std::memcpy(&channels, pixel, Channels);
-    return channels;
-  };
-  const auto checked = [&](int x, int y) {
-    const bool inside = x >= 0 && x < source.width && y >= 0 && y < source.height;
-    return inside ? load(source.row(y) + ptrdiff_t{x} * Channels) : border >> (32 - 8 * Channels);
-  };
-  for (int i = first; i < first + kGroup; ++i) {
-    const int x = run.u[i] >> kFractionBits;
-    const int y = run.v[i] >> kFractionBits;
-    Taps taps{};
-    if (x >= 0 && x < source.width - 1 && y >= 0 && y < source.height - 1) {
-      const uint8_t* top = source.row(y) + ptrdiff_t{x} * Channels;
-      taps = {load(top), load(top + Channels), load(top + source.pitch), load(top + source.pitch + Channels)};
-    } else {
-      taps = {checked(x, y), checked(x + 1, y), checked(x, y + 1), checked(x + 1, y + 1)};
-    }
-    for (size_t half = 0; half < run.top.size(); ++half) {
-      const auto pair = [&](uint32_t left, uint32_t right) {
-        return static_cast<int32_t>((left >> 16 * half & 0xffff) | right >> 16 * half << 16);
-      };
-      run.top[half][i] = pair(taps.top_left, taps.top_right);
-      run.bottom[half][i] = pair(taps.bottom_left, taps.bottom_right);
-    }
-  }
-}
-
-// Fetches groups by shuffling, from `first` until one does not lie within 16 bytes of three rows. Returns
-// where that one starts.
-template <int Channels>
-HWY_NOINLINE int fetch_groups(ConstPlane source, Run<Channels>& run, int first, int end) {
-  constexpr int kLoaded = 16 / Channels, kRowsAhead = 4;
-  const GroupInts ints;
-  const hn::Repartition<uint8_t, GroupInts> bytes;
+HWY_NOINLINE int shuffle_groups(const RowMap& row_map, ConstPlane source, const Windows& windows, int x,
+                                Span groups, uint8_t* out) {
+  constexpr ptrdiff_t kRowsAhead = 4;
+  const Floats floats;
+  const Ints ints;
+  const hn::Repartition<uint8_t, Ints> bytes;
+  const RowMap map = row_map;  // a copy, so that the compiler knows that no store changes it
   const auto low_byte_everywhere =
       hn::Mul(hn::And(hn::Iota(ints, 0), hn::Set(ints, 3)), hn::Set(ints, 0x04040404));
-  // A top bit makes a zero. With two channels, the second byte of each half is the next one.
-  const auto tap_bytes = hn::Set(ints, static_cast<int32_t>(Channels == 1 ? 0x80018000 : 0x03020100));
-  for (; first < end; first += kGroup) {
-    const int32_t* us = &run.u[first];
-    const int32_t* vs = &run.v[first];
-    const int left = at_most(us[0], us[kGroup - 1]) >> kFractionBits;
-    const int top = at_most(vs[0], vs[kGroup - 1]) >> kFractionBits;
-    if (left < 0 || left > source.width - kLoaded || top < 0 || top >= source.height - 2) break;
-    const auto column = hn::Sub(hn::ShiftRight<kFractionBits>(hn::Load(ints, us)), hn::Set(ints, left));
-    const auto row = hn::Sub(hn::ShiftRight<kFractionBits>(hn::Load(ints, vs)), hn::Set(ints, top));
-    const auto outside = hn::Or(hn::Or(column, hn::Sub(hn::Set(ints, kLoaded - 2), column)),
-                                hn::Or(row, hn::Sub(hn::Set(ints, 1), row)));
-    if (!hn::AllFalse(ints, hn::Lt(outside, hn::Zero(ints)))) break;
-
-    const auto places =
-        hn::Add(hn::TableLookupBytes(hn::ShiftLeft<Channels - 1>(column), low_byte_everywhere), tap_bytes);
-    const uint8_t* from = source.row(top) + ptrdiff_t{left} * Channels;
-    const auto shuffled = [&](ptrdiff_t down) {
-      return hn::TableLookupBytesOr0(hn::LoadDup128(bytes, from + down * source.pitch), places);
+  const auto pair_bytes =
+      hn::Set(ints, static_cast<int32_t>(Channels == 1 ? 0x80018000 : 0x03020100));  // a top bit makes a zero
+  auto xs = hn::Iota(floats, static_cast<float>(x + groups.begin * kGroup));
+  ptrdiff_t group = groups.begin;
+  for (; group < groups.end && windows.offsets[group] >= 0;
+       ++group, xs = hn::Add(xs, hn::Set(floats, kGroup))) {
+    const auto scale = hn::Div(hn::Set(floats, 1), map.depth(xs));
+    const auto u = map.shifted(0, xs, scale, windows.u_shifts[group]);
+    const auto v = map.shifted(1, xs, scale, windows.v_shifts[group]);
+    const auto column = hn::ShiftLeft<Channels / 2>(hn::ShiftRight<kFractionBits>(u));
+    const auto places = hn::Add(hn::TableLookupBytes(column, low_byte_everywhere), pair_bytes);
+    const uint8_t* window = source.data + windows.offsets[group];
+    hwy::Prefetch(window + kRowsAhead * source.pitch);
+    const auto row = [&](ptrdiff_t down) {
+      return hn::TableLookupBytesOr0(hn::LoadDup128(bytes, window + down * source.pitch), places);
     };
-    hwy::Prefetch(from + ptrdiff_t{at_most(kRowsAhead, source.height - 1 - top)} * source.pitch);
-    const auto higher = hn::Eq(row, hn::Zero(ints));
-    const auto middle = shuffled(1);
-    hn::Store(hn::IfThenElse(higher, shuffled(0), middle), ints, &run.top[0][first]);
-    hn::Store(hn::IfThenElse(higher, middle, shuffled(2)), ints, &run.bottom[0][first]);
-  }
-  return first;
-}
-
-// False if some tap of the group may lie in the source.
-template <int Channels>
-bool fill_with_border(const PlaneJob& job, Run<Channels>& run, int first) {
-  const GroupInts ints;
-  const auto reaches = [&](const int32_t* coordinates, int side) {
-    const auto at = hn::Load(ints, coordinates + first);
-    return hn::And(hn::Gt(at, hn::Set(ints, -kOne)), hn::Lt(at, hn::Set(ints, side * kOne)));
-  };
-  if (!hn::AllFalse(
-          ints, hn::And(reaches(run.u.data(), job.source.width), reaches(run.v.data(), job.source.height))))
-    return false;
-  for (size_t half = 0; half < run.top.size(); ++half) {
-    const uint32_t channels = job.border >> 16 * half & (Channels == 1 ? 0xff : 0xffff);
-    hn::Store(hn::Set(ints, static_cast<int32_t>(channels * 0x10001)), ints, &run.top[half][first]);
-    hn::Store(hn::Set(ints, static_cast<int32_t>(channels * 0x10001)), ints, &run.bottom[half][first]);
-  }
-  return true;
-}
-
-template <int Channels>
-HWY_NOINLINE void blend_run(Run<Channels>& run, int length) {
-  using Pixel = hwy::UnsignedFromSize<Channels>;
-  const Ints ints;
-  const hn::RebindToUnsigned<Ints> words;
-  const hn::Repartition<int16_t, Ints> shorts;
-  const hn::Rebind<Pixel, Ints> pixels;
-  for (int i = 0; i < length; i += kLanes) {
-    const auto right = hn::And(hn::Load(ints, &run.u[i]), hn::Set(ints, kOne - 1));
-    const auto down = hn::And(hn::Load(ints, &run.v[i]), hn::Set(ints, kOne - 1));
-    const auto weights =
-        hn::BitCast(shorts, hn::Or(hn::ShiftLeft<16>(right), hn::Sub(hn::Set(ints, kOne), right)));
-    auto result = hn::Zero(ints);
-    BV_UNROLL
-    for (int c = 0; c < Channels; ++c) {
-      const auto across = [&](const int32_t* pairs) {
-        auto taps = hn::Load(ints, pairs);
-        if (Channels > 1) taps = hn::And(hn::ShiftRightSame(taps, c % 2 * 8), hn::Set(ints, 0xff00ff));
-        auto odd = hn::Zero(ints);
-        const auto even =
-            hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, taps), weights, hn::Zero(ints), odd);
-        return hn::RearrangeToOddPlusEven(even, odd);
-      };
-      const auto top = across(&run.top[c / 2][i]);
-      const auto sum = hn::Add(hn::ShiftLeft<kFractionBits>(top),
-                               hn::Mul(hn::Sub(across(&run.bottom[c / 2][i]), top), down));
-      const auto value = hn::ShiftRight<2 * kFractionBits>(hn::Add(sum, hn::Set(ints, kOne * kOne / 2)));
-      result = c == 0 ? value : hn::Or(result, hn::ShiftLeftSame(value, 8 * c));
-    }
-    auto* to = reinterpret_cast<Pixel*>(run.pixels.data()) + i;
-    if constexpr (Channels == 4) {
-      hn::StoreU(hn::BitCast(words, result), pixels, to);
+    const auto lower = hn::Gt(v, hn::Set(ints, static_cast<int32_t>(bits_of(kMantissaStart)) + kOne - 1));
+    const auto top = hn::IfThenElse(lower, row(1), row(0));
+    const auto bottom = hn::IfThenElse(lower, row(2), row(1));
+    if constexpr (Channels == 1) {
+      store_pixels<1>(blend_pairs(top, bottom, u, v), out + group * kGroup);
     } else {
-      hn::StoreU(hn::TruncateTo(pixels, hn::BitCast(words, result)), pixels, to);
+      const auto even = hn::Set(ints, 0xff00ff);
+      const auto second =
+          blend_pairs(hn::And(hn::ShiftRight<8>(top), even), hn::And(hn::ShiftRight<8>(bottom), even), u, v);
+      store_pixels<Channels>(
+          hn::Or(blend_pairs(hn::And(top, even), hn::And(bottom, even), u, v), hn::ShiftLeft<8>(second)),
+          out + group * kGroup * Channels);
     }
   }
+  return static_cast<int>(group);
+}
+
+// Makes groups from `group` on, until one has a window or lies outside. Returns that one. Its three passes
+// keep the vectors' loads well behind the single stores.
+template <int Channels>
+HWY_NOINLINE int gather_groups(const RowMap& map, const PlaneJob& job, const Windows& windows, int x,
+                               Span groups, uint8_t* out) {
+  const Ints ints;
+  alignas(64) std::array<std::array<int32_t, kRun>, 2> at;
+  alignas(64) std::array<std::array<int32_t, kRun>, 4> taps;
+  const int begin = groups.begin * kGroup;
+  int end = begin;
+  for (; end < groups.end * kGroup && windows.offsets[end / kGroup] == Windows::kNone; end += kGroup) {
+    const auto [u, v] = map.coordinates(hn::Iota(Floats(), static_cast<float>(x + end)));
+    hn::Store(u, ints, &at[0][end]);
+    hn::Store(v, ints, &at[1][end]);
+  }
+
+  const ConstPlane source = job.source;
+  const auto load = [&](int column, int row) {
+    hwy::UnsignedFromSize<Channels> pixel = 0;
+    std::memcpy(&pixel, source.row(row) + ptrdiff_t{column} * Channels, Channels);
+    return static_cast<int32_t>(pixel);
+  };
+  for (int i = begin; i < end; ++i) {
+    const int left = at[0][i] >> kFractionBits;
+    const int top = at[1][i] >> kFractionBits;
+    const bool all_inside = left >= 0 && left < source.width - 1 && top >= 0 && top < source.height - 1;
+    BV_UNROLL
+    for (int tap = 0; tap < 4; ++tap) {
+      const int column = left + tap % 2;
+      const int row = top + tap / 2;
+      const bool inside =
+          all_inside || (column >= 0 && column < source.width && row >= 0 && row < source.height);
+      taps[tap][i] = inside ? load(column, row) : static_cast<int32_t>(job.border);
+    }
+  }
+
+  for (ptrdiff_t i = begin; i < end; i += kGroup) {
+    auto pixels = hn::Zero(ints);
+    BV_UNROLL
+    for (int bit = 0; bit < 8 * Channels; bit += 8) {
+      const auto channel = [&](int tap) {
+        return hn::And(hn::ShiftRightSame(hn::Load(ints, &taps[tap][i]), bit), hn::Set(ints, 0xff));
+      };
+      const auto pairs = [&](int tap) { return hn::Or(channel(tap), hn::ShiftLeft<16>(channel(tap + 1))); };
+      pixels = hn::Or(pixels, hn::ShiftLeftSame(blend_pairs(pairs(0), pairs(2), hn::Load(ints, &at[0][i]),
+                                                            hn::Load(ints, &at[1][i])),
+                                                bit));
+    }
+    store_pixels<Channels>(pixels, out + i * Channels);
+  }
+  return end / kGroup;
 }
 
 template <int Channels>
 void warp_row(const PlaneJob& job, int y) {
-  Run<Channels> run;
+  const RowMap map(job.map, y);
+  Windows windows;
+  std::array<uint8_t, size_t{kRun} * Channels> spill;  // for a run that ends within a group
   for (int x = 0; x < job.target.width; x += kRun) {
     const int length = at_most(kRun, job.target.width - x);
-    const int padded = round_up(length, kLanes);
-    locate_run(job.map, x, y, padded, run.u.data(), run.v.data());
-    for (int first = 0; first < padded; first += kGroup) {
-      if constexpr (Channels < 4) first = fetch_groups(job.source, run, first, padded);
-      if (first < padded && !fill_with_border(job, run, first)) fetch_singly(job, run, first);
+    const int groups = ceil_div(length, kGroup);
+    uint8_t* target = job.target.row(y) + ptrdiff_t{x} * Channels;
+    uint8_t* out = length % kGroup == 0 ? target : spill.data();
+    find_windows<Channels>(map, job.source, x, groups, windows);
+    for (int group = 0; group < groups;) {
+      if (windows.offsets[group] == Windows::kOutside) {
+        store_pixels<Channels>(hn::Set(Ints(), static_cast<int32_t>(job.border)),
+                               out + ptrdiff_t{group++} * kGroup * Channels);
+      } else if (windows.offsets[group] == Windows::kNone) {
+        group = gather_groups<Channels>(map, job, windows, x, {group, groups}, out);
+      } else {
+        group = shuffle_groups<at_most(Channels, 2)>(map, job.source, windows, x, {group, groups}, out);
+      }
     }
-    blend_run(run, padded);
-    std::memcpy(job.target.row(y) + ptrdiff_t{x} * Channels, run.pixels.data(),
-                static_cast<size_t>(length) * Channels);
+    if (out != target) std::memcpy(target, out, static_cast<size_t>(length) * Channels);
   }
 }
 
