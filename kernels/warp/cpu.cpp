@@ -143,52 +143,57 @@ HWY_INLINE void find_windows(const RowMap& map, ConstPlane source, int x, int gr
   }
 }
 
-// Makes groups from `group` on, until one has no window. Returns that one.
+// The two below each make groups from the first on, for as long as they are of its kind, and return where
+// that ends. They work in short passes: the processor cannot overlap the steps of one long chain.
 template <int Channels>
-HWY_NOINLINE int shuffle_groups(const RowMap& row_map, ConstPlane source, const Windows& windows, int x,
+HWY_NOINLINE int shuffle_groups(const RowMap& map, ConstPlane source, const Windows& windows, int x,
                                 Span groups, uint8_t* out) {
   constexpr ptrdiff_t kRowsAhead = 4;
   const Floats floats;
   const Ints ints;
   const hn::Repartition<uint8_t, Ints> bytes;
-  const RowMap map = row_map;  // a copy, so that the compiler knows that no store changes it
+  std::array<Words, kGroups> us, vs, tops, bottoms;
+  auto xs = hn::Iota(floats, static_cast<float>(x + groups.begin * kGroup));
+  ptrdiff_t end = groups.begin;
+  for (; end < groups.end && windows.offsets[end] >= 0; ++end, xs = hn::Add(xs, hn::Set(floats, kGroup))) {
+    const auto scale = hn::Div(hn::Set(floats, 1), map.depth(xs));
+    us[end] = map.shifted(0, xs, scale, windows.u_shifts[end]);
+    vs[end] = map.shifted(1, xs, scale, windows.v_shifts[end]);
+  }
+
   const auto low_byte_everywhere =
       hn::Mul(hn::And(hn::Iota(ints, 0), hn::Set(ints, 3)), hn::Set(ints, 0x04040404));
   const auto pair_bytes =
       hn::Set(ints, static_cast<int32_t>(Channels == 1 ? 0x80018000 : 0x03020100));  // a top bit makes a zero
-  auto xs = hn::Iota(floats, static_cast<float>(x + groups.begin * kGroup));
-  ptrdiff_t group = groups.begin;
-  for (; group < groups.end && windows.offsets[group] >= 0;
-       ++group, xs = hn::Add(xs, hn::Set(floats, kGroup))) {
-    const auto scale = hn::Div(hn::Set(floats, 1), map.depth(xs));
-    const auto u = map.shifted(0, xs, scale, windows.u_shifts[group]);
-    const auto v = map.shifted(1, xs, scale, windows.v_shifts[group]);
-    const auto column = hn::ShiftLeft<Channels / 2>(hn::ShiftRight<kFractionBits>(u));
+  for (ptrdiff_t group = groups.begin; group < end; ++group) {
+    const auto column = hn::ShiftLeft<Channels / 2>(hn::ShiftRight<kFractionBits>(us[group]));
     const auto places = hn::Add(hn::TableLookupBytes(column, low_byte_everywhere), pair_bytes);
     const uint8_t* window = source.data + windows.offsets[group];
     hwy::Prefetch(window + kRowsAhead * source.pitch);
     const auto row = [&](ptrdiff_t down) {
       return hn::TableLookupBytesOr0(hn::LoadDup128(bytes, window + down * source.pitch), places);
     };
-    const auto lower = hn::Gt(v, hn::Set(ints, static_cast<int32_t>(bits_of(kMantissaStart)) + kOne - 1));
-    const auto top = hn::IfThenElse(lower, row(1), row(0));
-    const auto bottom = hn::IfThenElse(lower, row(2), row(1));
-    if constexpr (Channels == 1) {
-      store_pixels<1>(blend_pairs(top, bottom, u, v), out + group * kGroup);
-    } else {
-      const auto even = hn::Set(ints, 0xff00ff);
-      const auto second =
-          blend_pairs(hn::And(hn::ShiftRight<8>(top), even), hn::And(hn::ShiftRight<8>(bottom), even), u, v);
-      store_pixels<Channels>(
-          hn::Or(blend_pairs(hn::And(top, even), hn::And(bottom, even), u, v), hn::ShiftLeft<8>(second)),
-          out + group * kGroup * Channels);
-    }
+    const auto lower =
+        hn::Gt(vs[group], hn::Set(ints, static_cast<int32_t>(bits_of(kMantissaStart)) + kOne - 1));
+    const auto middle = row(1);
+    tops[group] = hn::IfThenElse(lower, middle, row(0));
+    bottoms[group] = hn::IfThenElse(lower, row(2), middle);
   }
-  return static_cast<int>(group);
+
+  for (ptrdiff_t group = groups.begin; group < end; ++group) {
+    const auto channel = [&](int bit) {
+      const auto pairs = [&](Words both) {
+        return Channels == 1 ? both : hn::And(hn::ShiftRightSame(both, bit), hn::Set(ints, 0xff00ff));
+      };
+      return blend_pairs(pairs(tops[group]), pairs(bottoms[group]), us[group], vs[group]);
+    };
+    tops[group] = Channels == 1 ? channel(0) : hn::Or(channel(0), hn::ShiftLeft<8>(channel(8)));
+  }
+  for (ptrdiff_t group = groups.begin; group < end; ++group)
+    store_pixels<Channels>(tops[group], out + group * kGroup * Channels);
+  return static_cast<int>(end);
 }
 
-// Makes groups from `group` on, until one has a window or lies outside. Returns that one. Its three passes
-// keep the vectors' loads well behind the single stores.
 template <int Channels>
 HWY_NOINLINE int gather_groups(const RowMap& map, const PlaneJob& job, const Windows& windows, int x,
                                Span groups, uint8_t* out) {
@@ -212,13 +217,15 @@ HWY_NOINLINE int gather_groups(const RowMap& map, const PlaneJob& job, const Win
   for (int i = begin; i < end; ++i) {
     const int left = at[0][i] >> kFractionBits;
     const int top = at[1][i] >> kFractionBits;
-    const bool all_inside = left >= 0 && left < source.width - 1 && top >= 0 && top < source.height - 1;
-    BV_UNROLL
+    if (left >= 0 && left < source.width - 1 && top >= 0 && top < source.height - 1) {
+      BV_UNROLL
+      for (int tap = 0; tap < 4; ++tap) taps[tap][i] = load(left + tap % 2, top + tap / 2);
+      continue;
+    }
     for (int tap = 0; tap < 4; ++tap) {
       const int column = left + tap % 2;
       const int row = top + tap / 2;
-      const bool inside =
-          all_inside || (column >= 0 && column < source.width && row >= 0 && row < source.height);
+      const bool inside = column >= 0 && column < source.width && row >= 0 && row < source.height;
       taps[tap][i] = inside ? load(column, row) : static_cast<int32_t>(job.border);
     }
   }
