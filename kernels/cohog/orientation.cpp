@@ -30,6 +30,7 @@ void orient(Device& device, ConstPlane luma, const GradientParams& params, Plane
     throw std::invalid_argument("a gradient has the size of its picture");
   if (!(params.min_gradient >= 0 && std::isfinite(params.min_gradient)))
     throw InputError("The minimum gradient is {}. Give a finite number, 0 or more.", params.min_gradient);
+  if (luma.width == 0 || luma.height == 0) return;
   const double limit = at_most(params.min_gradient, 2000.0);  // no gradient reaches 1082
   const int min_squared = static_cast<int>(std::ceil(limit * limit));
   const bool aligned =

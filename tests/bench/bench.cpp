@@ -61,23 +61,42 @@ std::string Table::json() const {
   return Json{{"schema", 1}, {"rows", rows}}.dump(2) + "\n";
 }
 
-double Bench::time_of(const std::function<void(int)>& call, int least_calls) const {
+std::vector<double> Bench::times_of(const std::vector<Call>& calls, int least_calls) const {
   constexpr double kRunMicroseconds = 50e3;
-  int number = 0;
-  const auto run = [&](int calls) {
+  struct Runner {
+    const Call& call;
+    int count, number = 0;
+    std::array<double, 5> times{};
+  };
+  const auto run = [&](Runner& runner) {
     const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) call(number++);
+    for (int i = 0; i < runner.count; ++i) runner.call(runner.number++);
     device->wait();
     return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
-           calls;
+           runner.count;
   };
-  run(least_calls);
-  int calls = least_calls;
-  while (run(calls) * calls < kRunMicroseconds) calls *= 2;
-  std::array<double, 5> times{};
-  for (double& time : times) time = run(calls);
-  std::sort(times.begin(), times.end());
-  return times[2];
+  std::vector<Runner> runners;
+  for (const Call& call : calls) {
+    Runner& runner = runners.emplace_back(Runner{call, least_calls});
+    run(runner);
+    while (run(runner) * runner.count < kRunMicroseconds) runner.count *= 2;
+  }
+  for (size_t round = 0; round < 5; ++round) {
+    for (Runner& runner : runners) runner.times.at(round) = run(runner);
+  }
+  std::vector<double> medians;
+  for (Runner& runner : runners) {
+    std::ranges::sort(runner.times);
+    medians.push_back(runner.times[2]);
+  }
+  return medians;
+}
+
+Row Bench::race(std::string workload, const Call& ours, const std::optional<Rival>& rival,
+                int least_calls) const {
+  if (!rival) return {std::move(workload), time_of(ours, least_calls)};
+  const std::vector<double> times = times_of({ours, rival->call}, least_calls);
+  return {std::move(workload), times[0], Peer{rival->name, times[1] / rival->batch}};
 }
 
 void Bench::add(Row row) const {

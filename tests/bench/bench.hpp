@@ -51,6 +51,15 @@ class Table {
   std::vector<std::pair<std::string, Row>> rows_;
 };
 
+using Call = std::function<void(int number)>;
+
+// A peer that is yet to be timed.
+struct Rival {
+  std::string name;
+  Call call;
+  int batch = 1;  // how often one call does the work
+};
+
 struct Bench {
   DevicePtr device;
   int threads;  // of the CPU; 0 on the GPU
@@ -66,7 +75,14 @@ struct Bench {
 
   // Microseconds a call by the wall clock, with a wait at the end: the median of five runs, after others that
   // warm up and find how many calls fill a run. Calls are numbered on and on.
-  [[nodiscard]] double time_of(const std::function<void(int)>& call, int least_calls = 1) const;
+
+  [[nodiscard]] double time_of(const Call& call, int least_calls = 1) const {
+    return times_of({call}, least_calls)[0];
+  }
+  // The runs of the two take turns, so that a machine whose speed varies slows both alike.
+  [[nodiscard]] Row race(std::string workload, const Call& ours, const std::optional<Rival>& rival,
+                         int least_calls = 1) const;
+  [[nodiscard]] std::vector<double> times_of(const std::vector<Call>& calls, int least_calls) const;
 
   // Without a peer of its own, a row gets PyTorch.
   void add(Row row) const;

@@ -74,7 +74,7 @@ std::vector<int> plain_greedy(Boxes boxes) {
   return indices;
 }
 
-Peer opencv_nms(const Bench& bench, const std::vector<Boxes>& sets, size_t our_count) {
+Rival opencv_nms(const std::vector<Boxes>& sets, std::vector<int>& kept) {
   std::vector<std::vector<cv::RotatedRect>> boxes(sets.size());
   std::vector<std::vector<float>> scores(sets.size());
   for (size_t i = 0; i < sets.size(); ++i) {
@@ -83,15 +83,9 @@ Peer opencv_nms(const Bench& bench, const std::vector<Boxes>& sets, size_t our_c
       scores[i].push_back(score);
     }
   }
-  std::vector<int> kept;
-  const auto run = [&](int i) {
-    cv::dnn::NMSBoxes(boxes[i % sets.size()], scores[i % sets.size()], 0, kThreshold, kept);
-  };
-  const double time = bench.time_of(run);
-  run(0);
-  // It takes a box inside another for a full overlap, so it keeps a few less.
-  require(kept.size() <= our_count + 1 && kept.size() * 5 >= our_count * 4, "OpenCV's suppression");
-  return {"OpenCV", time};
+  return {"OpenCV", [boxes, scores, &kept](int i) {
+            cv::dnn::NMSBoxes(boxes[i % boxes.size()], scores[i % boxes.size()], 0, kThreshold, kept);
+          }};
 }
 
 void time_nms(const Bench& bench, int count, const char* kind, Boxes (*make)(int, Random&),
@@ -109,16 +103,22 @@ void time_nms(const Bench& bench, int count, const char* kind, Boxes (*make)(int
   const auto nms = make_nms(bench.device, count);
   const DetectionList kept(bench.device, count);
   const auto run = [&](int i) { nms->run(lists[i % lists.size()], {kThreshold}, kept); };
-  Row row{fmt::format("NMS, {} boxes{}", count, kind),
-          bench.time_of(run),
-          {},
-          bench.either<Target>({target.time}, {0, target.ratio})};
+  target = bench.either<Target>({target.time}, {0, target.ratio});
+  std::vector<int> theirs;
+  const std::optional<Rival> rival =
+      target.ratio > 0 ? std::optional(opencv_nms(sets, theirs)) : std::nullopt;
+  Row row = bench.race(fmt::format("NMS, {} boxes{}", count, kind), run, rival);
+  row.target = target;
   if (bench.on_gpu() && count > 10000)
     row.remark = fmt::format("in {} MB", (used_device_memory() - before) / 1000000);
   run(0);
   const Boxes result = bench.fetch(kept.items(), bench.fetch(kept.count(), 1)[0]);
   require(std::ranges::equal(result, plain_greedy(sets[0]), {}, &Detection::index), row.workload);
-  if (row.target.ratio > 0) row.peer = opencv_nms(bench, sets, result.size());
+  if (rival) {  // it takes a box inside another for a full overlap, so it may keep a few less
+    rival->call(0);
+    require(theirs.size() <= result.size() + 1 && theirs.size() * 5 >= result.size() * 4,
+            row.workload + ", by OpenCV");
+  }
   bench.add(row);
 }
 

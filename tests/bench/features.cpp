@@ -145,8 +145,9 @@ void time_gradient_and_lines(const Bench& bench) {
     cv::Canny(cv::Mat(belt_pictures()[i % kFrames].bytes).reshape(1, kFullHd.height), edges, 50, 150);
     cv::HoughLines(edges, their_lines, 1, CV_PI / 180, kPixels);
   };
-  Row row{"Gradient and lines, 1080p, of the belt", bench.time_of(ours)};
-  if (!bench.on_gpu()) row = {row.workload, row.time, Peer{"OpenCV", bench.time_of(theirs)}, {.ratio = 5}};
+  Row row = bench.race("Gradient and lines, 1080p, of the belt", ours,
+                       bench.either<std::optional<Rival>>({}, Rival{"OpenCV", theirs}));
+  row.target.ratio = bench.either(0.0, 5.0);
   ours(0);
   theirs(0);
   const Line best = bench.fetch(lines.data(), 1)[0];

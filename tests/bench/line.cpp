@@ -28,14 +28,17 @@ std::string first_round(DeviceLine& line, size_t frames) {
 
 // Each frame's last record is checked against the truth, if there is one. Records depend on the frames
 // before, so it is the first round that is compared with that of one CPU thread.
-Row time_clip(const Bench& bench, const std::string& name, const Clip& clip, bool with_truth = true) {
+Row time_clip(const Bench& bench, const std::string& name, const Clip& clip,
+              const std::optional<Rival>& rival = {}) {
   const Size size = VideoFormat(clip.caps.get()).size();
   DeviceLine line(clip, reference_line(size, bench.threads, "monitor") + " ! fakesink");
   const std::string records = first_round(line, clip.frames.size());
-  const double time = bench.time_of([&](int /*call*/) { line.push(1); }, bench.either(1000, 8));
-  for (size_t i = 0; i < clip.frames.size() && with_truth; ++i) {
-    const test::Mistakes mistakes =
-        test::compare(*line.records()[i], *Meta<TruthMeta>::find(clip.frames[i].get())->record);
+  Row row = bench.race(
+      name, [&](int /*call*/) { line.push(1); }, rival, bench.either(1000, 8));
+  for (size_t i = 0; i < clip.frames.size(); ++i) {
+    const auto* truth = Meta<TruthMeta>::find(clip.frames[i].get());
+    if (truth == nullptr) continue;
+    const test::Mistakes mistakes = test::compare(*line.records()[i], *truth->record);
     require(mistakes.drift_mm <= 0.5 && mistakes.missed == 0 && mistakes.invented == 0, name);
   }
   if (bench.threads != 1) {
@@ -43,7 +46,8 @@ Row time_clip(const Bench& bench, const std::string& name, const Clip& clip, boo
                                 reference_line(size, 1, "monitor") + " ! fakesink");
     require(first_round(on_cpu, clip.frames.size()) == records, name + ", against the CPU's");
   }
-  return {.workload = name, .time = time, .remark = fmt::format("{:.0f} fps", 1e6 / time)};
+  row.remark = fmt::format("{:.0f} fps", 1e6 / row.time);
+  return row;
 }
 
 Clip noise_clip(const std::string& after) {
@@ -58,7 +62,7 @@ Clip noise_clip(const std::string& after) {
 
 // The same job with OpenCV's usual tools, on luma only: one upright HOG template where ours has twelve
 // rotations.
-Peer time_opencv(const Bench& bench, const Clip& clip) {
+Rival opencv_line(const Clip& clip) {
   const VideoFormat format(clip.caps.get());
   const cv::Matx33d to_camera(
       View::rectified(Scene::calibration(kFullHd), kFullHd, kFullHd).to_camera.homography.m.data());
@@ -69,7 +73,7 @@ Peer time_opencv(const Bench& bench, const Clip& clip) {
   cv::Mat small;
   std::vector<cv::Vec2f> lines;
   std::vector<cv::Point> items;
-  const auto one_frame = [&](int i) {
+  const auto one_frame = [=, &clip](int i) mutable {
     const MappedFrame frame(clip.frames[i % kFrames].get(), format, GST_MAP_READ);
     const Plane luma = frame.image().luma();
     cv::warpPerspective(cv::Mat(luma.height, luma.width, CV_8U, luma.data, luma.pitch), warped, to_camera,
@@ -80,7 +84,7 @@ Peer time_opencv(const Bench& bench, const Clip& clip) {
     cv::resize(warped, small, {}, 0.25, 0.25, cv::INTER_AREA);
     hog.detect(small, items, 0, {6, 6});
   };
-  return {"OpenCV", bench.time_of(one_frame, 8)};
+  return {"OpenCV", one_frame};
 }
 
 }  // namespace
@@ -96,13 +100,14 @@ std::string reference_line(Size size, int threads, const std::string& monitor) {
 void time_line(const Bench& bench) {
   const std::string after = bench.on_gpu() ? kUpload : "identity";
   const Clip clip = Clip::render(kFullHd, kFrames, after);
-  Row row = time_clip(bench, "Reference line, a frame", clip);
+  Row row = time_clip(bench, "Reference line, a frame", clip,
+                      bench.on_gpu() ? std::nullopt : std::optional(opencv_line(clip)));
   row.target = bench.either<Target>({100}, {0, 5});
   row.limit = bench.either(25.0);
-  if (!bench.on_gpu()) row.peer = time_opencv(bench, clip);
+
   bench.add(row);
   bench.add(time_clip(bench, "The line in 4K", Clip::render(kUltraHd, bench.either(kFrames / 2, 8), after)));
-  bench.add(time_clip(bench, "The line on noise in every pixel", noise_clip(after), false));
+  bench.add(time_clip(bench, "The line on noise in every pixel", noise_clip(after)));
   if (!bench.on_gpu()) return;
   bench.add(
       time_clip(bench, "The line from ordinary system memory", Clip::render(kFullHd, kFrames, "identity")));

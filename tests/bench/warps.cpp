@@ -49,38 +49,37 @@ void time_warp(const Bench& bench, const Workload& load) {
     sources.push_back(bench.upload(noise, format));
     targets.emplace_back(bench.device, load.size, format);
   }
-  const auto check = [&](const std::string& whose, double most) {
-    const Plane result = targets[0].luma();
-    require(error_of(bench.fetch(result, load.channels), noise, load.channels, forward.inverse()) < most,
-            whose + load.name);
-    bench.device->clear(result.data, static_cast<size_t>(result.pitch) * result.height);
-    bench.device->wait();
+  const auto source = [&](int i) { return sources[i % frames].luma(); };
+  const auto target = [&](int i) { return targets[i % frames].luma(); };
+  const auto matrix_of = [&](Plane plane) {
+    return cv::Mat(plane.height, plane.width, CV_8UC(load.channels), plane.data, plane.pitch);
   };
-
   const Warp warp({.to_source = forward.inverse()});
-  Row row{load.name, bench.time_of([&](int i) {
-            warp.run(*bench.device, sources[i % frames].image(), targets[i % frames].image());
-          })};
-  check("", 0.3);
+  const Call ours = [&](int i) { warp.run(*bench.device, {format, {source(i)}}, {format, {target(i)}}); };
+  std::optional<Rival> rival;
   if (!bench.on_gpu()) {
-    const auto matrix_of = [&](const ImageBuffer& image) {
-      return cv::Mat(load.size.height, load.size.width, CV_8UC(load.channels), image.luma().data,
-                     image.luma().pitch);
-    };
-    row.peer = {"OpenCV", bench.time_of([&](int i) {
-                  cv::warpPerspective(matrix_of(sources[i % frames]), matrix_of(targets[i % frames]),
-                                      cv::Matx33d(forward.m.data()), {load.size.width, load.size.height});
-                })};
-    check("OpenCV's ", 2);
+    rival = {"OpenCV", [&](int i) {
+               cv::warpPerspective(matrix_of(source(i)), matrix_of(target(i)), cv::Matx33d(forward.m.data()),
+                                   {load.size.width, load.size.height});
+             }};
   } else if (const NppWarp npp = load_npp_warp(load.channels)) {
     constexpr int kBatch = 256;  // it has another stream, so each call here waits for a batch of its own
-    row.peer = {"NPP", bench.time_of([&](int /*call*/) {
-                  for (int i = 0; i < kBatch; ++i)
-                    npp(sources[i % frames].luma(), targets[i % frames].luma(), forward);
-                  wait_for_all_streams();
-                }) / kBatch};
-    check("NPP's ", 2);
+    rival = {"NPP",
+             [&, npp](int /*call*/) {
+               for (int i = 0; i < kBatch; ++i) npp(source(i), target(i), forward);
+               wait_for_all_streams();
+             },
+             kBatch};
   }
+  Row row = bench.race(load.name, ours, rival);
+  const auto check = [&](const Call& call, const std::string& whose, double most) {
+    bench.device->clear(target(0).data, static_cast<size_t>(target(0).pitch) * load.size.height);
+    call(0);
+    require(error_of(bench.fetch(target(0), load.channels), noise, load.channels, forward.inverse()) < most,
+            load.name + whose);
+  };
+  check(ours, "", 0.3);
+  if (rival) check(rival->call, ", by " + rival->name, 2);
   row.target.ratio = bench.either(load.gpu_ratio, load.cpu_ratio);
   row.limit = bench.either(load.limit);
   bench.add(row);
