@@ -49,20 +49,29 @@ HWY_INLINE Short orientation_bins(Short dx, Short dy) {
   return hn::And(hn::Add(turn, hn::Set(shorts, 2)), hn::Set(shorts, kBins - 1));
 }
 
-// floor(sqrt()) of unsigned lanes.
+// floor(sqrt()) of unsigned lanes: the whole number nearest to a rough root, less one if that is too large.
 HWY_INLINE Short whole_roots(Short squares) {
 #if HWY_TARGET == HWY_SCALAR
   return hn::Set(Shorts(), static_cast<int16_t>(sqrtf(static_cast<uint16_t>(hn::GetLane(squares)))));
 #else
+  const Shorts shorts;
   const hn::Repartition<int32_t, Shorts> ints;
   const hn::Repartition<uint32_t, Shorts> words;
   const hn::Repartition<float, Shorts> floats;
-  const auto roots = [&](auto half) {
-    return hn::ConvertTo(ints, hn::Sqrt(hn::ConvertTo(floats, hn::BitCast(ints, half))));
+  const auto rounder = hn::Set(floats, 1 << 23);  // leaves a whole number in the low bits
+  const auto nearest_root = [&](auto half) {
+    const auto square = hn::Sub(hn::BitCast(floats, hn::Or(half, hn::BitCast(words, rounder))),
+                                hn::Set(floats, (1 << 23) - 0.5F));
+    const auto rough =
+        HWY_ARCH_X86 ? hn::Mul(square, hn::ApproximateReciprocalSqrt(square)) : hn::Sqrt(square);
+    return hn::BitCast(ints, hn::Add(rough, rounder));
   };
   const auto both = hn::BitCast(words, squares);
-  return hn::BitCast(Shorts(), hn::Or(roots(hn::And(both, hn::Set(words, 0xffff))),
-                                      hn::ShiftLeft<16>(roots(hn::ShiftRight<16>(both)))));
+  const auto roots =
+      hn::Min(hn::OddEven(hn::BitCast(shorts, hn::ShiftLeft<16>(nearest_root(hn::ShiftRight<16>(both)))),
+                          hn::BitCast(shorts, nearest_root(hn::And(both, hn::Set(words, 0xffff))))),
+              hn::Set(shorts, 255));
+  return hn::Add(roots, hn::ShiftRight<15>(hn::Sub(squares, hn::Mul(roots, roots))));
 #endif
 }
 
@@ -118,59 +127,91 @@ void gradient_rows(const GradientJob job, Span rows) {
 int gradient_lanes() { return static_cast<int>(hn::Lanes(Shorts())); }
 
 // sums[x] is the weighted sum of column x over the box that starts at `top`.
-template <class Ints>
-HWY_INLINE void sum_columns(Ints ints, ShrinkRule rule, int top, ConstPlane input, Span columns,
-                            int32_t* sums) {
-  const hn::Rebind<uint8_t, Ints> bytes;
-  const Span rows = rule.pixels(top);
-  const auto row_at = [&](int y) { return input.row(clamped(y, 0, input.height - 1)); };
-  const auto load = [&](const uint8_t* pixels) { return hn::PromoteTo(ints, hn::LoadU(bytes, pixels)); };
-  // Whole rows, less the parts of the first and the last that lie outside the box.
-  const auto above = hn::Set(ints, top - rows.begin * kSubpixels);
-  const auto below = hn::Set(ints, rows.end * kSubpixels - top - rule.box);
-  const uint8_t* first = row_at(rows.begin);
-  const uint8_t* last = row_at(rows.end - 1);
-  const int lanes = static_cast<int>(hn::Lanes(ints));
-  for (int x = columns.begin; x < columns.end; x += lanes) {
-    const auto outside = hn::Add(hn::Mul(load(first + x), above), hn::Mul(load(last + x), below));
-    hn::StoreU(hn::Sub(hn::ShiftLeft<4>(load(first + x)), outside), ints, sums + x);
-  }
-  for (int y = rows.begin + 1; y < rows.end; ++y) {
-    const uint8_t* row = row_at(y);
-    for (int x = columns.begin; x < columns.end; x += lanes)
-      hn::StoreU(hn::Add(hn::LoadU(ints, sums + x), hn::ShiftLeft<4>(load(row + x))), ints, sums + x);
+template <class Sum>
+HWY_INLINE void sum_columns(ShrinkRule rule, int top, ConstPlane input, Sum* __restrict sums) {
+  std::fill_n(sums, input.width, 0);
+  for (int y = rule.pixels(top).begin; y < rule.pixels(top).end; ++y) {
+    const uint8_t* __restrict row = input.row(clamped(y, 0, input.height - 1));
+    const auto weight = static_cast<Sum>(rule.cover(top, y));
+    for (int x = 0; x < input.width; ++x) sums[x] = static_cast<Sum>(sums[x] + weight * row[x]);
   }
 }
 
-// A box's sum is the difference of two running sums along the row, which may wrap around.
-void shrink_rows(ShrinkRule rule, ConstPlane input, Plane output, Span rows) {
-  constexpr int kMargin = static_cast<int>(Shrink::kMaxScale) + 2;  // boxes reach past the picture's sides
-  constexpr int kDivisorBits = 52;
-  const hn::ScalableTag<int32_t> ints;
-  const int whole_vectors = input.width - input.width % static_cast<int>(hn::Lanes(ints));
-  const Span columns{rule.pixels(rule.start(0)).begin, rule.pixels(rule.start(output.width - 1)).end + 1};
-  const auto area = static_cast<uint32_t>(rule.box * rule.box);
-  const uint64_t inverse_area = ((uint64_t{1} << kDivisorBits) + area - 1) / area;
-  std::array<int32_t, kMaxSide + 2 * kMargin> padded_sums;
-  std::array<uint32_t, kMaxSide + 2 * kMargin> padded_before;
-  int32_t* sums = padded_sums.data() + kMargin;
-  uint32_t* before = padded_before.data() + kMargin;
-  const auto up_to = [&](int place) {
-    return before[place >> 4] * kSubpixels + sums[place >> 4] * (place & (kSubpixels - 1));
-  };
+constexpr int kMargin = static_cast<int>(Shrink::kMaxScale) + 8;  // boxes reach past the picture's sides
+
+// The edge columns are repeated in the margins. Returns column 0.
+template <class Sum>
+HWY_INLINE const Sum* sum_columns(ShrinkRule rule, int y, ConstPlane input,
+                                  std::array<Sum, kMaxSide + 2 * kMargin>& padded) {
+  Sum* sums = padded.data() + kMargin;
+  sum_columns(rule, rule.start(y), input, sums);
+  std::fill_n(sums - kMargin, kMargin, sums[0]);
+  std::fill_n(sums + input.width, kMargin, sums[input.width - 1]);
+  return sums;
+}
+
+// Any box, a column at a time.
+void shrink_wide_boxes(ShrinkRule rule, ConstPlane input, Plane output, Span rows) {
+  std::array<uint32_t, kMaxSide + 2 * kMargin> padded;
   for (int y = rows.begin; y < rows.end; ++y) {
-    sum_columns(ints, rule, rule.start(y), input, {0, whole_vectors}, sums);
-    sum_columns(hn::CappedTag<int32_t, 1>(), rule, rule.start(y), input, {whole_vectors, input.width}, sums);
-    std::fill_n(sums - kMargin, kMargin, sums[0]);
-    std::fill_n(sums + input.width, kMargin, sums[input.width - 1]);
-    std::exclusive_scan(sums + columns.begin, sums + columns.end, before + columns.begin, 0U);
-    uint8_t* out = output.row(y);
+    const uint32_t* sums = sum_columns(rule, y, input, padded);
     for (int x = 0; x < output.width; ++x) {
       const int left = rule.start(x);
-      out[x] = static_cast<uint8_t>((up_to(left + rule.box) - up_to(left) + area / 2) * inverse_area >>
-                                    kDivisorBits);
+      const auto [begin, end] = rule.pixels(left);
+      // Whole columns, less the parts of the first and the last that lie outside the box.
+      output.row(y)[x] = rule.mean(std::accumulate(sums + begin, sums + end, 0U) * kSubpixels -
+                                   sums[begin] * (left - begin * kSubpixels) -
+                                   sums[end - 1] * (end * kSubpixels - left - rule.box));
     }
   }
+}
+
+constexpr int kNarrowBox = 8;
+
+HWY_INLINE int32_t dot_product(const int16_t* a, const int16_t* b) {
+#if HWY_TARGET == HWY_SCALAR
+  return std::inner_product(a, a + kNarrowBox, b, 0);
+#else
+  const hn::FixedTag<int16_t, kNarrowBox> shorts;
+  const hn::Repartition<int32_t, decltype(shorts)> ints;
+  auto odd = hn::Zero(ints);
+  const auto even =
+      hn::ReorderWidenMulAccumulate(ints, hn::LoadU(shorts, a), hn::LoadU(shorts, b), hn::Zero(ints), odd);
+  return hn::GetLane(hn::SumOfLanes(ints, hn::RearrangeToOddPlusEven(even, odd)));
+#endif
+}
+
+// A box of up to eight columns is one short dot product, with weights that depend only on where it starts in
+// its first.
+void shrink_narrow_boxes(ShrinkRule rule, ConstPlane input, Plane output, Span rows) {
+  std::array<std::array<int16_t, kNarrowBox>, kSubpixels> weights{};
+  for (int start = 0; start < kSubpixels; ++start) {
+    for (int i = 0; i < kNarrowBox; ++i)
+      weights[start][i] = static_cast<int16_t>(at_least(rule.cover(start, i), 0));
+  }
+  std::array<int, kMaxSide> starts;
+  for (int x = 0; x < output.width; ++x) starts[x] = rule.start(x);
+  const auto area = static_cast<float>(rule.box * rule.box);
+  const int half = rule.box * rule.box / 2;
+  std::array<int16_t, kMaxSide + 2 * kMargin> padded;
+  std::array<int32_t, kMaxSide> totals;
+  for (int y = rows.begin; y < rows.end; ++y) {
+    const int16_t* sums = sum_columns(rule, y, input, padded);
+    for (int x = 0; x < output.width; ++x) {
+      const int16_t* columns = sums + (starts[x] >> 4);
+      totals[x] = dot_product(columns, weights[starts[x] & (kSubpixels - 1)].data());
+    }
+    uint8_t* __restrict out = output.row(y);
+    // A quotient lies at least 1 / area below the next whole number, which is far more than a float's
+    // rounding.
+    for (int x = 0; x < output.width; ++x)
+      out[x] = static_cast<uint8_t>(static_cast<float>(totals[x] + half) / area);
+  }
+}
+
+void shrink_rows(ShrinkRule rule, ConstPlane input, Plane output, Span rows) {
+  (rule.box <= (kNarrowBox - 1) * kSubpixels ? shrink_narrow_boxes : shrink_wide_boxes)(rule, input, output,
+                                                                                        rows);
 }
 
 HWY_FLATTEN void list_candidates(const CandidateJob& job, const DetectionList& list) {

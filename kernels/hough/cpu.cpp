@@ -24,6 +24,7 @@ using Batches = std::array<Batch, kMaxOrientations>;
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/hough/cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -59,6 +60,14 @@ void cast_votes(const Plan& plan, uint32_t orientation, Batch& batch, uint32_t* 
   }
 }
 
+template <class Bytes>
+HWY_INLINE uint64_t bits_of_mask(Bytes bytes, hn::Mask<Bytes> mask) {
+  hwy::UnsignedFromSize<ceil_div(hn::MaxLanes(Bytes()), 8)> bits =
+      0;  // a wider load would wait for the store
+  hn::StoreMaskBits(bytes, mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
 // A bit for each of a vector's pixels whose orientation votes.
 template <class Bytes>
 HWY_INLINE uint64_t voters_among(Bytes bytes, const uint8_t* orientations, uint32_t voting_bins) {
@@ -68,19 +77,15 @@ HWY_INLINE uint64_t voters_among(Bytes bytes, const uint8_t* orientations, uint3
     votes =
         hn::Or(votes, hn::Eq(loaded, hn::Set(bytes, static_cast<uint8_t>(std::countr_zero(voting_bins)))));
   }
-  uint64_t bits = 0;
-  hn::StoreMaskBits(bytes, votes, reinterpret_cast<uint8_t*>(&bits));
-  return bits;
+  return bits_of_mask(bytes, votes);
 }
 
 template <class Bytes>
 HWY_INLINE uint64_t voters_at(Bytes bytes, const Plan& plan, const uint8_t* orientations,
                               const uint8_t* strengths) {
   if (plan.space.polarities == 2) return voters_among(bytes, orientations, plan.voting_bins);
-  uint64_t bits = 0;
   const auto above = hn::SaturatedSub(hn::LoadU(bytes, strengths), hn::Set(bytes, plan.floor));
-  hn::StoreMaskBits(bytes, hn::Ne(above, hn::Zero(bytes)), reinterpret_cast<uint8_t*>(&bits));
-  return bits;
+  return bits_of_mask(bytes, hn::Ne(above, hn::Zero(bytes)));
 }
 
 void vote_in_band(const Plan& plan, const Band& band, Span rows, ConstPlane bins, ConstPlane strength,
@@ -92,6 +97,9 @@ void vote_in_band(const Plan& plan, const Band& band, Span rows, ConstPlane bins
     const uint8_t* orientations = (oriented ? bins : strength).row(y);
     const uint8_t* strengths = strength.row(y);
     const auto enlist = [&](int first, uint64_t voters) {
+      hwy::Prefetch(orientations + first +
+                    ptrdiff_t{2} * bins.pitch);  // a band's rows are too short for the processor to guess
+      hwy::Prefetch(strengths + first + ptrdiff_t{2} * strength.pitch);
       for (; voters != 0; voters &= voters - 1) {
         const int x = first + std::countr_zero(voters);
         const uint32_t orientation = oriented ? orientations[x] : 0;

@@ -8,7 +8,7 @@ namespace {
 
 using namespace hough;
 
-constexpr int kPeakThreads = 256;
+constexpr int kPeakThreads = 256, kMostBinsEach = 4;
 constexpr int kSelectThreads = 1024, kMostLinesAtOnce = kSelectThreads / 2;
 
 struct Job {
@@ -35,13 +35,20 @@ __global__ void __launch_bounds__(kPeakThreads) peaks_kernel(const __grid_consta
   const Space& space = job.space;
   const int band = blockIdx.y, first = blockIdx.x * job.bins_each * kPeakThreads + threadIdx.x;
   const Votes votes = votes_of(job, band);
-  for (int i = first; i < min(first + job.bins_each * kPeakThreads, space.bins()); i += kPeakThreads) {
-    const uint32_t sum = votes.data[i];
+  uint32_t above = 0;  // a bit for each of the thread's bins, whose loads overlap
+#pragma unroll
+  for (int k = 0; k < kMostBinsEach; ++k) {
+    const int i = first + k * kPeakThreads;
+    if (k < job.bins_each && i < space.bins() && votes.data[i] > space.threshold) above |= 1U << k;
+  }
+  for (int i = first; i < min(first + job.bins_each * kPeakThreads, space.bins());
+       i += kPeakThreads, above >>= 1) {
     job.next_votes[band * space.bins() + i] = 0;
-    if (sum <= space.threshold) continue;
+    if (above % 2 == 0) continue;
     const Bin bin{i / space.angles / space.rhos, i % space.angles, i / space.angles % space.rhos};
     if (is_peak(space, votes, bin))
-      job.peaks[band * space.max_peaks() + atomicAdd(&job.peak_counts[band], 1)] = key_of(space, bin, sum);
+      job.peaks[band * space.max_peaks() + atomicAdd(&job.peak_counts[band], 1)] =
+          key_of(space, bin, votes.data[i]);
   }
 }
 
@@ -113,7 +120,7 @@ class CudaHough final : public Hough {
     job_ = {.space = plan.space,
             .bands = voting_.bands(),
             .max_lines = plan.max_lines,
-            .bins_each = ceil_div(plan.space.bins(), threads_at_once),
+            .bins_each = at_most(ceil_div(plan.space.bins(), threads_at_once), kMostBinsEach),
             .group_size = group_size,
             .votes = votes_.data(),
             .next_votes = votes_.data() + votes_.size() / 2,

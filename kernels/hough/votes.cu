@@ -54,6 +54,7 @@ __device__ Run load_run(const Job& job, const Band& band, int left, int top, int
 // Appends the run's voters, each as four bytes: x, y, weight and orientation.
 template <bool Oriented>
 __device__ void enlist(const Job& job, const Run& run, uint32_t voting_bins, uint32_t* list, int* listed) {
+  if (__all_sync(kWholeWarp, run.allowed.end <= 0)) return;
   const uint32_t bins[]{run.bins.x, run.bins.y, run.bins.z, run.bins.w};
   uint32_t weights[]{run.strengths.x, run.strengths.y, run.strengths.z, run.strengths.w};
   uint32_t voters = 0;

@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/probe/cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -37,6 +38,9 @@ Crossing cross(const Job& job, const Line& line, Span stretch) {
   for (int y = stretch.begin; y < stretch.end; ++y) {
     const int position = position_in_row(job, line, y);
     if (position < 0) continue;
+    constexpr int kRowsAhead = 8;  // the processor does not foresee a walk down a column
+    const uint8_t* ahead = job.luma.row(at_most(y + kRowsAhead, job.luma.height - 1)) + position / kSubpixels;
+    for (const int side : {-1, 1}) hwy::Prefetch(ahead + side * kTaps / 2 * job.pitch);
     add_row(job.luma.row(y), job.visible[y], comb_at(position, job.pitch), kTaps * job.pitch, sums);
     ++rows;
     row_sum += y;

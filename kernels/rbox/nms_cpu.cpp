@@ -2,6 +2,7 @@
 #include <bit>
 #include <vector>
 
+#include "kernels/rbox/kept_grid.hpp"
 #include "kernels/rbox/nms.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -13,49 +14,52 @@ HWY_BEFORE_NAMESPACE();
 namespace beltvision::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// `circles` has three rows of `pitch` numbers, for the centres and radii of the kept boxes.
 // Vectors of circles rule out nearly every pair, and the few that are left get an exact IoU.
 template <class Real>
+HWY_INLINE bool is_removed(const DetectionOf<Real>& next, const NmsParamsOf<Real>& params,
+                           const KeptGrid<Real>& grid, Span places, const DetectionOf<Real>* kept) {
+  const hn::CappedTag<Real, KeptGrid<Real>::kMostLanes> reals;
+  const auto radius = hn::Set(reals, rbox::radius(next.box));
+  for (int first = places.begin; first < places.end; first += static_cast<int>(hn::Lanes(reals))) {
+    const auto dx = hn::Sub(hn::LoadU(reals, &grid.xs[first]), hn::Set(reals, next.box.x));
+    const auto dy = hn::Sub(hn::LoadU(reals, &grid.ys[first]), hn::Set(reals, next.box.y));
+    const auto reach = hn::Add(hn::LoadU(reals, &grid.radii[first]), radius);
+    const auto touch = hn::Le(hn::Add(hn::Mul(dx, dx), hn::Mul(dy, dy)), hn::Mul(reach, reach));
+    uint16_t lanes = 0;
+    hn::StoreMaskBits(reals, hn::And(touch, hn::FirstN(reals, at_most(places.end - first, 16))),
+                      reinterpret_cast<uint8_t*>(&lanes));
+    for (; lanes != 0; lanes &= lanes - 1) {
+      if (params.removes(kept[grid.indices[first + std::countr_zero(lanes)]], next)) return true;
+    }
+  }
+  return false;
+}
+
+template <class Real>
 HWY_INLINE int keep_greedily(std::span<const DetectionOf<Real>> ranked, const NmsParamsOf<Real>& params,
-                             std::span<DetectionOf<Real>> kept, Real* circles, size_t pitch) {
-  const hn::CappedTag<Real, 16> reals;
-  Real* xs = circles;
-  Real* ys = circles + pitch;
-  Real* radii = circles + 2 * pitch;
+                             std::span<DetectionOf<Real>> kept, KeptGrid<Real>& grid) {
+  grid.lay_out(ranked);
   size_t count = 0;
   for (const DetectionOf<Real>& next : ranked) {
     if (count == kept.size()) break;
-    const Real radius = rbox::radius(next.box);
     bool removed = false;
-    for (size_t first = 0; first < count && !removed; first += hn::Lanes(reals)) {
-      const auto dx = hn::Sub(hn::LoadU(reals, xs + first), hn::Set(reals, next.box.x));
-      const auto dy = hn::Sub(hn::LoadU(reals, ys + first), hn::Set(reals, next.box.y));
-      const auto reach = hn::Add(hn::LoadU(reals, radii + first), hn::Set(reals, radius));
-      const auto touch = hn::Le(hn::Add(hn::Mul(dx, dx), hn::Mul(dy, dy)), hn::Mul(reach, reach));
-      uint64_t lanes = 0;
-      hn::StoreMaskBits(reals, hn::And(touch, hn::FirstN(reals, at_most<size_t>(count - first, 16))),
-                        reinterpret_cast<uint8_t*>(&lanes));
-      for (; lanes != 0 && !removed; lanes &= lanes - 1) {
-        removed = params.removes(kept[first + std::countr_zero(lanes)], next);
-      }
-    }
+    for (const Span places : grid.around(next.box))
+      removed = removed || (places.end > places.begin && is_removed(next, params, grid, places, kept.data()));
     if (removed) continue;
-    xs[count] = next.box.x;
-    ys[count] = next.box.y;
-    radii[count] = radius;
+    grid.add(next.box, static_cast<int>(count));
     kept[count++] = next;
   }
   return static_cast<int>(count);
 }
 
 HWY_FLATTEN int keep_floats(std::span<const DetectionOf<float>> ranked, const NmsParamsOf<float>& params,
-                            std::span<DetectionOf<float>> kept, float* circles, size_t pitch) {
-  return keep_greedily(ranked, params, kept, circles, pitch);
+                            std::span<DetectionOf<float>> kept, KeptGrid<float>& grid) {
+  return keep_greedily(ranked, params, kept, grid);
 }
 
 HWY_FLATTEN int keep_doubles(std::span<const DetectionOf<double>> ranked, const NmsParamsOf<double>& params,
-                             std::span<DetectionOf<double>> kept, double* circles, size_t pitch) {
-  return keep_greedily(ranked, params, kept, circles, pitch);
+                             std::span<DetectionOf<double>> kept, KeptGrid<double>& grid) {
+  return keep_greedily(ranked, params, kept, grid);
 }
 
 }  // namespace beltvision::cpu::HWY_NAMESPACE
@@ -71,9 +75,7 @@ namespace {
 template <class Real>
 class CpuNms final : public NmsOf<Real> {
  public:
-  explicit CpuNms(int capacity) : pitch_(round_up(capacity, 16)), circles_(3 * pitch_) {
-    ranked_.reserve(capacity);
-  }
+  explicit CpuNms(int capacity) : grid_(capacity) { ranked_.reserve(capacity); }
 
   void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
            const DetectionListOf<Real>& kept) override {
@@ -86,15 +88,14 @@ class CpuNms final : public NmsOf<Real> {
     });
     const std::span<DetectionOf<Real>> room(kept.items(), kept.capacity());
     if constexpr (std::is_same_v<Real, float>) {
-      *kept.count() = HWY_DYNAMIC_DISPATCH(keep_floats)(ranked_, params, room, circles_.data(), pitch_);
+      *kept.count() = HWY_DYNAMIC_DISPATCH(keep_floats)(ranked_, params, room, grid_);
     } else {
-      *kept.count() = HWY_DYNAMIC_DISPATCH(keep_doubles)(ranked_, params, room, circles_.data(), pitch_);
+      *kept.count() = HWY_DYNAMIC_DISPATCH(keep_doubles)(ranked_, params, room, grid_);
     }
   }
 
  private:
-  size_t pitch_;
-  std::vector<Real> circles_;
+  KeptGrid<Real> grid_;
   std::vector<DetectionOf<Real>> ranked_;
 };
 

@@ -1,5 +1,7 @@
-// Eight neighbours in the output mostly read a window of 16 bytes by three rows, and shuffling those is far
-// cheaper than gathering. Groups that do not are fetched a pixel at a time.
+// A group of eight bytes of the output mostly reads a window of 16 bytes by three rows, and shuffling those
+// is far cheaper than gathering. Groups that do not are fetched a pixel at a time.
+#include <numeric>
+
 #include "kernels/core/workers.hpp"
 #include "kernels/warp/planes.hpp"
 
@@ -16,13 +18,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Without fused multiply-adds, vectors would round otherwise than locate() does.
 #if HWY_NATIVE_FMA && !HWY_HAVE_SCALABLE
 
-using Floats = hn::CappedTag<float, 8>;
+using Floats = hn::CappedTag<float, 16>;
 using Ints = hn::RebindToSigned<Floats>;
 using FloatVector = hn::Vec<Floats>;
 using Words = hn::Vec<Ints>;
-constexpr int kGroup = hn::MaxLanes(Floats());
-constexpr int kGroups = 32, kRun = kGroups * kGroup;
-constexpr float kMantissaStart = kMantissaShift - 64 * kOne;
+constexpr int kLanes = hn::MaxLanes(Floats());
+constexpr int kRun = 256;  // pixels
+using RunOfWords = std::array<int32_t, kRun>;
 
 // locate() along one row.
 class RowMap {
@@ -37,10 +39,10 @@ class RowMap {
   [[nodiscard]] HWY_INLINE FloatVector depth(FloatVector xs) const {
     return hn::MulAdd(steps_[2], xs, starts_[2]);
   }
-  // Whole pixels may be taken from the shift: they do not change how the sum rounds.
-  [[nodiscard]] HWY_INLINE Words shifted(int axis, FloatVector xs, FloatVector scale, float shift) const {
-    return hn::BitCast(
-        Ints(), hn::MulAdd(hn::MulAdd(steps_[axis], xs, starts_[axis]), scale, hn::Set(Floats(), shift)));
+  // As the bits of a Spot.
+  [[nodiscard]] HWY_INLINE Words shifted(int axis, FloatVector xs, FloatVector scale) const {
+    return hn::BitCast(Ints(), hn::MulAdd(hn::MulAdd(steps_[axis], xs, starts_[axis]), scale,
+                                          hn::Set(Floats(), kMantissaShift)));
   }
 
   // Source coordinates, times kOne. Those beyond the horizon are far outside.
@@ -48,7 +50,7 @@ class RowMap {
     const auto seen = hn::RebindMask(Ints(), hn::Gt(depth(xs), hn::Set(Floats(), kMinDepth)));
     const auto scale = hn::Div(hn::Set(Floats(), 1), depth(xs));
     const auto along = [&](int axis) {
-      const auto bits = hn::IfThenElseZero(seen, shifted(axis, xs, scale, kMantissaShift));
+      const auto bits = hn::IfThenElseZero(seen, shifted(axis, xs, scale));
       return hn::Sub(hn::Max(bits, hn::Zero(Ints())), hn::Set(Ints(), kOrigin * kOne));
     };
     return {along(0), along(1)};
@@ -90,119 +92,149 @@ HWY_INLINE void store_pixels(Words pixels, uint8_t* to) {
 }
 
 // For each group of a run.
+template <int Channels>
 struct alignas(64) Windows {
+  using GroupInts = hn::CappedTag<int32_t, Channels == 1 ? 8 : 4>;
+  static constexpr int kGroup = hn::MaxLanes(GroupInts()), kGroupsPerVector = kLanes / kGroup;
   static constexpr int32_t kNone = -1, kOutside = -2;
-  std::array<int32_t, kGroups> offsets;           // in the source, or one of those two
-  std::array<float, kGroups> u_shifts, v_shifts;  // that measure coordinates from the window's corner
+  using Numbers = std::array<int32_t, kRun / kGroup>;
+  Numbers offsets;     // in the source, or one of those two
+  Numbers lefts;       // the first column, as a Spot's u shifted by kFractionBits
+  Numbers top_limits;  // the last v of a Spot in the first row
+
+  // A vector's groups go one way together.
+  [[nodiscard]] bool all_have_one(ptrdiff_t first) const {
+    return std::accumulate(&offsets[first], &offsets[first] + kGroupsPerVector, 0, std::bit_or<>()) >= 0;
+  }
+  [[nodiscard]] bool all_outside(ptrdiff_t first) const {
+    return std::count(&offsets[first], &offsets[first] + kGroupsPerVector, kOutside) == kGroupsPerVector;
+  }
 };
 
-// Along a row, coordinates run one way but for their rounding, so a group's two ends bound it.
+// Along a row, coordinates run one way but for their rounding. So a group lies between its first pixel and
+// the next group's.
 template <int Channels>
-HWY_INLINE void find_windows(const RowMap& map, ConstPlane source, int x, int groups, Windows& windows) {
-  constexpr int kLoaded = 16 / Channels, kRounding = 4;
+HWY_INLINE void find_windows(const RowMap& map, ConstPlane source, int x, int groups,
+                             Windows<Channels>& windows) {
+  constexpr int kGroup = Windows<Channels>::kGroup, kLoaded = 16 / Channels, kRounding = 4,
+                kHidden = -kOrigin * kOne;
   const Floats floats;
   const Ints ints;
-  const auto within = [&](Words value, int first, int last) {
-    return hn::And(hn::Gt(value, hn::Set(ints, first - 1)), hn::Lt(value, hn::Set(ints, last + 1)));
+  alignas(64) std::array<std::array<int32_t, kRun / kGroup + kLanes>, 2> starts;
+  for (int first = 0; first <= round_up(groups, kLanes); first += kLanes) {
+    const auto [u, v] =
+        map.coordinates(hn::MulAdd(hn::Iota(floats, static_cast<float>(first)), hn::Set(floats, kGroup),
+                                   hn::Set(floats, static_cast<float>(x))));
+    hn::Store(u, ints, &starts[0][first]);
+    hn::Store(v, ints, &starts[1][first]);
+  }
+  // Negative where a value is not from 0 to `last`.
+  const auto beyond = [&](Words value, int last) {
+    return hn::Or(value, hn::Sub(hn::Set(ints, last), value));
   };
-  for (int first = 0; first < groups; first += kGroup) {
-    const auto xs = hn::MulAdd(hn::Iota(floats, static_cast<float>(first)), hn::Set(floats, kGroup),
-                               hn::Set(floats, static_cast<float>(x)));
-    const auto last_xs = hn::Add(xs, hn::Set(floats, kGroup - 1));
-    const std::array ends{map.coordinates(xs), map.coordinates(last_xs)};
+  const auto negative = [&](Words value) { return hn::Lt(value, hn::Zero(ints)); };
+  for (int first = 0; first < groups; first += kLanes) {
     const auto least = [&](int axis) {
-      return hn::ShiftRight<kFractionBits>(
-          hn::Sub(hn::Min(ends[0][axis], ends[1][axis]), hn::Set(ints, kRounding)));
+      return hn::Min(hn::Load(ints, &starts[axis][first]), hn::LoadU(ints, &starts[axis][first + 1]));
     };
     const auto most = [&](int axis) {
-      return hn::ShiftRight<kFractionBits>(
-          hn::Add(hn::Max(ends[0][axis], ends[1][axis]), hn::Set(ints, kRounding)));
+      return hn::Max(hn::Load(ints, &starts[axis][first]), hn::LoadU(ints, &starts[axis][first + 1]));
     };
-    const auto left = least(0);
-    const auto top = least(1);
-    const auto fits = hn::And(
-        hn::And(within(left, 0, source.width - kLoaded), within(hn::Sub(most(0), left), 0, kLoaded - 2)),
-        hn::And(within(top, 0, source.height - 3), within(hn::Sub(most(1), top), 0, 1)));
-    const auto seen =
-        hn::RebindMask(ints, hn::Gt(hn::Min(map.depth(xs), map.depth(last_xs)), hn::Set(floats, kMinDepth)));
-    const auto beyond = [&](int axis, int side) {
-      return hn::Or(hn::Lt(most(axis), hn::Set(ints, -1)), hn::Gt(least(axis), hn::Set(ints, side - 1)));
+    const auto pixel = [&](Words coordinate, int slack) {
+      return hn::ShiftRight<kFractionBits>(hn::Add(coordinate, hn::Set(ints, slack)));
     };
-    const auto outside = hn::And(seen, hn::Or(beyond(0, source.width), beyond(1, source.height)));
+    const auto left = pixel(least(0), -kRounding);
+    const auto top = pixel(least(1), -kRounding);
+    const auto right = pixel(most(0), kRounding);
+    const auto bottom = pixel(most(1), kRounding);
+    const auto unfit =
+        hn::Or(hn::Or(beyond(left, source.width - kLoaded), beyond(hn::Sub(right, left), kLoaded - 2)),
+               hn::Or(beyond(top, source.height - 3), beyond(hn::Sub(bottom, top), 1)));
+    const auto clear_of = [&](Words low, Words high, int side) {
+      return hn::Or(hn::Add(high, hn::Set(ints, 1)), hn::Sub(hn::Set(ints, side - 1), low));
+    };
+    const auto outside =
+        hn::And(negative(hn::Or(clear_of(left, right, source.width), clear_of(top, bottom, source.height))),
+                hn::Gt(least(0), hn::Set(ints, kHidden)));
     const auto offsets =
-        hn::Add(hn::Mul(top, hn::Set(ints, source.pitch)), hn::Mul(left, hn::Set(ints, Channels)));
-    const auto other =
-        hn::IfThenElse(outside, hn::Set(ints, Windows::kOutside), hn::Set(ints, Windows::kNone));
-    hn::Store(Channels == 4 ? other : hn::IfThenElse(fits, offsets, other), ints, &windows.offsets[first]);
-    const auto shift = [&](Words corner) {
-      return hn::NegMulAdd(hn::ConvertTo(floats, corner), hn::Set(floats, kOne),
-                           hn::Set(floats, kMantissaStart));
-    };
-    hn::Store(shift(left), floats, &windows.u_shifts[first]);
-    hn::Store(shift(top), floats, &windows.v_shifts[first]);
+        hn::Add(hn::Mul(top, hn::Set(ints, source.pitch)), hn::ShiftLeft<Channels / 2>(left));
+    const auto other = hn::IfThenElse(outside, hn::Set(ints, Windows<Channels>::kOutside),
+                                      hn::Set(ints, Windows<Channels>::kNone));
+    hn::Store(Channels == 4 ? other : hn::IfThenElse(negative(unfit), other, offsets), ints,
+              &windows.offsets[first]);
+    hn::Store(hn::Add(left, hn::Set(ints, kOrigin)), ints, &windows.lefts[first]);
+    hn::Store(hn::Add(hn::ShiftLeft<kFractionBits>(top), hn::Set(ints, kOrigin * kOne + kOne - 1)), ints,
+              &windows.top_limits[first]);
   }
 }
 
 // The two below each make groups from the first on, for as long as they are of its kind, and return where
 // that ends. They work in short passes: the processor cannot overlap the steps of one long chain.
 template <int Channels>
-HWY_NOINLINE int shuffle_groups(const RowMap& map, ConstPlane source, const Windows& windows, int x,
+HWY_NOINLINE int shuffle_groups(const RowMap& map, ConstPlane source, const Windows<Channels>& windows, int x,
                                 Span groups, uint8_t* out) {
+  constexpr int kGroup = Windows<Channels>::kGroup;
   constexpr ptrdiff_t kRowsAhead = 4;
   const Floats floats;
   const Ints ints;
-  const hn::Repartition<uint8_t, Ints> bytes;
-  std::array<Words, kGroups> us, vs, tops, bottoms;
+  alignas(64) RunOfWords us, vs, tops, bottoms;
   auto xs = hn::Iota(floats, static_cast<float>(x + groups.begin * kGroup));
   ptrdiff_t end = groups.begin;
-  for (; end < groups.end && windows.offsets[end] >= 0; ++end, xs = hn::Add(xs, hn::Set(floats, kGroup))) {
+  for (; end < groups.end && windows.all_have_one(end);
+       end += kLanes / kGroup, xs = hn::Add(xs, hn::Set(floats, kLanes))) {
     const auto scale = hn::Div(hn::Set(floats, 1), map.depth(xs));
-    us[end] = map.shifted(0, xs, scale, windows.u_shifts[end]);
-    vs[end] = map.shifted(1, xs, scale, windows.v_shifts[end]);
+    hn::Store(map.shifted(0, xs, scale), ints, &us[end * kGroup]);
+    hn::Store(map.shifted(1, xs, scale), ints, &vs[end * kGroup]);
   }
 
+  const typename Windows<Channels>::GroupInts few;
+  const hn::Repartition<uint8_t, decltype(few)> bytes;
   const auto low_byte_everywhere =
-      hn::Mul(hn::And(hn::Iota(ints, 0), hn::Set(ints, 3)), hn::Set(ints, 0x04040404));
+      hn::Mul(hn::And(hn::Iota(few, 0), hn::Set(few, 3)), hn::Set(few, 0x04040404));
   const auto pair_bytes =
-      hn::Set(ints, static_cast<int32_t>(Channels == 1 ? 0x80018000 : 0x03020100));  // a top bit makes a zero
-  for (ptrdiff_t group = groups.begin; group < end; ++group) {
-    const auto column = hn::ShiftLeft<Channels / 2>(hn::ShiftRight<kFractionBits>(us[group]));
-    const auto places = hn::Add(hn::TableLookupBytes(column, low_byte_everywhere), pair_bytes);
+      hn::Set(few, static_cast<int32_t>(Channels == 1 ? 0x80018000 : 0x03020100));  // a top bit makes a zero
+  for (ptrdiff_t group = groups.begin, i = group * kGroup; group < end; ++group, i += kGroup) {
+    const auto column =
+        hn::Sub(hn::ShiftRight<kFractionBits>(hn::Load(few, &us[i])), hn::Set(few, windows.lefts[group]));
+    const auto places =
+        hn::Add(hn::TableLookupBytes(hn::ShiftLeft<Channels / 2>(column), low_byte_everywhere), pair_bytes);
     const uint8_t* window = source.data + windows.offsets[group];
     hwy::Prefetch(window + kRowsAhead * source.pitch);
     const auto row = [&](ptrdiff_t down) {
       return hn::TableLookupBytesOr0(hn::LoadDup128(bytes, window + down * source.pitch), places);
     };
-    const auto lower =
-        hn::Gt(vs[group], hn::Set(ints, static_cast<int32_t>(bits_of(kMantissaStart)) + kOne - 1));
+    const auto lower = hn::Gt(hn::Load(few, &vs[i]), hn::Set(few, windows.top_limits[group]));
     const auto middle = row(1);
-    tops[group] = hn::IfThenElse(lower, middle, row(0));
-    bottoms[group] = hn::IfThenElse(lower, row(2), middle);
+    hn::Store(hn::IfThenElse(lower, middle, row(0)), few, &tops[i]);
+    hn::Store(hn::IfThenElse(lower, row(2), middle), few, &bottoms[i]);
   }
 
-  for (ptrdiff_t group = groups.begin; group < end; ++group) {
+  for (ptrdiff_t i = ptrdiff_t{groups.begin} * kGroup; i < end * kGroup; i += kLanes) {
     const auto channel = [&](int bit) {
-      const auto pairs = [&](Words both) {
+      const auto pairs = [&](const RunOfWords& row) {
+        const auto both = hn::Load(ints, &row[i]);
         return Channels == 1 ? both : hn::And(hn::ShiftRightSame(both, bit), hn::Set(ints, 0xff00ff));
       };
-      return blend_pairs(pairs(tops[group]), pairs(bottoms[group]), us[group], vs[group]);
+      return blend_pairs(pairs(tops), pairs(bottoms), hn::Load(ints, &us[i]), hn::Load(ints, &vs[i]));
     };
-    tops[group] = Channels == 1 ? channel(0) : hn::Or(channel(0), hn::ShiftLeft<8>(channel(8)));
+    store_pixels<Channels>(Channels == 1 ? channel(0) : hn::Or(channel(0), hn::ShiftLeft<8>(channel(8))),
+                           out + i * Channels);
   }
-  for (ptrdiff_t group = groups.begin; group < end; ++group)
-    store_pixels<Channels>(tops[group], out + group * kGroup * Channels);
   return static_cast<int>(end);
 }
 
 template <int Channels>
-HWY_NOINLINE int gather_groups(const RowMap& map, const PlaneJob& job, const Windows& windows, int x,
-                               Span groups, uint8_t* out) {
+HWY_NOINLINE int gather_groups(const RowMap& map, const PlaneJob& job, const Windows<Channels>& windows,
+                               int x, Span groups, uint8_t* out) {
   const Ints ints;
-  alignas(64) std::array<std::array<int32_t, kRun>, 2> at;
-  alignas(64) std::array<std::array<int32_t, kRun>, 4> taps;
+  alignas(64) std::array<RunOfWords, 2> at;
+  alignas(64) std::array<RunOfWords, 4> taps;
+  constexpr int kGroup = Windows<Channels>::kGroup;
   const int begin = groups.begin * kGroup;
   int end = begin;
-  for (; end < groups.end * kGroup && windows.offsets[end / kGroup] == Windows::kNone; end += kGroup) {
+  for (;
+       end < groups.end * kGroup && !windows.all_have_one(end / kGroup) && !windows.all_outside(end / kGroup);
+       end += kLanes) {
     const auto [u, v] = map.coordinates(hn::Iota(Floats(), static_cast<float>(x + end)));
     hn::Store(u, ints, &at[0][end]);
     hn::Store(v, ints, &at[1][end]);
@@ -230,7 +262,7 @@ HWY_NOINLINE int gather_groups(const RowMap& map, const PlaneJob& job, const Win
     }
   }
 
-  for (ptrdiff_t i = begin; i < end; i += kGroup) {
+  for (ptrdiff_t i = begin; i < end; i += kLanes) {
     auto pixels = hn::Zero(ints);
     BV_UNROLL
     for (int bit = 0; bit < 8 * Channels; bit += 8) {
@@ -250,22 +282,24 @@ HWY_NOINLINE int gather_groups(const RowMap& map, const PlaneJob& job, const Win
 template <int Channels>
 void warp_row(const PlaneJob& job, int y) {
   const RowMap map(job.map, y);
-  Windows windows;
-  std::array<uint8_t, size_t{kRun} * Channels> spill;  // for a run that ends within a group
+  constexpr int kGroup = Windows<Channels>::kGroup;
+  Windows<Channels> windows;
+  std::array<uint8_t, size_t{kRun} * Channels> spill;  // for a run that ends within a vector
   for (int x = 0; x < job.target.width; x += kRun) {
     const int length = at_most(kRun, job.target.width - x);
-    const int groups = ceil_div(length, kGroup);
+    const int groups = round_up(length, kLanes) / kGroup;
     uint8_t* target = job.target.row(y) + ptrdiff_t{x} * Channels;
-    uint8_t* out = length % kGroup == 0 ? target : spill.data();
+    uint8_t* out = length % kLanes == 0 ? target : spill.data();
     find_windows<Channels>(map, job.source, x, groups, windows);
     for (int group = 0; group < groups;) {
-      if (windows.offsets[group] == Windows::kOutside) {
+      if (windows.all_outside(group)) {
         store_pixels<Channels>(hn::Set(Ints(), static_cast<int32_t>(job.border)),
-                               out + ptrdiff_t{group++} * kGroup * Channels);
-      } else if (windows.offsets[group] == Windows::kNone) {
+                               out + ptrdiff_t{group} * kGroup * Channels);
+        group += kLanes / kGroup;
+      } else if (!windows.all_have_one(group)) {
         group = gather_groups<Channels>(map, job, windows, x, {group, groups}, out);
-      } else {
-        group = shuffle_groups<at_most(Channels, 2)>(map, job.source, windows, x, {group, groups}, out);
+      } else if constexpr (Channels < 4) {
+        group = shuffle_groups<Channels>(map, job.source, windows, x, {group, groups}, out);
       }
     }
     if (out != target) std::memcpy(target, out, static_cast<size_t>(length) * Channels);

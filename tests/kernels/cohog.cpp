@@ -87,6 +87,7 @@ TEST_P(Cohog, GradientsOnBothSidesOfEveryBorderGetTheirBins) {
   for (const int min_gradient : {0, 255, 256}) {
     gradient(*device, GuardedPlane(device, luma).plane(), min_gradient, bins.plane(), strength.plane());
     EXPECT_TRUE(bins.read(3) == reference::prewitt(luma, min_gradient).bins) << min_gradient;
+    EXPECT_TRUE(strength.read(3) == reference::prewitt(luma, min_gradient).strength) << min_gradient;
   }
 }
 
@@ -145,6 +146,8 @@ TEST_P(Cohog, ShrinkingIsTheMeanOverEachArea) {
                                          {3.37, 5.0},
                                          {21.3, 1.0},
                                          {0.25, 0.5},
+                                         {7.0, 0.5},
+                                         {7.25, 0.5},
                                          {128.0, 0.5}}) {
     const Grid luma = noise(203, 97);
     const Shrink shrink(device, {203, 97}, scale);
