@@ -110,10 +110,12 @@ class CudaCohog final : public Processor {
     });
     features->made_with = gradient_;
     if (const auto& belt = stream_->view().belt) features->made_with.stripes = edge_bands(*belt);
-    orient(frame.queue(), luma, features->made_with, features->bins.luma(), features->strength.luma());
-    frame.attach(FeaturesMeta{features});
+    // The scan is the longest work of a frame, so it starts first.
     if (items_) scan(frame, *items_, model_->threshold, Crowding::sparse);
     if (windows_) scan(frame, *windows_, 0, Crowding::full);
+    orient(frame.queue(), luma, features->made_with, features->bins.luma(), features->strength.luma(), 1,
+           items_ ? Overlap::previous : Overlap::none);
+    frame.attach(FeaturesMeta{features});
   }
 
  private:

@@ -76,7 +76,8 @@ kernels_dep = declare_dependency(link_with: kernels_lib, include_directories: ro
 install_headers(
   'cohog/cohog.hpp', 'cohog/descriptor.hpp', 'cohog/liblinear.hpp', 'cohog/math.hpp', 'cohog/orientation.hpp',
   'cohog/scanner.hpp', 'cohog/window_math.hpp', 'cohog/window_scanner.hpp', 'core/device.hpp', 'core/error.hpp',
-  'core/gpu.hpp', 'core/homography.hpp', 'core/image.hpp', 'core/pixel_format.hpp', 'core/portable.hpp',
+  'core/gpu.hpp', 'core/homography.hpp', 'core/image.hpp', 'core/overlap.hpp', 'core/pixel_format.hpp',
+  'core/portable.hpp',
   'core/tensor.hpp', 'hough/deep.hpp', 'hough/deep_math.hpp', 'hough/hough.hpp', 'hough/math.hpp',
   'hough/tensor_weights.hpp', 'rbox/detections.hpp', 'rbox/math.hpp', 'rbox/nms.hpp', 'rbox/nms_arrays.hpp',
   'rbox/pairs.hpp', 'rbox/yolo.hpp', 'warp/arrays.hpp', 'warp/distortion.hpp', 'warp/geometry.hpp', 'warp/lens.hpp',

@@ -42,6 +42,9 @@ class Frame {
     Meta<T>::attach(output_, std::move(meta));
   }
 
+  // Holds something, such as a tensor's map, for as long as this element works on the frame.
+  void keep(std::shared_ptr<void> owner) { kept_ = std::move(owner); }
+
   // Call this for the device to queue work on, so that the frame is not let go before that work is done.
   Device& queue();
   // Blocks until all queued work is done.
@@ -76,6 +79,7 @@ class Frame {
   GstClockTime stream_time_;
   ChainMeta* chain_;
   std::optional<MappedFrame> input_map_, output_map_;
+  std::shared_ptr<void> kept_;
 };
 
 // Blocks until the work queued for a frame is done, and lets go of what that work was reading.

@@ -24,8 +24,9 @@ std::optional<TensorView> TensorInput::take(Frame& frame, const DevicePtr& devic
   has_had_one_ = true;
   if (const auto index = static_cast<size_t>(chosen - ids_.begin()); index < ours.size())
     return bring(frame, device, ours[index]);
-  mapped_ = analytics::map_tensor(frame.buffer(), *chosen, device->backend() == Backend::cuda);
-  return bring(frame, device, mapped_);
+  const Tensor mapped = analytics::map_tensor(frame.buffer(), *chosen, device->backend() == Backend::cuda);
+  frame.keep(mapped.owner);
+  return bring(frame, device, mapped);
 }
 
 // A tensor on a GPU is copied too: it may belong to another context, in which our kernels must not read.

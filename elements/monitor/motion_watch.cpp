@@ -34,7 +34,7 @@ Parcel MotionWatch::start(Frame& frame, Duration elapsed) {
   elapsed_ = elapsed;
   shifts_ = 2 * reach + 1;
   match_motion(frame.queue(), {frame.luma(), layout_, slopes_.data(), reference_.data(), reach,
-                               agreement_.data(), next_agreement_.data()});
+                               agreement_.data(), next_agreement_.data(), Overlap::previous});
   std::swap(agreement_, next_agreement_);
   return {host_agreement_.data(), next_agreement_.data(), shifts_ * sizeof(int32_t)};
 }

@@ -65,6 +65,7 @@ struct GradientJob {
   Plane bins, strength;
   int min_squared;  // at most 255 squared
   Stripes stripes;
+  Overlap overlap;
 };
 
 }  // namespace cohog

@@ -103,7 +103,7 @@ HWY_INLINE void gradient_at(const uint8_t* centre, ptrdiff_t pitch, uint16_t min
 // The job is a copy, so that the compiler knows that no store changes it.
 void gradient_rows(const GradientJob job, Span rows) {
   const int lanes = static_cast<int>(hn::Lanes(Shorts()));
-  const auto& [luma, bins, strength, min_squared, stripes] = job;
+  const auto& [luma, bins, strength, min_squared, stripes, overlap] = job;
   const int last = luma.width - 1;
   for (int y = rows.begin; y < rows.end; ++y) {
     uint8_t* bin = bins.row(y);

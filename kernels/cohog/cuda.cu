@@ -23,8 +23,8 @@ __device__ uint32_t strength_of(int squared) {
 
 // A thread makes 4x2 pixels. A row's last word reaches into the padding that alignment guarantees.
 __global__ void __launch_bounds__(128) gradient_kernel(const __grid_constant__ GradientJob job) {
-  begin_kernel();
-  const auto& [luma, bins, strength, min_squared, stripes] = job;
+  begin_kernel(job.overlap);
+  const auto& [luma, bins, strength, min_squared, stripes, overlap] = job;
   const Span stripe = blockIdx.z == 0 ? stripes[0] : stripes[1];
   const int x = (stripe.begin & ~3) + (blockIdx.x * 32 + threadIdx.x) * 4,
             top = (blockIdx.y * 4 + threadIdx.y) * 2;
@@ -137,7 +137,7 @@ void gradient(Device& device, const GradientJob& job) {
     require_aligned(plane);
   int widest = 1;
   for (const Span stripe : job.stripes) widest = at_least(widest, stripe.end - (stripe.begin & ~3));
-  const dim3 blocks(ceil_div(widest, 128), ceil_div(job.luma.height, 8),
+  const dim3 blocks(columns_of_blocks(ceil_div(widest, 128), job.overlap), ceil_div(job.luma.height, 8),
                     job.stripes[1].end > job.stripes[1].begin ? 2 : 1);
   launch(device, gradient_kernel, {blocks, dim3(32, 4)}, job);
 }

@@ -25,7 +25,7 @@ cohog::BinRule::BinRule(int bin_count) : bins(bin_count) {
 }
 
 void orient(Device& device, ConstPlane luma, const GradientParams& params, Plane bins, Plane strength,
-            int count) {
+            int count, Overlap overlap) {
   if (bins.size() != luma.size() || (strength.data != nullptr && strength.size() != luma.size()))
     throw std::invalid_argument("a gradient has the size of its picture");
   if (!(params.min_gradient >= 0 && std::isfinite(params.min_gradient)))
@@ -37,7 +37,7 @@ void orient(Device& device, ConstPlane luma, const GradientParams& params, Plane
       device.backend() == Backend::cpu || (luma.aligned() && bins.aligned() && strength.aligned());
   if (params.orientations == Orientations{} && count == 1 && strength.data != nullptr && aligned &&
       limit <= 255) {
-    cohog::GradientJob job{luma, bins, strength, min_squared, params.stripes};
+    cohog::GradientJob job{luma, bins, strength, min_squared, params.stripes, overlap};
     for (Span& stripe : job.stripes) {
       stripe.end = clamped(stripe.end, 0, luma.width);
       stripe.begin = clamped(stripe.begin, 0, stripe.end);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/cohog/math.hpp"
+#include "kernels/core/overlap.hpp"
 
 namespace beltvision {
 
@@ -103,6 +104,6 @@ struct GradientParams {
 // Strength is min(255, floor(magnitude)), and its plane may be empty. With a `count`, each plane holds that
 // many pictures, one below the other.
 void orient(Device& device, ConstPlane luma, const GradientParams& params, Plane bins, Plane strength,
-            int count = 1);
+            int count = 1, Overlap overlap = Overlap::none);
 
 }  // namespace beltvision

@@ -8,6 +8,7 @@
 
 #include "kernels/core/gpu.hpp"
 #include "kernels/core/image.hpp"
+#include "kernels/core/overlap.hpp"
 
 namespace beltvision::cuda {
 
@@ -72,10 +73,19 @@ struct Grid {
 
 // Every kernel starts with this. From sm_90 on, launch() sets a kernel up while the one before it still runs,
 // which hides the gap between them; here it waits for that one's results.
-__device__ inline void begin_kernel() {
+//
+// A kernel that overlaps has one more column of blocks, with no work. Only they wait, so that it never ends
+// before the one before it.
+__device__ inline void begin_kernel([[maybe_unused]] Overlap overlap = Overlap::none) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;\n griddepcontrol.launch_dependents;" ::: "memory");
+  if (overlap == Overlap::none || blockIdx.x == gridDim.x - 1)
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
+}
+
+inline int columns_of_blocks(int working, Overlap overlap) {
+  return overlap == Overlap::none ? working : working + 1;
 }
 
 template <class... Params, class... Args>

@@ -66,6 +66,13 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
   };
   // Neighbouring peaks go to different groups, so that a short list has a group for each.
   const int first_peak = id % job.group_size * groups + id / job.group_size;
+  // These loads do not wait for the count, and a short list needs no others.
+  const PeakKey first_key = peaks[min(first_peak, job.space.max_peaks() - 1)];
+  const Band own_band = job.bands[band];
+  const auto for_own_peaks = [&](auto visit) {
+    if (first_peak < count) visit(first_key);
+    for (int i = first_peak + kSelectThreads; i < count; i += kSelectThreads) visit(peaks[i]);
+  };
   Line* lines = job.lines + band * job.max_lines;
   for (int i = count + id; i < job.max_lines; i += kSelectThreads) lines[i] = {};
 
@@ -73,8 +80,7 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
   for (int done = 0; done < min(count, job.max_lines); done += kMostLinesAtOnce) {
     const int wanted = min(min(count, job.max_lines) - done, kMostLinesAtOnce);
     PeakKey best = 0;
-    for (int i = first_peak; i < count; i += kSelectThreads)
-      best = peaks[i] < below ? max(best, peaks[i]) : best;
+    for_own_peaks([&](PeakKey key) { best = key < below ? max(best, key) : best; });
     for (int lanes = job.group_size / 2; lanes > 0; lanes /= 2)
       best = max(best, __shfl_xor_sync(kWholeWarp, best, lanes));
     if (id % job.group_size == 0) group_best[id / job.group_size] = best;
@@ -88,9 +94,9 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
     if (better == wanted - 1 && best != 0 && id % job.group_size == 0) floor = best;
     __syncthreads();
 
-    for (int i = first_peak; i < count; i += kSelectThreads) {
-      if (peaks[i] >= floor && peaks[i] < below) finalist(atomicAdd(&finalist_count, 1)) = peaks[i];
-    }
+    for_own_peaks([&](PeakKey key) {
+      if (key >= floor && key < below) finalist(atomicAdd(&finalist_count, 1)) = key;
+    });
     __syncthreads();
 
     for (int i = id; i < finalist_count; i += kSelectThreads) {
@@ -98,7 +104,7 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
       int rank = 0;
       for (int j = 0; j < min(finalist_count, kSelectThreads); ++j) rank += near_finalists[j] > mine ? 1 : 0;
       for (int j = kSelectThreads; j < finalist_count; ++j) rank += finalist(j) > mine ? 1 : 0;
-      if (rank < wanted) lines[done + rank] = line_of(job.space, job.bands[band], votes_of(job, band), mine);
+      if (rank < wanted) lines[done + rank] = line_of(job.space, own_band, votes_of(job, band), mine);
       if (rank == wanted - 1) ceiling = mine;
     }
     __syncthreads();

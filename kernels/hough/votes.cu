@@ -51,32 +51,54 @@ __device__ Run load_run(const Job& job, const Band& band, int left, int top, int
           __ldg(reinterpret_cast<const uint4*>(job.strength.row(y) + x))};
 }
 
+// The top bit of each byte that is above the floor.
+__device__ uint32_t bytes_above(uint32_t bytes, uint32_t floor) {
+  const uint32_t low_carries = (bytes & 0x7f7f7f7f) + (~floor & 0x7f) * 0x01010101;
+  return floor < 0x80 ? low_carries | bytes : low_carries & bytes;
+}
+
+// The top bit of each byte that is an orientation whose bit is set.
+__device__ uint32_t bytes_among(uint32_t bytes, const uint4& flags) {
+  const uint32_t places = bytes & 0x07070707, nibbles = __byte_perm(places | places >> 4, 0, 0x20);
+  const uint32_t high = bytes << 4;
+  return ((__byte_perm(flags.x, flags.y, nibbles) & ~high) |
+          (__byte_perm(flags.z, flags.w, nibbles) & high)) &
+         ~bytes;
+}
+
+// A byte for each of 16 bits, with that bit at its top.
+__device__ uint4 flags_of(uint32_t bits) {
+  const auto four = [&](int first) { return (bits >> first & 15) * 0x10204080; };
+  return {four(0), four(4), four(8), four(12)};
+}
+
+// In the low byte.
+__device__ uint32_t byte_at(const uint4& bytes, int i) {
+  return i < 8 ? __byte_perm(bytes.x, bytes.y, i) : __byte_perm(bytes.z, bytes.w, i % 8);
+}
+
 // Appends the run's voters, each as four bytes: x, y, weight and orientation.
 template <bool Oriented>
-__device__ void enlist(const Job& job, const Run& run, uint32_t voting_bins, uint32_t* list, int* listed) {
-  if (__all_sync(kWholeWarp, run.allowed.end <= 0)) return;
+__device__ void enlist(const Job& job, const Run& run, const uint4& voting, uint32_t* list, int* listed) {
   const uint32_t bins[]{run.bins.x, run.bins.y, run.bins.z, run.bins.w};
-  uint32_t weights[]{run.strengths.x, run.strengths.y, run.strengths.z, run.strengths.w};
+  const uint32_t strengths[]{run.strengths.x, run.strengths.y, run.strengths.z, run.strengths.w};
   uint32_t voters = 0;
 #pragma unroll
   for (int word = 0; word < kRun / 4; ++word) {
-    weights[word] = __vminu4(__vsubus4(weights[word], job.floor * 0x01010101U), job.cap * 0x01010101U);
-    const uint32_t weighty = (((weights[word] & 0x7f7f7f7f) + 0x7f7f7f7f) | weights[word]) & 0x80808080;
-    voters |= weighty * 0x00204081 >> 28 << 4 * word;  // gathers the four bytes' top bits
-  }
-#pragma unroll
-  for (int i = 0; Oriented && i < kRun; ++i) {
-    if ((__funnelshift_rc(voting_bins, 0, bins[i / 4] >> i % 4 * 8 & 0xff) & 1) == 0) voters &= ~(1U << i);
+    const uint32_t tops = bytes_above(strengths[word], job.floor) &
+                          (Oriented ? bytes_among(bins[word], voting) : ~0U) & 0x80808080;
+    voters |= tops * 0x00204081 >> 28 << 4 * word;  // gathers the four
   }
   voters &= ((1U << clamped(run.allowed.end, 0, kRun)) - 1) & (~0U << clamped(run.allowed.begin, 0, kRun));
 
   const int end = running_sum(__popc(voters), threadIdx.x);
-  const int start = threadIdx.x == 31 ? atomicAdd(listed, end) : 0;
+  const int start = threadIdx.x == 31 && end > 0 ? atomicAdd(listed, end) : 0;
   list += __shfl_sync(kWholeWarp, start, 31) + end - __popc(voters);
-#pragma unroll
-  for (int i = 0; i < kRun; ++i) {
-    const uint32_t ballot = __byte_perm(weights[i / 4], bins[i / 4], 0x40 + 0x11 * (i % 4));
-    if ((voters >> i & 1) != 0) *list++ = __byte_perm(run.place + i, ballot, 0x5410);
+  for (; voters != 0; ++list) {
+    const int i = 31 - __clz(voters);
+    voters ^= 1U << i;
+    const uint32_t weight = min(static_cast<int>(byte_at(run.strengths, i) & 0xff) - job.floor, job.cap);
+    *list = run.place + i + (weight << 16) + (Oriented ? byte_at(run.bins, i) << 24 : 0);
   }
 }
 
@@ -127,7 +149,7 @@ __global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job 
   for (int turn = 0; turn * 32 * warps * kRun < job.tile.width * job.tile.height; ++turn) {
     const Run run = next;
     next = load_run<Oriented>(job, band, left, top, (turn + 1) * 32 * warps + id);
-    enlist<Oriented>(job, run, voting_bins, &list->x, &listed[turn % 2]);
+    enlist<Oriented>(job, run, flags_of(voting_bins), &list->x, &listed[turn % 2]);
     if (id == 0) listed[1 - turn % 2] = 0;
     __syncthreads();
     const int count = listed[turn % 2];

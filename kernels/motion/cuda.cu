@@ -26,8 +26,9 @@ __global__ void __launch_bounds__(kMaxSamples) motion_kernel(const __grid_consta
   __shared__ int32_t samples[kMaxSamples];
   __shared__ uint32_t sloped[2 * kWords + 2], rising[2 * kWords + 2];
   __shared__ Slopes now, before;
-  begin_kernel();
+  begin_kernel(job.overlap);
   const int lane = blockIdx.x, i = threadIdx.x, count = job.layout.samples;
+  if (lane == job.layout.lanes) return;
   if (lane == 0 && i < kMaxShifts) job.next_agreement[i] = 0;
   if (i <= kWords) {
     before.sloped[i] = job.reference[lane].sloped[i];
@@ -58,7 +59,8 @@ __global__ void __launch_bounds__(kMaxSamples) motion_kernel(const __grid_consta
 
 void match_motion(Device& device, const Job& job) {
   require_aligned(job.luma);
-  launch(device, motion_kernel, {dim3(job.layout.lanes), dim3(kMaxSamples)}, job);
+  launch(device, motion_kernel, {dim3(columns_of_blocks(job.layout.lanes, job.overlap)), dim3(kMaxSamples)},
+         job);
 }
 
 }  // namespace beltvision::cuda

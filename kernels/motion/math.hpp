@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "kernels/core/image.hpp"
+#include "kernels/core/overlap.hpp"
 
 namespace beltvision::motion {
 
@@ -34,6 +35,7 @@ struct Job {
   int reach;                // the shifts are from -reach to reach, in samples
   int32_t* agreement;       // one for each shift, and zero beforehand: slopes alike, less slopes opposed
   int32_t* next_agreement;  // kMaxShifts places, which are set to zero for the next job
+  Overlap overlap = Overlap::none;
 };
 
 // Of the samples around `index`, which must be at least 2 from either end.

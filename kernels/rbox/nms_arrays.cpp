@@ -14,13 +14,16 @@ int suppress(const DevicePtr& device, const ScoredBoxes<Real>& boxes, double iou
   const auto nms = make_nms<Real>(device, count);
   const DetectionListOf<Real> candidates(device, count);
   const DetectionListOf<Real> survivors(device, count);
-  each(*device, {count}, rbox::ListJob<Real>{boxes, candidates.items(), candidates.count()});
+  const Array<rbox::NmsOutcome> outcome(device, 1);
+  each(*device, {count}, rbox::ListJob<Real>{boxes, candidates.items(), candidates.count(), outcome.data()});
   nms->run(candidates, {static_cast<Real>(iou_threshold)}, survivors);
-  each(*device, {count}, rbox::IndexJob<Real>{survivors.items(), survivors.count(), kept});
-  int32_t kept_count = 0;
-  device->copy(&kept_count, survivors.count(), sizeof kept_count);
+  each(*device, {count}, rbox::IndexJob<Real>{survivors.items(), survivors.count(), kept, outcome.data()});
+  rbox::NmsOutcome on_host{};
+  device->copy(&on_host, outcome.data(), sizeof on_host);
   device->wait();
-  return kept_count;
+  if (on_host.label_too_large != 0)
+    throw InputError("A label does not fit 32 signed bits. Number the classes from 0.");
+  return on_host.kept;
 }
 
 void spread_by_index(Device& device, const DetectionList& list, Box* boxes, float* scores) {

@@ -17,12 +17,13 @@ struct ScoredBoxes {
   const Real* boxes;
   BoxColumns columns;
   const Real* scores;
-  const int64_t* labels;  // may be null; only their low 32 bits count
+  const int64_t* labels;  // may be null
   size_t count;
 };
 
 // Writes the indices of the kept boxes, best first, to `kept`, which has room for all. It waits for the
-// device, to return their number. Real is float or double.
+// device, to return their number. Real is float or double. Throws an InputError for a label that does not fit
+// 32 bits.
 template <class Real>
 int suppress(const DevicePtr& device, const ScoredBoxes<Real>& boxes, double iou_threshold, int64_t* kept);
 
@@ -44,11 +45,18 @@ struct SpreadJob {
   }
 };
 
+// All that the host learns, in one copy.
+struct NmsOutcome {
+  int32_t kept;
+  uint32_t label_too_large;
+};
+
 template <class Real>
 struct ListJob {
   ScoredBoxes<Real> from;
   DetectionOf<Real>* list;
   int32_t* count;
+  NmsOutcome* outcome;
 
   BV_PORTABLE void operator()(int i, int /*y*/, int /*z*/) const {
     BoxOf<Real> box{};
@@ -60,7 +68,9 @@ struct ListJob {
       if (from.columns == BoxColumns::upright_cuboid) box.angle = 0;
       if (!is_finite(cuboid.z) || !is_finite(cuboid.dz) || !is_finite(cuboid.heading)) box.x = NAN;
     }
-    list[i] = {box, from.scores[i], from.labels != nullptr ? static_cast<int32_t>(from.labels[i]) : 0, i};
+    const int64_t label = from.labels != nullptr ? from.labels[i] : 0;
+    if (label != static_cast<int32_t>(label)) raise_shared(&outcome->label_too_large, 1);
+    list[i] = {box, from.scores[i], static_cast<int32_t>(label), i};
     if (i == 0) *count = static_cast<int32_t>(from.count);
   }
 };
@@ -70,9 +80,11 @@ struct IndexJob {
   const DetectionOf<Real>* list;
   const int32_t* count;
   int64_t* indices;
+  NmsOutcome* outcome;
 
   BV_PORTABLE void operator()(int i, int /*y*/, int /*z*/) const {
     if (i < *count) indices[i] = list[i].index;
+    if (i == 0) outcome->kept = *count;
   }
 };
 

@@ -85,9 +85,10 @@ TEST_P(Lines, EachBandKeepsItsStrongestAndCountsOnlyWhatIsVisible) {
 }
 
 TEST_P(Lines, AreTheSameBitsEverywhereOnNoise) {
-  const reference::Gradient gradient = reference::prewitt(noise(333, 187), 60);
+  reference::Gradient gradient = reference::prewitt(noise(333, 187), 60);
   for (const HoughParams& params :
        {HoughParams{.max_lines = 300}, HoughParams{.max_lines = 1500},
+        HoughParams{.voters = {Orientations{}, 100, 50}},
         HoughParams{.angle_step = 6, .rho_step = 9, .max_lines = 2, .voters = {std::nullopt}},
         HoughParams{.voters = {std::nullopt, 250, 3}, .drop_echoes = true},
         HoughParams{.angle_min = -50, .angle_max = 20, .angle_step = 0.7, .rho_step = 0.5},
@@ -95,7 +96,10 @@ TEST_P(Lines, AreTheSameBitsEverywhereOnNoise) {
         .angle_max = 6,
         .angle_step = 0.4,
         .rho_step = 2,
-        .bands = {{-5, 99}, {201, 330}}}}) {
+        .bands = {{-5, 99}, {201, 330}}},
+        HoughParams{.voters = {Orientations{Gradient::central, 16}}}}) {
+    if (params.voters.orientations && params.voters.orientations->bins == 16)
+      gradient.bins = Grid::of(333, 187, [&](int, int) { return random() % 3 == 0 ? 255 : random() % 16; });
     const auto lines = find_lines(device, gradient, params);
     hwy::SetSupportedTargetsForTest(HWY_STATIC_TARGET);
     const auto expected = find_lines(open_cpu(), gradient, params);

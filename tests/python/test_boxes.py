@@ -139,6 +139,7 @@ def test_bad_arguments_are_named():
         (lambda: bv.nms(boxes, scores[:2], 0.5), ValueError, "one for each"),
         (lambda: bv.nms(boxes, scores, np.nan), ValueError, "0 to 1"),
         (lambda: bv.nms(boxes, scores, 0.5, [0.2, 0.7, 1]), TypeError, "whole numbers"),
+        (lambda: bv.nms(boxes, scores, 0.5, np.array([0, 1 << 32, 1])), ValueError, "32 signed bits"),
         (lambda: bv.nms(boxes, scores, 0.5, scores), TypeError, "labels"),
     ]:
         with pytest.raises(error, match=text):
