@@ -71,8 +71,9 @@ struct Grid {
   size_t shared_bytes = 0;
 };
 
-// Every kernel starts with this. From sm_90 on, launch() sets a kernel up while the one before it still runs,
-// which hides the gap between them; here it waits for that one's results.
+// Every kernel calls this before it touches any memory but its own tables. From sm_90 on, launch() sets a
+// kernel up while the one before it still runs, which hides the gap between them; here it waits for that
+// one's results.
 //
 // A kernel that overlaps has one more column of blocks, with no work. Only they wait, so that it never ends
 // before the one before it.

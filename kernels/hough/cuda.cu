@@ -57,20 +57,22 @@ __global__ void __launch_bounds__(kPeakThreads) peaks_kernel(const __grid_consta
 __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_constant__ Job job) {
   __shared__ PeakKey group_best[kSelectThreads], near_finalists[kSelectThreads], floor, ceiling;
   __shared__ int finalist_count;
-  begin_kernel();
   const int band = blockIdx.x, id = threadIdx.x, groups = kSelectThreads / job.group_size;
+  const int group = id / job.group_size, member = id % job.group_size;
+  const Band own_band = job.bands[band];
+  begin_kernel();
   const PeakKey* peaks = job.peaks + band * job.space.max_peaks();
   const int count = job.peak_counts[band];
   const auto finalist = [&](int i) -> PeakKey& {
     return i < kSelectThreads ? near_finalists[i] : job.finalists[band * job.space.max_peaks() + i];
   };
   // Neighbouring peaks go to different groups, so that a short list has a group for each.
-  const int first_peak = id % job.group_size * groups + id / job.group_size;
-  // These loads do not wait for the count, and a short list needs no others.
+  const int first_peak = member * groups + group;
+  // This load does not wait for the count, and a short list needs no other.
   const PeakKey first_key = peaks[min(first_peak, job.space.max_peaks() - 1)];
-  const Band own_band = job.bands[band];
   const auto for_own_peaks = [&](auto visit) {
     if (first_peak < count) visit(first_key);
+#pragma unroll 4
     for (int i = first_peak + kSelectThreads; i < count; i += kSelectThreads) visit(peaks[i]);
   };
   Line* lines = job.lines + band * job.max_lines;
@@ -83,15 +85,16 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
     for_own_peaks([&](PeakKey key) { best = key < below ? max(best, key) : best; });
     for (int lanes = job.group_size / 2; lanes > 0; lanes /= 2)
       best = max(best, __shfl_xor_sync(kWholeWarp, best, lanes));
-    if (id % job.group_size == 0) group_best[id / job.group_size] = best;
+    if (member == 0) group_best[group] = best;
     if (id == 0) floor = finalist_count = 0;
     __syncthreads();
 
     int better = 0;
-    for (int i = id % job.group_size; i < groups; i += job.group_size) better += group_best[i] > best ? 1 : 0;
+#pragma unroll 1
+    for (int i = member; i < groups; i += job.group_size) better += group_best[i] > best ? 1 : 0;
     for (int lanes = job.group_size / 2; lanes > 0; lanes /= 2)
       better += __shfl_xor_sync(kWholeWarp, better, lanes);
-    if (better == wanted - 1 && best != 0 && id % job.group_size == 0) floor = best;
+    if (better == wanted - 1 && best != 0 && member == 0) floor = best;
     __syncthreads();
 
     for_own_peaks([&](PeakKey key) {
@@ -117,6 +120,7 @@ class CudaHough final : public Hough {
  public:
   CudaHough(const DevicePtr& device, const Plan& plan)
       : voting_(device, plan),
+        bands_(device, plan.bands),
         votes_(device, 2 * plan.bands.size() * plan.space.bins()),
         peaks_(device, 2 * plan.bands.size() * plan.space.max_peaks()),
         peak_counts_(device, plan.bands.size()) {
@@ -124,7 +128,7 @@ class CudaHough final : public Hough {
     while (group_size > 1 && kSelectThreads / group_size < 2 * plan.max_lines) group_size /= 2;
     const int threads_at_once = 4 * kPeakThreads * CudaDevice::from(*device).multiprocessors();
     job_ = {.space = plan.space,
-            .bands = voting_.bands(),
+            .bands = bands_.data(),
             .max_lines = plan.max_lines,
             .bins_each = at_most(ceil_div(plan.space.bins(), threads_at_once), kMostBinsEach),
             .group_size = group_size,
@@ -148,6 +152,7 @@ class CudaHough final : public Hough {
 
  private:
   Voting voting_;
+  Array<Band> bands_;
   Array<uint32_t> votes_;
   Array<PeakKey> peaks_;
   Array<int> peak_counts_;

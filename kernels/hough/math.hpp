@@ -120,12 +120,14 @@ BV_PORTABLE bool is_echo(const Space& space, const Votes& votes, Bin bin) {
 BV_PORTABLE bool is_peak(const Space& space, const Votes& votes, Bin bin) {
   const PeakKey own = key_of(space, bin, votes.at(bin));
   bool peak = true;
+  // A neighbour outside the space is replaced by one inside. With no branch around them, the loads overlap.
   BV_UNROLL
   for (int angles = -kPeakAngles; angles <= kPeakAngles; ++angles) {
+    Bin beside = bin;
+    if (!step(space, beside, angles, 0)) beside = bin;
     BV_UNROLL
     for (int rhos = -kPeakRhos; rhos <= kPeakRhos; ++rhos) {
-      Bin other = bin;
-      if (!step(space, other, angles, rhos)) other = bin;  // with no branch around them, the loads overlap
+      const Bin other{beside.polarity, beside.angle, clamped(beside.rho + rhos, 0, space.rhos - 1)};
       peak &= key_of(space, other, votes.at(other)) <= own;
     }
   }

@@ -10,27 +10,12 @@ namespace {
 
 using namespace hough;
 using Job = Voting::Job;
+using Heading = Voting::Heading;
 
 constexpr int kRun = 16;       // pixels that a thread lists at a time
 constexpr int kMaxTile = 256;  // a voter's place in its tile takes a byte each way
 constexpr int kMaxSlots = 3, kMaxRing = 256;
 constexpr int kRowBytes = 32 * sizeof(uint32_t);  // of a histogram: one rho, at each of a slot's angles
-
-// What a lane votes for in one slot.
-struct Heading {
-  Angle angle;    // its bins are those of this polarity alone, and none for a lane past the last angle
-  int index;      // of its first bin among a band's votes
-  int at_corner;  // rho of the tile's first pixel, in fixed point, with the half that rounds it
-};
-
-__device__ Heading heading_of(const Job& job, int slot, int right, int down) {
-  const int per_polarity = ceil_div(job.space.angles, 32);
-  const int polarity = slot / per_polarity, index = slot % per_polarity * 32 + threadIdx.x;
-  Angle angle = index < job.space.angles && polarity < job.space.polarities ? job.angles[index] : Angle{};
-  angle.bins = (polarity == 0 ? angle.bins : angle.bins >> kMaxOrientations) & 0xffff;
-  return {angle, polarity * job.space.rhos * job.space.angles + index,
-          right * angle.cos + down * angle.sin + (1 << (kFractionBits - 1))};
-}
 
 struct Run {
   uint32_t place;  // in the tile: x, and y in the second byte
@@ -40,8 +25,7 @@ struct Run {
 
 template <bool Oriented>
 __device__ Run load_run(const Job& job, const Band& band, int left, int top, int index) {
-  const int runs_across = job.tile.width / kRun, column = index % runs_across * kRun,
-            row = index / runs_across;
+  const int row = index * job.row_of_run >> 16, column = index * kRun - row * job.tile.width;
   const int x = left + column, y = top + row;
   if (row >= job.tile.height || y >= job.strength.height || x >= band.columns.end) return {};
   const Span visible = job.visible[y];
@@ -64,12 +48,6 @@ __device__ uint32_t bytes_among(uint32_t bytes, const uint4& flags) {
   return ((__byte_perm(flags.x, flags.y, nibbles) & ~high) |
           (__byte_perm(flags.z, flags.w, nibbles) & high)) &
          ~bytes;
-}
-
-// A byte for each of 16 bits, with that bit at its top.
-__device__ uint4 flags_of(uint32_t bits) {
-  const auto four = [&](int first) { return (bits >> first & 15) * 0x10204080; };
-  return {four(0), four(4), four(8), four(12)};
 }
 
 // In the low byte.
@@ -102,33 +80,36 @@ __device__ void enlist(const Job& job, const Run& run, const uint4& voting, uint
   }
 }
 
+// Without a branch, which would cost more than the rest of a row's work.
+__device__ void add_unless_zero(uint32_t* place, uint32_t value) {
+  asm volatile("{.reg .pred p; setp.ne.u32 p,%1,0; @p red.global.add.u32 [%0],%1;}" ::"l"(place), "r"(value));
+}
+
 template <int Slots, bool Oriented>
 __global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job job) {
   extern __shared__ uint4 shared[];  // the histograms, [slot][ring][lane], and then the list
   __shared__ int listed[2];          // in turns, so that one is cleared while the other is read
-  begin_kernel();
   const int lane = threadIdx.x, warp = threadIdx.y, warps = blockDim.y, id = warp * 32 + lane;
-  const int band_index = blockIdx.z / job.groups;
-  const Band band = job.bands[band_index];
+  const Voting::Layer layer = job.layers[blockIdx.z];
+  const Band& band = layer.band;
   const int left = (band.columns.begin & -kRun) + blockIdx.x * job.tile.width,
             top = blockIdx.y * job.tile.height;
-  if (left >= band.columns.end) return;
-  Run next = load_run<Oriented>(job, band, left, top, id);
-
   Heading headings[Slots];
-  uint32_t voting_bins = 0;
+  int corners[Slots];  // rho of the tile's first pixel, in fixed point, with the half that rounds it
 #pragma unroll
   for (int slot = 0; slot < Slots; ++slot) {
-    headings[slot] =
-        heading_of(job, blockIdx.z % job.groups * Slots + slot, left - band.centre_x, top - band.centre_y);
-    voting_bins |= headings[slot].angle.bins;
+    const Heading& h = headings[slot] = job.headings[layer.first_heading + slot * 32 + lane];
+    corners[slot] =
+        (left - band.centre_x) * h.cos + (top - band.centre_y) * h.sin + (1 << (kFractionBits - 1));
   }
-  for (int lanes = 16; Oriented && lanes > 0; lanes /= 2)
-    voting_bins |= __shfl_xor_sync(kWholeWarp, voting_bins, lanes);
   const int histogram_length = Slots * job.ring * kRowBytes / sizeof(uint4);
+#pragma unroll 2
   for (int i = id; i < histogram_length; i += 32 * warps) shared[i] = {};
   if (id == 0) listed[0] = 0;
   __syncthreads();
+  begin_kernel();  // only tables were read so far
+  if (left >= band.columns.end) return;
+  Run next = load_run<Oriented>(job, band, left, top, id);
 
   const auto count_at = [&](int slot, uint32_t row_bytes) {
     const uint32_t byte = (row_bytes & (job.ring - 1) * kRowBytes) | (slot * job.ring * kRowBytes + lane * 4);
@@ -140,16 +121,15 @@ __global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job 
 #pragma unroll
     for (int slot = 0; slot < Slots; ++slot) {
       const Heading& h = headings[slot];
-      const int rho = x * h.angle.cos + (y * h.angle.sin + h.at_corner);
-      atomicAdd(count_at(slot, rho >> (kFractionBits - 7)),
-                !Oriented || (h.angle.bins & bin) != 0 ? weight : 0);
+      const int rho = x * h.cos + (y * h.sin + corners[slot]);
+      atomicAdd(count_at(slot, rho >> (kFractionBits - 7)), !Oriented || (h.bins & bin) != 0 ? weight : 0);
     }
   };
   uint4* list = shared + histogram_length;
-  for (int turn = 0; turn * 32 * warps * kRun < job.tile.width * job.tile.height; ++turn) {
+  for (int turn = 0; turn < job.turns; ++turn) {
     const Run run = next;
-    next = load_run<Oriented>(job, band, left, top, (turn + 1) * 32 * warps + id);
-    enlist<Oriented>(job, run, flags_of(voting_bins), &list->x, &listed[turn % 2]);
+    if (turn + 1 < job.turns) next = load_run<Oriented>(job, band, left, top, (turn + 1) * 32 * warps + id);
+    enlist<Oriented>(job, run, layer.voting, &list->x, &listed[turn % 2]);
     if (id == 0) listed[1 - turn % 2] = 0;
     __syncthreads();
     const int count = listed[turn % 2];
@@ -162,19 +142,52 @@ __global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job 
     __syncthreads();
   }
 
-  uint32_t* votes = job.votes + band_index * job.space.bins() + job.space.rhos / 2 * job.space.angles;
 #pragma unroll
   for (int slot = 0; slot < Slots; ++slot) {
     const Heading& h = headings[slot];
-    const int middle = job.tile.width / 2 * h.angle.cos + job.tile.height / 2 * h.angle.sin + h.at_corner;
+    const int middle = job.tile.width / 2 * h.cos + job.tile.height / 2 * h.sin + corners[slot];
     const int lowest = (middle >> kFractionBits) - job.ring / 2;
+    const int first = layer.first_vote + h.index + lowest * job.angles;
+    const uint32_t kept = h.bins != 0 ? ~0U : 0;
 #pragma unroll 4
     for (int row = warp; row < job.ring; row += warps) {
-      const uint32_t sum = *count_at(slot, row * kRowBytes);
-      const int rho = lowest + ((row - lowest) & (job.ring - 1));
-      if (sum != 0 && h.angle.bins != 0) atomicAdd(votes + (h.index + rho * job.space.angles), sum);
+      add_unless_zero(job.votes + (first + ((row - lowest) & (job.ring - 1)) * job.angles),
+                      *count_at(slot, row * kRowBytes) & kept);
     }
   }
+}
+
+// [slot][lane], where the slots run by polarity and angle.
+std::vector<Heading> headings_of(const Plan& plan, int slots) {
+  const Space& space = plan.space;
+  std::vector<Heading> headings(32 * slots);
+  for (int polarity = 0; polarity < space.polarities; ++polarity) {
+    for (int i = 0; i < space.angles; ++i) {
+      const Angle& angle = plan.angles[i];
+      headings[polarity * round_up(space.angles, 32) + i] = {
+          angle.cos, angle.sin, angle.bins >> polarity * kMaxOrientations & 0xffff,
+          (polarity * space.rhos + space.rhos / 2) * space.angles + i};
+    }
+  }
+  return headings;
+}
+
+std::vector<Voting::Layer> layers_of(const Plan& plan, std::span<const Heading> headings, int slots) {
+  std::vector<Voting::Layer> layers;
+  for (size_t band = 0; band < plan.bands.size(); ++band) {
+    for (size_t first = 0; first < headings.size(); first += 32 * slots) {
+      uint32_t bins = 0;
+      for (const Heading& heading : headings.subspan(first, 32 * slots)) bins |= heading.bins;
+      const auto four = [&](int from) {
+        return (bins >> from & 15) * 0x10204080;
+      };  // each bit to a byte's top
+      layers.push_back({plan.bands[band],
+                        {four(0), four(4), four(8), four(12)},
+                        static_cast<int>(first),
+                        static_cast<int>(band) * plan.space.bins()});
+    }
+  }
+  return layers;
 }
 
 int ring_for(Size tile, const Space& space) {
@@ -205,13 +218,15 @@ Size choose_tile(const Space& space, Size area, int layers, int multiprocessors,
 
 }  // namespace
 
-Voting::Voting(const DevicePtr& device, const Plan& plan)
-    : angles_(device, plan.angles), bands_(device, plan.bands), visible_(device, plan.visible) {
+Voting::Voting(const DevicePtr& device, const Plan& plan) : visible_(device, plan.visible) {
   const DeviceScope scope(*device);
   const CudaDevice& card = CudaDevice::from(*device);
   const int all_slots = plan.space.polarities * ceil_div(plan.space.angles, 32);
   const int groups = ceil_div(all_slots, kMaxSlots), slots = ceil_div(all_slots, groups);
-  const int layers = static_cast<int>(plan.bands.size()) * groups;
+  const std::vector<Heading> headings = headings_of(plan, groups * slots);
+  headings_ = Array<Heading>(device, headings);
+  layers_ = Array<Layer>(device, layers_of(plan, headings, slots));
+  const int layers = static_cast<int>(layers_.size());
   Size area{1, plan.size.height};
   for (const Band& band : plan.bands)
     area.width = at_least(area.width, band.columns.end - (band.columns.begin & -kRun));
@@ -223,16 +238,26 @@ Voting::Voting(const DevicePtr& device, const Plan& plan)
   const Size tile =
       choose_tile(plan.space, area, layers, card.multiprocessors(), at_most<int>(ring_that_fits, kMaxRing));
   const int ring = ring_for(tile, plan.space), histogram_bytes = slots * ring * kRowBytes;
-  const int warps = clamped(ceil_div(tile.width * tile.height, 16 * kRun), kLeastWarps,
-                            at_most((room - histogram_bytes) / kListBytes, 32));
+  // A turn costs as much for a warp that has no pixels left, so the turns are filled evenly.
+  const int warp_loads = ceil_div(tile.width * tile.height, 32 * kRun);
+  const int turns = ceil_div(warp_loads, at_most((room - histogram_bytes) / kListBytes, 32));
+  const int warps = at_least(ceil_div(warp_loads, turns), kLeastWarps);
 
   constexpr std::array<std::array<void (*)(Job), kMaxSlots>, kMaxPolarities> kKernels{
       {{vote_kernel<1, false>, vote_kernel<2, false>, vote_kernel<3, false>},
        {nullptr, vote_kernel<2, true>, vote_kernel<3, true>}}};  // two polarities are at least two slots
   kernel_ = kKernels[plan.space.polarities - 1][slots - 1];
   allow_all_shared_memory(kernel_);
-  job_ = {{},         {},       plan.space, angles_.data(), bands_.data(), visible_.data(),
-          plan.floor, plan.cap, tile,       ring,           groups};
+  job_ = {.layers = layers_.data(),
+          .headings = headings_.data(),
+          .visible = visible_.data(),
+          .angles = plan.space.angles,
+          .floor = plan.floor,
+          .cap = plan.cap,
+          .tile = tile,
+          .row_of_run = static_cast<uint32_t>(ceil_div(1 << 16, tile.width / kRun)),
+          .turns = turns,
+          .ring = ring};
   grid_ = {dim3(ceil_div(area.width, tile.width), ceil_div(area.height, tile.height), layers),
            dim3(32, warps), static_cast<size_t>(histogram_bytes + warps * kListBytes)};
 }
@@ -243,7 +268,7 @@ void Voting::run(ConstPlane bins, ConstPlane strength, uint32_t* votes) {
   job_.bins = bins;
   job_.strength = strength;
   job_.votes = votes;
-  launch(*angles_.device(), kernel_, grid_, job_);
+  launch(*layers_.device(), kernel_, grid_, job_);
 }
 
 }  // namespace beltvision::cuda
