@@ -27,33 +27,54 @@ void for_each_vote(const Job<Real>& job, Span angles, Span rows, Add add) {
   }
 }
 
-// Threads take rows of the result, so each sum keeps its order. Returns the first plane that is left over.
+// A group of planes, and their transform.
+template <bool Forward, int Group, class Real>
+class Interleaved {
+ public:
+  explicit Interleaved(const Job<Real>& job)
+      : job_(job),
+        result_(Forward ? Size{job.shape.rhos, job.shape.angles} : job.shape.size),
+        from_(Forward ? job.shape.pixels() : job.shape.bins()),
+        to_(Forward ? job.shape.bins() : job.shape.pixels()) {}
+
+  // Threads take rows of the result, so each sum keeps its order.
+  void transform(Device& device, int first_plane) {
+    for (size_t lane = 0; lane < Group; ++lane) {
+      for (size_t i = 0; i < from_.size(); ++i)
+        from_[i][lane] = job_.from[(first_plane + lane) * from_.size() + i];
+    }
+    const int votes_per_row = Forward ? job_.shape.pixels() : job_.shape.size.width * job_.shape.angles;
+    in_parallel(device, result_.height, rows_worth_a_thread(votes_per_row),
+                [&](Span rows, int /*worker*/) { make_rows(first_plane, rows); });
+  }
+
+ private:
+  void make_rows(int first_plane, Span rows) {
+    const Span own{rows.begin * result_.width, rows.end * result_.width};
+    std::fill(to_.begin() + own.begin, to_.begin() + own.end, Lanes<Real, Group>{});
+    const auto add = [from = from_.data(), to = to_.data()](int pixel, int bin) {
+      const Lanes<Real, Group> value = from[Forward ? pixel : bin];
+      for (int lane = 0; lane < Group; ++lane) to[Forward ? bin : pixel][lane] += value[lane];
+    };
+    for_each_vote(job_, Forward ? rows : Span{0, job_.shape.angles},
+                  Forward ? Span{0, job_.shape.size.height} : rows, add);
+    for (size_t lane = 0; lane < Group; ++lane) {
+      for (int i = own.begin; i < own.end; ++i)
+        job_.store((first_plane + lane) * to_.size() + i, to_[i][lane]);
+    }
+  }
+
+  const Job<Real>& job_;
+  Size result_;
+  std::vector<Lanes<Real, Group>> from_, to_;
+};
+
+// Returns the first plane that is left over.
 template <bool Forward, int Group, class Real>
 int transform_groups(Device& device, const Job<Real>& job, int first) {
   if (job.planes - first < Group) return first;
-  const DeepHoughShape& shape = job.shape;
-  std::vector<Lanes<Real, Group>> from(Forward ? shape.pixels() : shape.bins());
-  std::vector<Lanes<Real, Group>> to(Forward ? shape.bins() : shape.pixels());
-  const auto add = [&](int pixel, int bin) {
-    const Lanes<Real, Group> value = from[Forward ? pixel : bin];
-    for (int lane = 0; lane < Group; ++lane) to[Forward ? bin : pixel][lane] += value[lane];
-  };
-  const Size result = Forward ? Size{shape.rhos, shape.angles} : shape.size;
-  const int grain = rows_worth_a_thread(Forward ? shape.pixels() : shape.size.width * shape.angles);
-  for (; first + Group <= job.planes; first += Group) {
-    for (size_t lane = 0; lane < Group; ++lane) {
-      for (size_t i = 0; i < from.size(); ++i) from[i][lane] = job.from[(first + lane) * from.size() + i];
-    }
-    in_parallel(device, result.height, grain, [&](Span rows, int /*worker*/) {
-      const Span own{rows.begin * result.width, rows.end * result.width};
-      std::fill(to.begin() + own.begin, to.begin() + own.end, Lanes<Real, Group>{});
-      for_each_vote(job, Forward ? rows : Span{0, shape.angles}, Forward ? Span{0, shape.size.height} : rows,
-                    add);
-      for (size_t lane = 0; lane < Group; ++lane) {
-        for (int i = own.begin; i < own.end; ++i) job.store((first + lane) * to.size() + i, to[i][lane]);
-      }
-    });
-  }
+  Interleaved<Forward, Group, Real> group(job);
+  for (; first + Group <= job.planes; first += Group) group.transform(device, first);
   return first;
 }
 

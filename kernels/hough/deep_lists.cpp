@@ -107,6 +107,21 @@ std::vector<int> longest_first(const std::vector<List>& lists) {
   return order;
 }
 
+void append_steps(std::array<List, kLanes>& lanes, int banks, std::vector<PixelLists::Step>& steps) {
+  size_t length = 0;
+  for (int lane = 0; lane < kLanes; lane += banks) {
+    const Schedule reordered{std::span(lanes).subspan(lane, banks)};
+    length = std::max(length, lanes[lane].size());
+  }
+  for (size_t at = 0; at < length; at += 4) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      PixelLists::Step& step = steps.emplace_back();
+      for (size_t i = 0; i < 4; ++i)
+        step.slots[i] = at + i < lanes[lane].size() ? lanes[lane][at + i] : lane % banks;
+    }
+  }
+}
+
 }  // namespace
 
 PixelLists::PixelLists(DeepHoughShape shape, std::span<const Normal> normals, int banks) {
@@ -125,18 +140,7 @@ PixelLists::PixelLists(DeepHoughShape shape, std::span<const Normal> normals, in
       if (away > 0 && away <= shape.rhos / 2) own.opposite = middle - away;
       lanes[lane] = std::move(lists[index]);
     }
-    size_t length = 0;
-    for (int lane = 0; lane < kLanes; lane += banks) {
-      const Schedule reordered{std::span(lanes).subspan(lane, banks)};
-      length = std::max(length, lanes[lane].size());
-    }
-    for (size_t at = 0; at < length; at += 4) {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        Step& step = steps.emplace_back();
-        for (size_t i = 0; i < 4; ++i)
-          step.slots[i] = at + i < lanes[lane].size() ? lanes[lane][at + i] : lane % banks;
-      }
-    }
+    append_steps(lanes, banks, steps);
     starts.push_back(static_cast<int>(steps.size() / kLanes));
   }
   steps.resize(steps.size() + kLanes);

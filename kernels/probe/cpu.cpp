@@ -40,7 +40,7 @@ Crossing cross(const Job& job, const Line& line, Span stretch) {
     if (position < 0) continue;
     constexpr int kRowsAhead = 8;  // the processor does not foresee a walk down a column
     const uint8_t* ahead = job.luma.row(at_most(y + kRowsAhead, job.luma.height - 1)) + position / kSubpixels;
-    for (const int side : {-1, 1}) hwy::Prefetch(ahead + side * kTaps / 2 * job.pitch);
+    for (const ptrdiff_t side : {-1, 1}) hwy::Prefetch(ahead + side * kTaps / 2 * job.pitch);
     add_row(job.luma.row(y), job.visible[y], comb_at(position, job.pitch), kTaps * job.pitch, sums);
     ++rows;
     row_sum += y;

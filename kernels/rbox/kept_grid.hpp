@@ -33,7 +33,7 @@ class KeptGrid {
       last = {at_least<double>(last[0], one.box.x), at_least<double>(last[1], one.box.y)};
       side = at_least<double>(side, 2 * rbox::radius(one.box));
     }
-    const auto most = static_cast<double>(size_t{1} + boxes.size() / kBoxesPerCell);
+    const double most = std::floor(static_cast<double>(boxes.size()) / kBoxesPerCell) + 1;
     std::array<double, 2> counts{};
     for (const size_t axis : {0, 1}) counts[axis] = clamped((last[axis] - first_[axis]) / side, 1.0, most);
     const double thinning = at_least(std::sqrt(counts[0] * counts[1] / most), 1.0);

@@ -94,6 +94,18 @@ def test_suppression_is_plain_greedy_with_ties_and_classes(on, random, dtype, co
     assert on(bv.nms, boxes, scores, 0.5).tolist() == references.greedy(ious, scores, 0.5, 0 * labels)
 
 
+@pytest.mark.parametrize("stray", [0, 1e4, 3e38])
+def test_suppression_is_greedy_however_far_apart_or_large_the_boxes_are(on, random, stray):
+    boxes = np.float32(random.uniform([0, 0, 5, 5, 0], [900, 300, 40, 40, 3], (1500, 5)))
+    for column, values in [(0, [stray, -stray]), (2, [min(stray, 1e18), 30])]:
+        boxes[:2, column] = values
+        scores, overlaps, kept = np.float32(random.random(1500)), bv.box_iou(boxes, boxes), []
+        for i in np.argsort(-scores, kind="stable"):
+            if not (overlaps[kept, i] > np.float32(0.1)).any():
+                kept.append(i)
+        assert on(bv.nms, boxes, scores, 0.1).tolist() == kept
+
+
 def test_suppression_has_no_cap(on, random):
     boxes, scores = clusters(random, 60_000, np.float32, field=20_000), np.float32(random.random(60_000))
     assert np.array_equal(on(bv.nms, boxes, scores, 0.7), bv.nms(boxes, scores, 0.7))

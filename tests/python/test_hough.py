@@ -33,6 +33,18 @@ def test_backward_is_the_transpose(on, random, shape, angles, rhos):
     assert np.array_equal(by_lines, (x * on(bv.deep_hough_backward, y, *shape[2:])).sum((2, 3)))
 
 
+def test_any_shape_of_many_or_large_planes_gives_the_sums_of_doubles(on, random):
+    """Floats take the GPU's quick ways, and doubles on the CPU the general one."""
+    for case in range(24):
+        planes, least, most = (33, 1, 90) if case % 2 else (1, 200, 500)
+        x = np.float32(random.integers(-9, 9, (1, planes, *random.integers(least, most, 2))))
+        angles, rhos = random.integers(1, 24), random.integers(1, 4 * most)
+        y = on(deep_hough, x, angles, rhos)
+        assert np.array_equal(y, deep_hough(np.float64(x), angles, rhos)), case
+        back = on(bv.deep_hough_backward, y, *x.shape[2:])
+        assert np.array_equal(back, bv.deep_hough_backward(np.float64(y), *x.shape[2:])), case
+
+
 def test_the_extensions_calls_add_into_their_second_argument(on, random):
     x = np.float32(random.integers(0, 9, (2, 3, 9, 11)))
     feat, output, grad_inputs = on.put(x), on.put(np.ones((2, 3, 8, 7), np.float32)), on.put(np.ones_like(x))

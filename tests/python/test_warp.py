@@ -176,3 +176,18 @@ def test_bad_angles_corners_and_lenses_are_named():
         bv.rectify(image, [0, 0, 3, 0, 0, 3, 3, 3])
     with pytest.raises(ValueError, match="4 for a fisheye"):
         bv.Lens(np.eye(3), [0] * 5, fisheye=True)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 4])
+def test_packed_bytes_give_the_bits_of_strided_ones_under_any_map(on, random, channels):
+    """Packed rows take the quick ways, and every other column of a wider array the general one."""
+    for case in range(150):
+        height, width = random.integers(1, 90), 16 * random.integers(1, 30)
+        wide = random.integers(0, 256, (height, 2 * width, channels), np.uint8)
+        reach = 10.0 ** -random.integers(0, 4)
+        matrix = np.eye(3) + reach * random.normal(0, 1, (3, 3)) * [[1, 1, 90], [1, 1, 30], [0.01, 0.01, 0]]
+        matrix[:2] *= random.choice([1, 1, 0.5, 1.7, 2, -1])
+        size = (random.choice([16 * random.integers(1, 40), random.integers(1, 600)]), random.integers(1, 90))
+        how = {"size": size, "inverse": True, "border_value": list(random.integers(0, 256, channels))}
+        quick = on(bv.warp, np.ascontiguousarray(wide[:, ::2]), matrix, **how)
+        assert np.array_equal(quick, bv.warp(wide[:, ::2], matrix, **how)), case
