@@ -94,8 +94,9 @@ HWY_INLINE void gradient_at(const uint8_t* centre, ptrdiff_t pitch, uint16_t min
   const auto dy = hn::Add(hn::Sub(rising, falling), difference(-pitch));
   const auto squared = hn::SaturatedAdd(square(dx), square(dy));
   const auto shortfall = hn::BitCast(shorts, hn::SaturatedSub(hn::Set(naturals, min_squared), squared));
-  const auto bin =
-      hn::IfThenElse(hn::Eq(shortfall, hn::Zero(shorts)), orientation_bins(dx, dy), hn::Set(shorts, kNoBin));
+  const auto oriented = hn::Eq(shortfall, hn::Zero(shorts));
+  auto bin = hn::Set(shorts, kNoBin);
+  if (!hn::AllFalse(shorts, oriented)) bin = hn::IfThenElse(oriented, orientation_bins(dx, dy), bin);
   hn::StoreU(hn::DemoteTo(bytes, bin), bytes, bins);
   hn::StoreU(hn::DemoteTo(bytes, whole_roots(hn::BitCast(shorts, squared))), bytes, strength);
 }

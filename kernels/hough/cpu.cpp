@@ -72,6 +72,7 @@ HWY_INLINE uint64_t bits_of_mask(Bytes bytes, hn::Mask<Bytes> mask) {
 template <class Bytes>
 HWY_INLINE uint64_t voters_among(Bytes bytes, const uint8_t* orientations, uint32_t voting_bins) {
   const auto loaded = hn::LoadU(bytes, orientations);
+  if (hn::AllTrue(bytes, hn::Eq(loaded, hn::Set(bytes, cohog::kNoBin)))) return 0;
   auto votes = hn::FirstN(bytes, 0);
   for (; voting_bins != 0; voting_bins &= voting_bins - 1) {
     votes =
