@@ -84,7 +84,10 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::publish() {
-  if (draft_ != target_ && std::rename(draft_.c_str(), target_.c_str()) != 0)
+  if (draft_ == target_) return;
+  // Without the sync, a power cut could leave the new name on an empty file.
+  const std::unique_ptr<FILE, int (*)(FILE*)> draft(std::fopen(draft_.c_str(), "re"), std::fclose);
+  if (!draft || fsync(fileno(draft.get())) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0)
     throw FileError::writing(target_, what_, errno);
 }
 

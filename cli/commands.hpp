@@ -11,6 +11,11 @@
 
 namespace beltvision::cli {
 
+// Thrown by a check that ran, and found some.
+struct Differences : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 struct CalibrateOptions {
   std::string input, corners;
   std::optional<double> width_mm, length_mm, length_ratio;

@@ -1,8 +1,7 @@
-#include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
 
-#include "cli/commands.hpp"
+#include "cli/arguments.hpp"
 #include "elements/elements.hpp"
 #include "kernels/build_config.hpp"
 #include "kernels/core/device.hpp"
@@ -10,23 +9,7 @@
 namespace beltvision::cli {
 namespace {
 
-enum ExitCode { kDone = 0, kBadInput = 2, kFailure = 3 };
-
-constexpr const char* kInputHelp = "A video file, a URI, a camera device, a still, or a folder of stills";
-
-// CLI11 would read a path through a stream, which ends it at the first space.
-CLI::Option* add_path(CLI::App* command, const char* name, Path& path, const char* help) {
-  return command
-      ->add_option_function<std::string>(
-          name, [&path](const std::string& text) { path = text; }, help)
-      ->type_name("PATH");
-}
-
-template <class Options>
-CLI::App* add_command(CLI::App& app, const char* name, const char* help, const Options& options,
-                      void (*command)(const Options&)) {
-  return app.add_subcommand(name, help)->callback([&options, command] { command(options); });
-}
+enum ExitCode { kDone = 0, kDifferent = 1, kBadInput = 2, kFailure = 3 };
 
 void declare(CLI::App& app, CalibrateOptions& options) {
   CLI::App* command = add_command(
@@ -78,9 +61,7 @@ void declare(CLI::App& app, RunOptions& options) {
   add_path(command, "--config", options.config,
            "The camera's configuration (with no model either: find the belt)");
   add_path(command, "--model", options.model, "The item model, if not the configuration's");
-  command->add_option("--backend", options.backend, "Where to work; the results are the same")
-      ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case))
-      ->capture_default_str();
+  add_backend(command, options.backend);
   command
       ->add_option("--threads", options.threads,
                    "The CPU's threads for the analysis (0: one a core, up to 8)")
@@ -100,7 +81,8 @@ ExitCode parse_and_run(int argc, char** argv) {
   CLI::App app("Watches a conveyor belt: edges, drift and items.", "beltvision");
   app.set_version_flag("--version", BELTVISION_VERSION);
   app.require_subcommand(1);
-  app.footer("Exit codes: 0 done, 2 bad usage or input, 3 a failure while running.");
+  app.footer(
+      "Exit codes: 0 done, 1 a check found differences, 2 bad usage or input, 3 a failure while running.");
   app.parse_complete_callback([] {
     gst_init(nullptr, nullptr);
     register_elements(nullptr);
@@ -113,6 +95,7 @@ ExitCode parse_and_run(int argc, char** argv) {
   declare(app, calibrate_options);
   declare(app, train_options);
   declare(app, run_options);
+  declare_regression(app);
   app.add_subcommand("doctor", "Say what is installed, and whether the GPU will be used")->callback(doctor);
   add_path(add_command(app, "demo", "Teach, watch and measure a rendered belt", demo_folder, demo), "DIR",
            demo_folder, "Where to put its files (default: demo)");
@@ -135,6 +118,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe is then an error like any other, and files are tidied up
   try {
     return parse_and_run(argc, argv);
+  } catch (const Differences& error) {
+    return fail(kDifferent, error.what());
   } catch (const beltvision::InputError& error) {
     return fail(kBadInput, error.what());
   } catch (const std::filesystem::filesystem_error& error) {

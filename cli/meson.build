@@ -6,6 +6,11 @@ pipeline_dep = declare_dependency(link_with: pipeline_lib, dependencies: element
 
 subdir('chessboard')
 
+# Each folder adds its own.
+command_sources = []
+command_deps = []
+subdir('regression')
+
 command = executable('beltvision',
   'belt_search.cpp',
   'calibrate.cpp',
@@ -20,7 +25,8 @@ command = executable('beltvision',
   'summary.cpp',
   'train.cpp',
   'video_file.cpp',
-  dependencies: [pipeline_dep, gst_app, gst_tag, dependency('dl'), dependency('CLI11', include_type: 'system')],
+  command_sources,
+  dependencies: [command_deps, pipeline_dep, gst_app, gst_tag, dependency('dl'), dependency('CLI11', include_type: 'system')],
   install: true,
   install_rpath: private_libdir,
   build_rpath: '$ORIGIN/chessboard',

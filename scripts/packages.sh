@@ -7,9 +7,10 @@ product_packages=(
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-libav
   libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libpugixml-dev libtomlplusplus-dev libyaml-cpp-dev
   libopencv-calib3d-dev nlohmann-json3-dev zlib1g-dev
+  libmodbus-dev libmosquitto-dev libsoup-3.0-dev libsystemd-dev
 )
 cuda_packages=(libgstreamer-plugins-bad1.0-dev libgl-dev)
-test_packages=(libgtest-dev libopencv-dev)
+test_packages=(libgtest-dev libopencv-dev libgstrtspserver-1.0-dev mbpoll mosquitto mosquitto-clients openssl)
 lint_packages=(clang-format clang-tidy git shellcheck)
 
 python_packages=(python3-dev python3-pip)

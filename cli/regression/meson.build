@@ -1,0 +1,1 @@
+command_sources += files('arguments.cpp')

@@ -1,0 +1,49 @@
+// The page and its API.
+#pragma once
+
+#include "cli/live/camera.hpp"
+
+namespace beltvision::cli {
+
+struct SiteSettings {
+  std::string listen = "127.0.0.1:8080";
+  std::string token;               // required on any address but loopback
+  std::vector<std::string> hosts;  // the names that it answers to, besides addresses and localhost
+  bool may_edit = true;            // calibrate and teach
+  bool may_reset = true;
+  bool operator==(const SiteSettings&) const = default;
+
+  // Throws an InputError unless a site can be opened with them. It binds nothing.
+  void check() const;
+};
+
+// Each is called on the site's own thread.
+struct SiteContent {
+  struct Health {
+    bool well = true;
+    std::string text;
+  };
+
+  std::function<std::vector<std::shared_ptr<Camera>>()> cameras;
+  std::function<std::string()> metrics;  // for /metrics; may be empty
+  std::function<Health()> health;        // for /healthz; may be empty
+};
+
+// It serves on a thread of its own, until it is destroyed.
+class Site {
+ public:
+  // Throws an InputError if the address cannot be listened on.
+  Site(const SiteSettings& settings, SiteContent content);
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+  ~Site();
+
+  // As in http://127.0.0.1:8080/, with the real port if 0 was asked for.
+  [[nodiscard]] std::string address() const;
+
+ private:
+  class Server;
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace beltvision::cli
