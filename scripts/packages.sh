@@ -11,11 +11,13 @@ product_packages=(
 )
 cuda_packages=(libgstreamer-plugins-bad1.0-dev libgl-dev)
 test_packages=(libgtest-dev libopencv-dev libgstrtspserver-1.0-dev mbpoll mosquitto mosquitto-clients openssl)
+full_packages=(chromium chromium-driver iproute2)
 lint_packages=(clang-format clang-tidy git shellcheck)
 
 python_packages=(python3-dev python3-pip)
 pypi_packages=(nanobind numpy)
 pypi_test_packages=(pytest pillow opencv-python-headless)
+pypi_full_packages=(selenium)
 pypi_lint_packages=(mypy ruff)
 conda_packages=(
   'gstreamer=1.28' gst-plugins-base gst-plugins-good gst-plugins-bad
