@@ -12,6 +12,8 @@ belt_sources = files(
   'record_fields.cpp',
   'record_file.cpp',
   'record_text.cpp',
+  'spelling.cpp',
+  'toml_section.cpp',
   'view.cpp',
 )
 subdir('alarms')

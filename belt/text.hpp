@@ -35,9 +35,20 @@ std::string listed(const Values& values) {
 inline std::optional<double> to_number(const std::string& field) {
   double value = 0;
   const char* end = field.data() + field.size();
-  const auto result = std::from_chars(field.data(), end, value);
+  const bool plus = field.starts_with('+') && !field.starts_with("+-");
+  const auto result = std::from_chars(field.data() + (plus ? 1 : 0), end, value);
   return result.ec == std::errc() && result.ptr == end && std::isfinite(value) ? std::optional(value)
                                                                                : std::nullopt;
+}
+
+// The start of a user's text, for a message: on one line, and not cut inside a UTF-8 character.
+inline std::string excerpt(std::string_view text, size_t most = 40) {
+  size_t end = std::min(text.size(), most);
+  while (end > 0 && end < text.size() && (text[end] & 0xc0) == 0x80) --end;
+  std::string start(text.substr(0, end));
+  std::replace_if(
+      start.begin(), start.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return end < text.size() ? start + "..." : start;
 }
 
 inline std::string lower_case(std::string text) {

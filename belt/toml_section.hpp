@@ -18,9 +18,7 @@ class Section {
  public:
   Section(const toml::table& table, std::initializer_list<std::string_view> keys) : table_(table) {
     for (const auto& [key, value] : table) {
-      if (std::find(keys.begin(), keys.end(), key.str()) != keys.end()) continue;
-      throw InputError("line {}: there is no key \"{}\" here. Use one of: {}.", key.source().begin.line,
-                       key.str(), listed(keys));
+      if (std::find(keys.begin(), keys.end(), key.str()) == keys.end()) refuse_unknown(key, keys);
     }
   }
 
@@ -111,6 +109,8 @@ class Section {
   }
 
  private:
+  [[noreturn]] static void refuse_unknown(const toml::key& key, std::initializer_list<std::string_view> keys);
+
   static std::optional<Point> pair(const toml::node* node) {
     const toml::array* array = node != nullptr ? node->as_array() : nullptr;
     if (array == nullptr || array->size() != 2 || !(*array)[0].is_number() || !(*array)[1].is_number())
@@ -121,15 +121,15 @@ class Section {
   const toml::table& table_;
 };
 
+// Throws an InputError that quotes the faulty line, and ends with `cure` unless it knows a better one.
+toml::table parse_toml(const std::string& text, std::string_view cure);
+
 // Gives the file's top table to `parse`, and puts the file's name before each complaint.
 template <class Parse>
 auto read_toml(const Path& path, std::string_view what, std::string_view cure, Parse parse) {
   const std::string text = read_text(path, what, 1);
   try {
-    return parse(toml::parse(text));
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}: line {} is not valid TOML: {}. {}", path.string(), error.source().begin.line,
-                     error.description(), cure);
+    return parse(parse_toml(text, cure));
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

@@ -89,6 +89,11 @@ TEST(Configuration, NamesWhatIsWrong) {
            {kBelt + "width_mm = \"1200 mm\"", "must be a number"},
            {kBelt + "width_mm = nan", "must be a number"},
            {kBelt + "width_mm = 1,2", "line 5 is not valid TOML"},
+           {kBelt + "width_mm = 1,2", "with a point"},
+           {kBelt + "width_mm = 1200 mm", "without a unit"},
+           {kBelt + "lens = \u201clens.yaml\u201d", "straight quotes"},
+           {kBelt + R"(lens = "C:\lenses\a.yaml")", "with /"},
+           {kBelt + "lens = lens.yaml", "text in quotes"},
            {kBelt + "length_mm = 880", "needs the width"},
            {kBelt + "width_mm = 1200\nlength_mm = 0.88", "Check the units"},
            {kBelt + "[alarms]\ntrip_mm = 9\ntrip_percent = 9", "left out if \"trip_percent\" is given"},
@@ -108,6 +113,24 @@ TEST(Configuration, NamesWhatIsWrong) {
     EXPECT_REFUSAL(parse(text), InputError, complaint);
   }
   EXPECT_REFUSAL(load_config("/dev/zero"), InputError, "larger than 1 MB");
+}
+
+TEST(Configuration, SuggestsTheKeyThatWasMeant) {
+  for (const auto& [typed, meant] : {std::pair("widht_mm = 1", "width_mm"),
+                                     {"Width-MM = 1", "width_mm"},
+                                     {"width = 1", "width_mm"},
+                                     {"width_cm = 1", "width_mm"},
+                                     {"lenght_mm = 1", "length_mm"},
+                                     {"lense = 1", "lens"},
+                                     {"[alarm]", "alarms"},
+                                     {"[Items]", "items"},
+                                     {"[items]\nmodel_path = 1", "model"},
+                                     {"[alarms]\noff_delay = 1", "off_delay_s"},
+                                     {"[alarms]\nwarn_percent = 1", "warning_percent"},
+                                     {"[alarms.rigth]", "right"}}) {
+    EXPECT_REFUSAL(parse(kBelt + typed), InputError, fmt::format("Did you mean \"{}\"?", meant));
+  }
+  EXPECT_REFUSAL(parse(kBelt + "colour = 1"), InputError, "here. Use one of: image_size, corners");
 }
 
 TEST(View, PutsTheCornersOnTheRectifiedBeltAtAnySize) {
