@@ -1,4 +1,4 @@
-#include "belt/text.hpp"
+#include "belt/number_list.hpp"
 #include "belt/view.hpp"
 #include "cli/belt_search.hpp"
 #include "cli/check_picture.hpp"
@@ -10,12 +10,8 @@ namespace beltvision::cli {
 namespace {
 
 Quad parse_corners(const std::string& text) {
-  const std::vector<std::string> fields = split(text, ",; \t()[]");
-  std::vector<double> n;
-  for (const std::string& field : fields) {
-    if (const auto number = to_number(field)) n.push_back(*number);
-  }
-  if (fields.size() != 8 || n.size() != 8) {
+  const std::vector<double> n = parse_number_list(text, "--corners");
+  if (n.size() != 8) {
     throw InputError(
         "--corners needs eight numbers, and got \"{}\". Give X,Y for far left, far right, near right and "
         "near left.",

@@ -1,6 +1,6 @@
 #include <dlfcn.h>
 
-#include "belt/text.hpp"
+#include "belt/number_list.hpp"
 #include "cli/chessboard/solver.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
@@ -13,16 +13,12 @@ constexpr size_t kMaxPictures = 60;
 constexpr double kSecondsApart = 0.5, kGoodReach = 0.7;
 
 Size parse_board(const std::string& text) {
-  std::vector<int> sides;
-  const std::vector<std::string> fields = split(text, "xX*, ");
-  for (const std::string& field : fields) {
-    const double side = to_number(field).value_or(0);
-    if (side >= 3 && side <= 100 && side == std::floor(side)) sides.push_back(static_cast<int>(side));
-  }
-  if (fields.size() != 2 || sides.size() != 2)
-    throw InputError(
-        "--chessboard got \"{}\". Give the inner corners across and down, from 3 to 100, like 9x6.", text);
-  return {sides[0], sides[1]};
+  constexpr auto kCure = "Give the inner corners across and down, from 3 to 100, like 9x6.";
+  const std::vector<double> sides = parse_number_list(text, "--chessboard", kCure, "xX*");
+  const auto possible = [](double side) { return side >= 3 && side <= 100 && side == std::floor(side); };
+  if (sides.size() != 2 || !std::ranges::all_of(sides, possible))
+    throw InputError("--chessboard got \"{}\". {}", text, kCure);
+  return {static_cast<int>(sides[0]), static_cast<int>(sides[1])};
 }
 
 // The module stays loaded, since its exceptions outlive the call.
