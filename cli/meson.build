@@ -9,6 +9,7 @@ subdir('chessboard')
 # Each folder adds its own.
 command_sources = []
 command_deps = []
+subdir('live')
 subdir('regression')
 
 command = executable('beltvision',

@@ -34,6 +34,11 @@ if not get_option('kernels_only')
                             override_options: quick, dependencies: [belt_dep, gtest, json]),
   }
 
+  rtsp_server = dependency('gstreamer-rtsp-server-1.0', required: false, include_type: 'system')
+  if rtsp_server.found()
+    executable('rtsp-camera', 'support/rtsp_camera.cpp', include_directories: root, dependencies: [rtsp_server, fmt])
+  endif
+
   simulated_sources = files('simulated_gpu/driver.cpp', 'simulated_gpu/each.cpp', 'simulated_gpu/operations.cpp')
   subdir('edges')
   subdir('items')

@@ -13,6 +13,12 @@ struct AlarmStep {
 
 class AlarmLogic {
  public:
+  // Takes up a trip that was latched before a restart. It makes no new change of the alarm.
+  void resume_latched(Side side) {
+    latched_ = side;
+    alarm_ = current().alarm;
+  }
+
   // `elapsed` is the time since the last step. A reset frees a latched trip, unless its cause is still seen.
   AlarmStep step(const AlarmRules& rules, const BeltRecord& belt, Duration elapsed, bool reset = false);
 

@@ -15,6 +15,11 @@ struct CameraSettings {
   std::string source;  // an INPUT or a launch line; a recording is played at its own pace, over and over
   Path config;         // empty: there are pictures, and nothing is measured
   std::string backend = "auto";
+  std::string user, password;  // for the source
+  int gpu = -1;                // -1: the one with the fewest cameras
+  int threads = 0;             // as the property n-threads
+  double no_video_s = 1;       // or three frames' time, if that is longer
+  bool operator==(const CameraSettings&) const = default;
 };
 
 struct CameraStatus {
@@ -23,6 +28,9 @@ struct CameraStatus {
   std::string problem;                   // why there is no video, if that is known
   std::string device;                    // where the frames are analysed
   int64_t frames = 0, dropped = 0, connections = 0;
+  int64_t records = 0;  // with those that say that there is no video
+  Duration age{};       // of the record
+  Duration latency{};   // of the last frame, from the decoder to its record
 };
 
 // One second of drift, in percent of the belt's width.
@@ -37,6 +45,7 @@ struct AlarmEvent {
   Alarm alarm;
   AlarmCause cause = AlarmCause::drift;
   Path clip;  // empty if it has none; the file may not be there yet, or no longer
+  bool operator==(const AlarmEvent&) const = default;
 };
 
 struct Shot {

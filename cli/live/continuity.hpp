@@ -1,0 +1,41 @@
+// Makes one story of a camera's records, across connections, configurations and restarts: one alarm, counts
+// that only rise, and ids that do not come again.
+#pragma once
+
+#include <map>
+
+#include "belt/alarms/alarm_logic.hpp"
+#include "cli/live/camera.hpp"
+
+namespace beltvision::cli {
+
+// What outlasts the process. The last event tells whether a trip is latched.
+struct CameraMemory {
+  std::map<std::string, int64_t> counts;
+  std::deque<AlarmEvent> events;
+};
+
+class Continuity {
+ public:
+  explicit Continuity(const CameraMemory& memory);
+
+  // The frames that follow come from a new analysis, whose ids start again.
+  void start_afresh(const std::optional<AlarmRules>& rules, const ClassNames& classes);
+  // Frees a latched trip at the next record, unless its cause is still seen.
+  void reset_trip() { reset_ = true; }
+
+  // Gives the record its frame number, ids, counts and alarm. It may be one without video.
+  void carry_on(Record& record, Duration elapsed);
+
+  [[nodiscard]] const std::map<std::string, int64_t>& counts() const { return counts_; }
+
+ private:
+  std::optional<AlarmRules> rules_;
+  ClassNames classes_;
+  AlarmLogic alarms_;
+  bool reset_ = false;
+  std::map<std::string, int64_t> counts_;  // also of classes that the model no longer has
+  int64_t frames_ = 0, id_offset_ = 0, highest_id_ = 0;
+};
+
+}  // namespace beltvision::cli

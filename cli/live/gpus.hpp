@@ -1,0 +1,42 @@
+// Spreads cameras over the GPUs. Those on one card share its CUDA context, which takes hundreds of megabytes.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace beltvision::cli {
+
+class Gpu {
+ public:
+  explicit Gpu(int index) : index_(index) {}
+
+  [[nodiscard]] int index() const { return index_; }
+  // Gives the pipeline this card's context, if one can be made.
+  void share_with(GstElement* pipeline);
+  // After a fault of CUDA a context stays broken, so the next pipeline gets a new one.
+  void renew();
+  // False for an NVIDIA decoder of another card.
+  [[nodiscard]] bool suits(std::string_view decoder) const;
+
+ private:
+  int index_;
+  std::mutex mutex_;
+  std::shared_ptr<GstContext> context_;
+};
+
+class Gpus {
+ public:
+  // Also ranks the decoders. Throws an InputError if the back end is "cuda" and no GPU can be used.
+  explicit Gpus(const std::string& backend);
+
+  // The card of this index or, for -1, the one that the fewest hold. Null on the CPU.
+  [[nodiscard]] std::shared_ptr<Gpu> take(int index) const;
+
+ private:
+  std::vector<std::shared_ptr<Gpu>> cards_;
+};
+
+}  // namespace beltvision::cli

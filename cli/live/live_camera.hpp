@@ -1,0 +1,86 @@
+// A camera has three threads, so that none waits for another: one connects, one analyses, and one notices
+// that no frames come.
+#pragma once
+
+#include <thread>
+
+#include "cli/live/analysis.hpp"
+#include "cli/live/connection.hpp"
+#include "cli/live/continuity.hpp"
+#include "cli/live/shutter.hpp"
+#include "elements/memory/recycler.hpp"
+#include "elements/monitor/frame_clock.hpp"
+
+namespace beltvision::cli {
+
+// These are called on the camera's threads, and must not wait. Each may be empty.
+struct CameraOutputs {
+  std::function<void(Arrival)> packet;  // of the compressed stream
+  // One record at a time, in order. It returns the clip that this record begins, if any.
+  std::function<Path(const std::shared_ptr<const Record>&)> record;
+};
+
+class LiveCamera final : public Camera {
+ public:
+  // `gpu` is null for the CPU. Throws an InputError if the source can never work.
+  LiveCamera(const CameraSettings& settings, std::shared_ptr<const Recipe> recipe, std::shared_ptr<Gpu> gpu,
+             const CameraMemory& memory = {}, CameraOutputs outputs = {});
+
+  [[nodiscard]] CameraSettings settings() const override;
+  [[nodiscard]] CameraStatus status() const override;
+  [[nodiscard]] std::deque<DriftSpan> history() const override;
+  [[nodiscard]] std::deque<AlarmEvent> events() const override;
+  std::optional<Shot> shoot(int max_width, Duration patience) override {
+    return shutter_.shoot(max_width, patience);
+  }
+  void reset_trip() override;
+  void reconfigure(const Path& config) override { use(Recipe::load(config)); }
+
+  // Does nothing if the files are as they were.
+  void use(std::shared_ptr<const Recipe> recipe);
+  [[nodiscard]] CameraMemory memory() const;
+  // Several cameras stop sooner if all are asked before the first is waited for.
+  void request_stop();
+  // From then on there are no more records.
+  void wait_for_stop();
+
+ private:
+  void keep_connecting(const std::stop_token& stop);
+  void keep_analysing(const std::stop_token& stop);
+  void keep_time(const std::stop_token& stop);
+  void analyse(const Arrival& frame, std::optional<Analysis>& analysis);
+  [[nodiscard]] Duration silence_limit() const;
+
+  // These need the lock.
+  void publish(const Record& measured, Duration elapsed, Clock::time_point taken);
+  void publish_no_video();
+  void note_drift(const Record& record);
+
+  const CameraSettings settings_;
+  const Source source_;
+  const std::shared_ptr<Gpu> gpu_;
+  const CameraOutputs outputs_;
+  FrameQueue frames_;
+  Shutter shutter_;
+  std::atomic<int64_t> dropped_ = 0;
+  std::atomic<Duration> frame_period_{};
+
+  mutable std::mutex mutex_;  // others hold it only to copy
+  std::shared_ptr<const Recipe> recipe_;
+  Continuity continuity_;
+  CameraStatus status_;
+  Clock::time_point last_record_;
+  std::deque<DriftSpan> history_;
+  std::deque<AlarmEvent> events_;
+  Recycler<Record> records_;
+
+  // Only for the thread that analyses.
+  std::shared_ptr<const Recipe> analysed_with_;
+  Ref<GstCaps> caps_;
+  int64_t connection_ = 0;
+  FrameClock frame_clock_;
+
+  std::array<std::jthread, 3> threads_;  // the last member: they use the others
+};
+
+}  // namespace beltvision::cli

@@ -1,0 +1,9 @@
+command_sources += files(
+  'analysis.cpp',
+  'connection.cpp',
+  'continuity.cpp',
+  'gpus.cpp',
+  'live_camera.cpp',
+  'shutter.cpp',
+  'source.cpp',
+)

@@ -1,0 +1,37 @@
+// Where a camera's video comes from, and how to speak of it without its password.
+#pragma once
+
+#include "cli/live/camera.hpp"
+
+namespace beltvision::cli {
+
+class Source {
+ public:
+  enum class Kind { address, device, recording, launch_line };
+
+  // What in an address stands for the password, for cameras that take it in the path or the query.
+  static constexpr std::string_view kPasswordMark = "{password}";
+
+  // A recording's path is taken to be relative to `folder`.
+  static Kind kind_of(const std::string& source, const Path& folder = {});
+  static bool holds_password(const std::string& source);
+
+  // Throws an InputError if it can never work. A camera that is away is no error.
+  explicit Source(const CameraSettings& settings);
+
+  // For one connection. None for a launch line.
+  [[nodiscard]] std::unique_ptr<Input> open() const;
+  // The start of a pipeline's description, up to frames that our elements take.
+  [[nodiscard]] std::string description(const Input* input) const;
+  // Sets up an element of such a pipeline, if it is one that logs in or waits for the network.
+  void prepare(GstElement* element) const;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::string without_secrets(std::string text) const;
+
+ private:
+  std::string text_, user_, password_, name_;
+  Kind kind_;
+};
+
+}  // namespace beltvision::cli
