@@ -11,6 +11,7 @@ command_sources = []
 command_deps = []
 subdir('live')
 subdir('regression')
+subdir('web')
 
 command = executable('beltvision',
   'belt_search.cpp',
