@@ -13,6 +13,7 @@ cuda_packages=(libgstreamer-plugins-bad1.0-dev libgl-dev)
 test_packages=(libgtest-dev libopencv-dev libgstrtspserver-1.0-dev mbpoll mosquitto mosquitto-clients openssl)
 full_packages=(chromium chromium-driver iproute2)
 lint_packages=(clang-format clang-tidy git shellcheck)
+fuzz_packages=(clang libclang-rt-14-dev)
 
 python_packages=(python3-dev python3-pip)
 pypi_packages=(nanobind numpy)

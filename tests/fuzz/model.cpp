@@ -1,0 +1,24 @@
+// Sources: belt/model.cpp
+// Packages: zlib
+#include "belt/model.hpp"
+
+#include <zlib.h>
+
+#include "tests/fuzz/fuzz.hpp"
+
+// An input that starts as JSON is a header. It gets weights and a checksum, which no fuzzer would guess.
+void beltvision::fuzz::try_input(std::string_view bytes) {
+  std::string file(bytes);
+  if (bytes.starts_with('{')) {
+    file = "beltvision-model 1\n" + file.substr(0, file.find('\n')) + '\n';
+    file.append(size_t{cohog::kRotations} * cohog::kTemplateWeights, '\1');
+    const auto crc = crc32_z(0, reinterpret_cast<const Bytef*>(file.data()), file.size());
+    for (const int shift : {0, 8, 16, 24}) file += static_cast<char>(crc >> shift);
+  }
+  const Model model = load_model(MemoryFile(file).path());
+  require(model.class_names.size() == 1 && !model.class_names[0].empty(), "there is one class, with a name");
+  View view{{64, 36}, {64, 36}};
+  if (model.taught.belt_width_px) view.belt = BeltFrame{{}, 40, 30, 1000};
+  for (const double scale : model.scales_for(view))
+    require(scale > 0 && std::isfinite(scale), "a scale is a positive number");
+}
