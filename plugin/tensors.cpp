@@ -1,7 +1,8 @@
 #include "elements/meta/tensors.hpp"
 
-#include "elements/meta/metas.hpp"
-#include "plugin/beltvision.h"
+#include <algorithm>
+
+#include "plugin/calls.hpp"
 
 namespace {
 
@@ -13,6 +14,8 @@ Tensor tensor_of(const BeltvisionTensor* given, std::shared_ptr<void> owner) {
       static_cast<size_t>(given->type) >= kTypes.size()) {
     throw InputError("The tensor is not filled in. Give it an id, a type and at most four dimensions.");
   }
+  if (std::ranges::any_of(given->reserved, [](guint64 word) { return word != 0; }))
+    throw InputError("The tensor's reserved fields are set. Start it from zeros, or update beltvision.");
   Tensor tensor{given->id,
                 Tensor::describe(kTypes[given->type], {given->dims, given->n_dims}, Tensor::Order::row_major),
                 given->memory == BELTVISION_MEMORY_CUDA, given->cuda_stream, std::move(owner)};
@@ -31,7 +34,7 @@ Tensor tensor_of(const BeltvisionTensor* given, std::shared_ptr<void> owner) {
 
 gboolean beltvision_buffer_add_tensor(GstBuffer* buffer, const BeltvisionTensor* tensor,
                                       GDestroyNotify release, gpointer user_data, GError** error) {
-  try {
+  return api::answer(error, FALSE, [&] {
     Tensor attached = tensor_of(tensor, std::shared_ptr<void>(user_data, [release](void* data) {
                                   if (release != nullptr) release(data);
                                 }));
@@ -42,8 +45,5 @@ gboolean beltvision_buffer_add_tensor(GstBuffer* buffer, const BeltvisionTensor*
     std::erase_if(tensors, [&](const Tensor& other) { return other.id == attached.id; });
     tensors.push_back(std::move(attached));
     return TRUE;
-  } catch (const std::exception& failure) {
-    g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, failure.what());
-    return FALSE;
-  }
+  });
 }

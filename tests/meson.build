@@ -40,6 +40,7 @@ if not get_option('kernels_only')
   endif
 
   simulated_sources = files('simulated_gpu/driver.cpp', 'simulated_gpu/each.cpp', 'simulated_gpu/operations.cpp')
+  subdir('api')
   subdir('edges')
   subdir('items')
 
