@@ -24,5 +24,9 @@ if not get_option('kernels_only')
 endif
 subdir('python')
 subdir('tests')
+if not get_option('kernels_only')
+  subdir('pipelines')
+  subdir('packaging')
+endif
 
 summary('CUDA back end', with_cuda ? 'CUDA ' + cuda_version : 'no: this build runs on the CPU only')

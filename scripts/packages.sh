@@ -11,7 +11,10 @@ product_packages=(
 )
 cuda_packages=(libgstreamer-plugins-bad1.0-dev libgl-dev)
 test_packages=(libgtest-dev libopencv-dev libgstrtspserver-1.0-dev mbpoll mosquitto mosquitto-clients openssl)
+test_packages+=(gir1.2-gstreamer-1.0 python3-gi)
+deb_packages=(dpkg-dev)
 full_packages=(chromium chromium-driver iproute2)
+full_packages+=(debootstrap git)
 lint_packages=(clang-format clang-tidy git shellcheck)
 fuzz_packages=(clang libclang-rt-14-dev)
 
