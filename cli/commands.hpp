@@ -41,6 +41,12 @@ struct RunOptions {
 // The observer sees each finished frame, on the streaming thread.
 void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*)>& observer = nullptr);
 
+struct ServeOptions {
+  Path plant;
+  bool check = false;
+};
+void serve(const ServeOptions& options);
+
 void doctor();
 
 void demo(const Path& folder);

@@ -72,6 +72,14 @@ void declare(CLI::App& app, RunOptions& options) {
   add_path(command, "--video", options.video, "Write an annotated video, .mp4 or .mkv");
 }
 
+void declare(CLI::App& app, ServeOptions& options) {
+  CLI::App* command =
+      add_command(app, "serve", "Watch live cameras unattended, and talk to the plant", options, serve);
+  add_path(command, "PLANT", options.plant, "The plant file: cameras, Modbus, MQTT, HTTP and storage")
+      ->required();
+  command->add_flag("--check", options.check, "Only check the file and all that it names");
+}
+
 ExitCode fail(ExitCode code, const char* message) {
   std::fprintf(stderr, "beltvision: %s\n", message);
   return code;
@@ -91,11 +99,13 @@ ExitCode parse_and_run(int argc, char** argv) {
   CalibrateOptions calibrate_options;
   TrainOptions train_options;
   RunOptions run_options;
+  ServeOptions serve_options;
   Path demo_folder = "demo";
   declare(app, calibrate_options);
   declare(app, train_options);
   declare(app, run_options);
   declare_regression(app);
+  declare(app, serve_options);
   app.add_subcommand("doctor", "Say what is installed, and whether the GPU will be used")->callback(doctor);
   add_path(add_command(app, "demo", "Teach, watch and measure a rendered belt", demo_folder, demo), "DIR",
            demo_folder, "Where to put its files (default: demo)");

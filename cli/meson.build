@@ -11,6 +11,7 @@ command_sources = []
 command_deps = []
 subdir('live')
 subdir('regression')
+subdir('serve')
 subdir('web')
 
 command = executable('beltvision',
@@ -29,6 +30,7 @@ command = executable('beltvision',
   'video_file.cpp',
   command_sources,
   dependencies: [command_deps, pipeline_dep, gst_app, gst_tag, dependency('dl'), dependency('CLI11', include_type: 'system')],
+  override_options: ['optimization=1'],  # it compiles in half the time, and the work is in the libraries
   install: true,
   install_rpath: private_libdir,
   build_rpath: '$ORIGIN/chessboard',

@@ -1,49 +1,46 @@
 #include "cli/live/analysis.hpp"
 
-#include "belt/model.hpp"
+#include <sys/mman.h>
+
+#include "cli/descriptor.hpp"
 #include "elements/meta/metas.hpp"
 
 namespace beltvision::cli {
 namespace {
 
-size_t digest_of(const Config& config, const Path& path) {
-  constexpr size_t kMaxMegabytes = 64;
-  std::string bytes;
-  for (const Path& file : {path, config.model, config.belt.lens ? config.belt.lens->path : Path()}) {
-    if (!file.empty()) bytes += read_bytes(file, "file", kMaxMegabytes);
+// Elements take paths. This one needs no disk, which may be full.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view bytes) : file_(memfd_create("beltvision", MFD_CLOEXEC)) {
+    if (!file_) throw std::system_error(errno, std::generic_category(), "No file can be made in memory");
+    write_bytes(path(), "file in memory", bytes);
   }
-  return std::hash<std::string>()(bytes);
-}
+
+  [[nodiscard]] Path path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+
+ private:
+  Descriptor file_;
+};
 
 }  // namespace
 
-std::shared_ptr<const Recipe> Recipe::load(const Path& path) {
-  if (path.empty()) return std::make_shared<Recipe>();
-  const auto config = std::make_shared<const Config>(load_config(path));
-  Recipe recipe{path, config};
-  try {
-    recipe.rules = AlarmRules::from(config->alarms, config->belt.width_mm);
-    const View view = View::rectified(config->belt, config->belt.image_size);
-    if (!config->model.empty() && !is_liblinear_model(config->model)) {
-      const Model model = load_model(config->model);
-      static_cast<void>(model.scales_for(view));
-      recipe.classes = std::make_shared<const std::vector<std::string>>(model.class_names);
-    }
-    recipe.digest = digest_of(*config, path);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
-  return std::make_shared<Recipe>(std::move(recipe));
-}
-
-Analysis::Analysis(const Path& config, Gpu* gpu, int threads)
+Analysis::Analysis(const Recipe& recipe, Gpu* gpu, int threads)
     : pipeline_(fmt::format("beltvision name=belt backend={} cuda-device-id={} n-threads={} ! "
                             "fakesink sync=false async=false enable-last-sample=false",
                             gpu != nullptr ? "cuda" : "cpu", gpu != nullptr ? gpu->index() : -1, threads)),
       input_(gst_element_get_static_pad(pipeline_.element("belt").get(), "sink")),
       bus_(gst_element_get_bus(pipeline_.get())) {
   if (gpu != nullptr) gpu->share_with(pipeline_.get());
-  pipeline_.set("belt", "config", config);
+  // The elements read all three as they start. The alarm is not theirs to judge.
+  const MemoryFile config("");
+  const MemoryFile lens(recipe.files.lens);
+  const MemoryFile model(recipe.files.model);
+  const Calibration& belt = recipe.config->belt;
+  save_config(config.path(),
+              {{belt.image_size, belt.corners, belt.width_mm, belt.length_mm, belt.length_ratio}});
+  pipeline_.set("belt", "config", config.path());
+  if (!recipe.files.lens.empty()) pipeline_.set("cudawarp", "lens", lens.path());
+  if (!recipe.files.model.empty()) pipeline_.set("belt", "model", model.path());
   pipeline_.set("beltmonitor", "post-messages", "false");
   pipeline_.set("beltmonitor", "no-video-timeout", "0");
   pipeline_.watch("belt", [this](GstBuffer* frame, GstPad* /*pad*/) {

@@ -22,6 +22,11 @@ inline bool rest(const std::stop_token& stop, Clock::duration time) {
   return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
 }
 
+// When something that was due, and is done now, is due again. It keeps the rate, and makes up for nothing.
+inline Clock::time_point next_beat(Clock::time_point due, Clock::time_point now, Clock::duration interval) {
+  return due + interval > now ? due + interval : now + interval;
+}
+
 // The waits between tries. They end short, because a belt is unwatched for as long as one lasts.
 class BackOff {
  public:

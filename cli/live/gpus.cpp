@@ -67,6 +67,9 @@ Gpus::Gpus(const std::string& backend) {
           gpu.detail);
     if (gpu.present) warn("Running on the CPU, because {}.", gpu.detail);
   }
+}
+
+void Gpus::rank_decoders() const {
   choose_decoders(!cards_.empty());
   for (const auto& card : cards_) rank_decoders_of(card->index());
 }

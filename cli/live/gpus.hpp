@@ -29,9 +29,11 @@ class Gpu {
 
 class Gpus {
  public:
-  // Also ranks the decoders. Throws an InputError if the back end is "cuda" and no GPU can be used.
+  // Throws an InputError if the back end is "cuda" and no GPU can be used.
   explicit Gpus(const std::string& backend);
 
+  // Makes GStreamer choose the decoders that suit these cards, or the CPU.
+  void rank_decoders() const;
   // The card of this index or, for -1, the one that the fewest hold. Null on the CPU.
   [[nodiscard]] std::shared_ptr<Gpu> take(int index) const;
 

@@ -5,6 +5,7 @@ namespace {
 
 constexpr size_t kHistorySeconds = 3600, kMostEvents = 100;
 constexpr Duration kNoVideoInterval = 1s;
+constexpr Duration kLongestStep = 90s;
 constexpr Duration kAfterRefusedLogin = 30s;  // cameras lock an account that fails often
 
 Duration period_of(GstCaps* caps) {
@@ -71,7 +72,13 @@ void LiveCamera::reset_trip() {
 
 void LiveCamera::use(std::shared_ptr<const Recipe> recipe) {
   const std::lock_guard lock(mutex_);
-  if (recipe->path != recipe_->path || recipe->digest != recipe_->digest) recipe_ = std::move(recipe);
+  if (recipe->path != recipe_->path || recipe->files != recipe_->files) recipe_ = std::move(recipe);
+}
+
+bool LiveCamera::hangs() const {
+  const Clock::time_point long_ago = Clock::now() - kLongestStep;
+  const bool has_video = status().record->belt.state != BeltState::no_video;
+  return analysing_since_.load() < long_ago || (!has_video && connection_seen_.load() < long_ago);
 }
 
 void LiveCamera::request_stop() {
@@ -95,8 +102,11 @@ void LiveCamera::keep_connecting(const std::stop_token& stop) {
       outputs_.packet, [this] { ++dropped_; }};
   BackOff back_off;
   for (int64_t number = 1;; ++number) {
-    const Connection::Ending ending =
-        Connection(source_, gpu_.get(), number, receiver).play(stop, [this] { return silence_limit() + 1s; });
+    const Connection::Ending ending = Connection(source_, gpu_.get(), number, receiver).play(stop, [this] {
+      connection_seen_ = Clock::now();
+      return silence_limit() + 1s;
+    });
+    connection_seen_ = Clock::now();
     if (stop.stop_requested()) return;
     if (ending.gave_frames) back_off = {};
     if (ending.problem.empty()) continue;
@@ -115,6 +125,7 @@ void LiveCamera::keep_analysing(const std::stop_token& stop) {
   size_t late = 0;
   while (const std::optional<Arrival> frame = frames_.take(stop, late)) {
     dropped_ += static_cast<int64_t>(std::exchange(late, 0));
+    analysing_since_ = Clock::now();
     try {
       if (frame->time >= next_try) {
         analyse(*frame, analysis);
@@ -128,6 +139,7 @@ void LiveCamera::keep_analysing(const std::stop_token& stop) {
       const std::lock_guard lock(mutex_);
       status_.problem = error.what();
     }
+    analysing_since_ = Clock::time_point::max();
     // Also a picture that does not fit its configuration must be seen, to calibrate it again.
     const std::lock_guard lock(mutex_);
     shutter_.offer(*frame, status_.record);
@@ -140,7 +152,7 @@ void LiveCamera::analyse(const Arrival& frame, std::optional<Analysis>& analysis
   if (afresh) continuity_.start_afresh(recipe_->rules, recipe_->classes);
   lock.unlock();
   if (afresh) analysis.reset();
-  if (afresh && analysed_with_->config) analysis.emplace(analysed_with_->path, gpu_.get(), settings_.threads);
+  if (afresh && analysed_with_->config) analysis.emplace(*analysed_with_, gpu_.get(), settings_.threads);
   if (std::exchange(caps_, frame.caps).get() != frame.caps.get()) frame_period_ = period_of(frame.caps.get());
   const bool reconnected = std::exchange(connection_, frame.connection) != frame.connection;
   const std::shared_ptr<const Record> measured = analysis ? analysis->analyse(frame) : nullptr;
@@ -201,8 +213,9 @@ void LiveCamera::note_drift(const Record& record) {
 }
 
 std::shared_ptr<Camera> open_camera(const CameraSettings& settings) {
-  return std::make_shared<LiveCamera>(settings, Recipe::load(settings.config),
-                                      Gpus(settings.backend).take(settings.gpu));
+  const Gpus gpus(settings.backend);
+  gpus.rank_decoders();
+  return std::make_shared<LiveCamera>(settings, Recipe::load(settings.config), gpus.take(settings.gpu));
 }
 
 }  // namespace beltvision::cli

@@ -39,6 +39,8 @@ class LiveCamera final : public Camera {
   // Does nothing if the files are as they were.
   void use(std::shared_ptr<const Recipe> recipe);
   [[nodiscard]] CameraMemory memory() const;
+  // Whether a thread is stuck, as in a driver. Only a restart of the process cures that.
+  [[nodiscard]] bool hangs() const;
   // Several cameras stop sooner if all are asked before the first is waited for.
   void request_stop();
   // From then on there are no more records.
@@ -64,6 +66,7 @@ class LiveCamera final : public Camera {
   Shutter shutter_;
   std::atomic<int64_t> dropped_ = 0;
   std::atomic<Duration> frame_period_{};
+  std::atomic<Clock::time_point> analysing_since_{Clock::time_point::max()}, connection_seen_{Clock::now()};
 
   mutable std::mutex mutex_;  // others hold it only to copy
   std::shared_ptr<const Recipe> recipe_;

@@ -4,6 +4,7 @@ command_sources += files(
   'continuity.cpp',
   'gpus.cpp',
   'live_camera.cpp',
+  'recipe.cpp',
   'shutter.cpp',
   'source.cpp',
 )

@@ -1,0 +1,91 @@
+#include "cli/serve/archive.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+namespace beltvision::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_ours(const Path& file) {
+  return g_regex_match_simple(R"(^\d{8}T\d{6}\.\d{3}Z[a-z-]*\.(jsonl|mp4|mkv)(\.\d+\.part)?$)",
+                              file.filename().c_str(), G_REGEX_RAW, {}) != FALSE;
+}
+
+// A power cut can end a log within a line.
+void cut_to_whole_lines(const Path& log) {
+  std::ifstream file(log, std::ios::binary);
+  auto size = static_cast<std::streamoff>(fs::file_size(log));
+  const auto whole = size;
+  while (size > 0 && file.seekg(size - 1) && file.peek() != '\n') --size;
+  if (file && size != whole) fs::resize_file(log, size);
+}
+
+}  // namespace
+
+Archive::Archive(const StorageSettings& settings) : folder_(settings.folder) {
+  change(settings);
+  fs::create_directories(folder_ / "cameras");
+  std::vector<std::pair<fs::file_time_type, Path>> found;
+  for (const auto& entry : fs::recursive_directory_iterator(folder_ / "cameras")) {
+    if (entry.is_regular_file() && is_ours(entry.path()))
+      found.emplace_back(entry.last_write_time(), entry.path());
+  }
+  std::ranges::sort(found);
+  for (const auto& [time, file] : found) {
+    if (file.extension() == ".jsonl") cut_to_whole_lines(file);
+    if (file.extension() == ".part") fs::remove(file);
+    settle(file);
+  }
+}
+
+void Archive::change(const StorageSettings& settings) {
+  before_ = settings.before;
+  after_ = settings.after;
+  record_interval_ = settings.record_interval;
+  quota_ = settings.quota_bytes;
+}
+
+Path Archive::folder_of(const std::string& camera) const { return folder_ / "cameras" / path_name(camera); }
+
+void Archive::note(const Path& file, uint64_t bytes) {
+  if (const auto entry = entries_.extract(file)) {
+    used_ -= entry.mapped().bytes;
+    oldest_first_.erase(entry.mapped().place);
+  }
+  if (bytes == 0) return;
+  used_ += bytes;
+  entries_.emplace(file, Entry{bytes, oldest_first_.insert(oldest_first_.end(), file)});
+}
+
+void Archive::reserve(const Path& file, uint64_t bytes) {
+  if (bytes > quota_) {
+    throw InputError(
+        "{} needs {:.1f} MB, which is more than the quota. Raise quota_mb, or shorten the clips.",
+        file.string(), static_cast<double>(bytes) / 1e6);
+  }
+  const std::lock_guard lock(mutex_);
+  note(file, bytes);
+  while (used_ > quota_) {
+    const Path oldest = oldest_first_.front();
+    note(oldest, 0);
+    fs::remove(oldest);
+  }
+}
+
+void Archive::settle(const Path& file) {
+  std::error_code missing;
+  const uint64_t bytes = fs::file_size(file, missing);
+  const std::lock_guard lock(mutex_);
+  note(file, missing ? 0 : bytes);
+}
+
+std::string time_stamp(int64_t utc_ns) {
+  const std::unique_ptr<GDateTime, void (*)(GDateTime*)> time(
+      g_date_time_new_from_unix_utc(utc_ns / std::nano::den), g_date_time_unref);
+  return fmt::format("{}.{:03}Z", take_text(g_date_time_format(time.get(), "%Y%m%dT%H%M%S")),
+                     utc_ns / std::micro::den % 1000);
+}
+
+}  // namespace beltvision::cli

@@ -1,0 +1,93 @@
+// beltvision serve: signals, the watchdog and the log. No other thread prints, so a log that blocks stalls no
+// video.
+#include "belt/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/serve/service.hpp"
+#include "cli/signal.hpp"
+
+namespace beltvision::cli {
+namespace {
+
+constexpr Duration kTick = 100ms;
+
+void say(const std::string& text) { std::fputs(("beltvision: " + text + '\n').c_str(), stderr); }
+
+// Says what has changed. A fault that lasts, or takes turns with another, is told once a minute at most.
+class Journal {
+ public:
+  void follow(const ServiceStatus& status) {
+    for (const Fleet::Member& member : *status.members) follow_alarm(*member.station);
+    for (const auto& [part, problem] : findings(status)) {
+      Told& told = parts_[part];
+      const bool same_trouble =
+          !problem.empty() && !told.problem.empty() && !problem.starts_with(told.problem);
+      if (problem == told.problem || (same_trouble && told.tellings > 2 && Clock::now() < told.time + 1min))
+        continue;
+      say(fmt::format("{}: {}", part, problem.empty() ? "ok" : problem));
+      told = {problem, Clock::now(), problem.empty() ? 0 : told.tellings + 1};
+    }
+  }
+
+ private:
+  struct Told {
+    std::string problem;
+    Clock::time_point time;
+    int tellings = 0;
+  };
+
+  void follow_alarm(const Station& station) {
+    const Alarm alarm = station.camera()->status().record->alarm.value_or(Alarm{AlarmLevel::blind});
+    if (std::exchange(alarms_.try_emplace(station.name(), Alarm{AlarmLevel::blind}).first->second, alarm) ==
+        alarm)
+      return;
+    say(fmt::format("camera {}: alarm {}{}{}", station.name(), name_of(alarm.level),
+                    alarm.side ? fmt::format(", {}", name_of(*alarm.side)) : "",
+                    alarm.latched ? ", latched" : ""));
+  }
+
+  std::map<std::string, Told> parts_;
+  std::map<std::string, Alarm> alarms_;
+};
+
+void check(const Path& file, const Plant& plant) {
+  const Gpus gpus(plant.backend);
+  for (const PlantCamera& camera : plant.cameras) static_cast<void>(gpus.take(camera.settings.gpu));
+  fmt::print("{} is valid. Its files go to {}.\n", file.string(), plant.storage.folder.string());
+  for (const PlantCamera& camera : plant.cameras) {
+    fmt::print("camera {}: {}", camera.settings.name, Source(camera.settings).name());
+    if (plant.modbus) fmt::print(", Modbus registers from {}", camera.modbus_address);
+    if (camera.recipe->classes) fmt::print(", counts {}", listed(*camera.recipe->classes));
+    fmt::print("\n");
+  }
+}
+
+}  // namespace
+
+void serve(const ServeOptions& options) {
+  Signal hang_up(SIGHUP);
+  const Plant plant = load_plant(options.plant);
+  if (options.check) return check(options.plant, plant);
+  Interrupt interrupt;
+  Service service(plant);
+  say(fmt::format("watching {} camera{}{}", plant.cameras.size(), plant.cameras.size() == 1 ? "" : "s",
+                  plant.http ? "; the page is at " + service.page_address() : ""));
+  tell_systemd("READY=1");
+
+  Journal journal;
+  for (int64_t tick = 0; !interrupt.has_just_come(); ++tick, std::this_thread::sleep_for(kTick)) {
+    if (hang_up.has_just_come()) {
+      tell_systemd("RELOADING=1");
+      const std::string refusal = service.reload(options.plant);
+      say(refusal.empty() ? "reloaded " + options.plant.string()
+                          : "not reloaded, and going on as before: " + refusal);
+      tell_systemd("READY=1");
+    }
+    const ServiceStatus status = service.status();
+    journal.follow(status);
+    const auto hangs = [](const Fleet::Member& member) { return member.station->camera()->hangs(); };
+    if (tick % 10 == 0 && std::ranges::none_of(*status.members, hangs)) tell_systemd("WATCHDOG=1");
+  }
+  tell_systemd("STOPPING=1");
+}
+
+}  // namespace beltvision::cli

@@ -1,0 +1,51 @@
+// All that runs for a plant file.
+#pragma once
+
+#include "cli/serve/keeper.hpp"
+#include "cli/serve/metrics.hpp"
+#include "cli/serve/outputs.hpp"
+
+namespace beltvision::cli {
+
+class Service {
+ public:
+  // Throws an InputError if the storage is in use or cannot be written, or an address cannot be listened on.
+  explicit Service(const Plant& plant);
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+  // Finishes the files.
+  ~Service();
+
+  // Changes only what differs, so other cameras lose no frame. If the file is bad, all stays as it was, and
+  // the reason is returned.
+  std::string reload(const Path& plant_file);
+
+  // For any thread.
+  [[nodiscard]] ServiceStatus status() const;
+  // Empty without [http].
+  [[nodiscard]] std::string page_address() const { return site_ ? site_->address() : ""; }
+
+ private:
+  using Stores = std::map<std::string, std::shared_ptr<CameraStore>>;
+
+  void apply(const Plant& next);
+  [[nodiscard]] Stores open_stores(const Plant& next) const;
+  void listen(const Plant& next);
+  void connect_mqtt(const Plant& next);
+  void change_cameras(const Plant& next, const Stores& stores);
+  [[nodiscard]] SiteContent site_content() const;
+
+  Plant plant_;  // what runs
+  Descriptor lock_;
+  Archive archive_;
+  std::optional<Gpus> gpus_;
+  std::unique_ptr<Outboxes> outboxes_;
+  Fleet fleet_;
+  Keeper keeper_{fleet_};
+  Trouble reload_trouble_;
+  mutable std::mutex mqtt_mutex_;
+  std::unique_ptr<Output> mqtt_, modbus_;
+  std::unique_ptr<Site> site_;
+};
+
+}  // namespace beltvision::cli
