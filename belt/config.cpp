@@ -12,10 +12,13 @@ constexpr double kMinSidePixels = 16, kMaxCoordinate = 1e5, kMaxRatio = 50;
 
 constexpr std::array kSides{"left", "right"};
 
+const std::initializer_list<std::string_view> kAlarmKeys{
+    "warning_percent", "warning_mm", "trip_percent", "trip_mm",       "dead_band_percent",
+    "dead_band_mm",    "on_delay_s", "off_delay_s",  "blind_delay_s", "still_delay_s",
+    "latch",           "left",       "right"};
+
 AlarmSettings parse_alarms(const toml::table& table) {
-  const Section section(
-      table, {"warning_percent", "warning_mm", "trip_percent", "trip_mm", "dead_band_percent", "dead_band_mm",
-              "on_delay_s", "off_delay_s", "blind_delay_s", "still_delay_s", "latch", "left", "right"});
+  const Section section(table, kAlarmKeys);
   const auto levels = [](const Section& from) {
     return AlarmSettings::Levels{from.distance("warning"), from.distance("trip")};
   };
@@ -72,10 +75,23 @@ std::string alarms_text(const AlarmSettings& alarms) {
   return text;
 }
 
+// It is easy to take the # off an alarm's line, and to leave it on [alarms].
+void refuse_stray_alarms(const toml::table& file) {
+  for (const char* section : {"belt", "items"}) {
+    for (const std::string_view key : kAlarmKeys) {
+      if (const toml::node* stray = file[section][key].node()) {
+        throw InputError("line {}: \"{}\" belongs to the alarms. Put the line [alarms] above it.",
+                         stray->source().begin.line, key);
+      }
+    }
+  }
+}
+
 Config parse(const toml::table& file, const Path& folder) {
   const Section top = Section::top(file, kVersion, {"version", "belt", "items", "alarms"});
   if (top.table("belt") == nullptr)
     throw InputError("it has no [belt] section. Make one with \"beltvision calibrate\".");
+  refuse_stray_alarms(file);
 
   Config config;
   const Section belt(*top.table("belt"),

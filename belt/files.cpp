@@ -3,6 +3,7 @@
 #include <iconv.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -11,17 +12,23 @@
 namespace beltvision {
 namespace {
 
-std::string from_utf16(std::string bytes, const Path& path) {
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
-  std::string text(bytes.size() * 2, '\0');
+// UTF-8 is converted to itself, which checks it.
+std::string to_utf8(std::string bytes, const Path& path) {
+  const bool wide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", wide ? "UTF-16" : "UTF-8"),
+                                                          iconv_close);
+  std::string text(bytes.size() * (wide ? 2 : 1), '\0');
   char* from = bytes.data();
   char* to = text.data();
   size_t left = bytes.size();
   size_t room = text.size();
-  if (iconv(converter.get(), &from, &left, &to, &room) != 0) {
-    throw InputError("{} is not readable text. Save it as UTF-8.", path.string());
-  }
+  const bool whole = iconv(converter.get(), &from, &left, &to, &room) == 0;
   text.resize(text.size() - room);
+  const auto end = std::ranges::find(text, '\0');
+  if (!whole || end != text.end()) {
+    throw InputError("{}: line {} is not UTF-8 text. Check that it is the right file, and save it as UTF-8.",
+                     path.string(), std::count(text.begin(), end, '\n') + 1);
+  }
   return text;
 }
 
@@ -41,25 +48,36 @@ FileError FileError::writing(const Path& path, std::string_view what, int code) 
 }
 
 std::string read_bytes(const Path& path, std::string_view what, size_t max_megabytes) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  // Opening a pipe waits for a writer, and a device may never end.
+  if (const fs::file_status status = fs::status(path, ignored);
+      fs::exists(status) && !fs::is_regular_file(status)) {
+    throw InputError("The {} {} is a {}. Give the name of an ordinary file.", what, path.string(),
+                     fs::is_directory(status) ? "folder" : "pipe or a device");
+  }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw FileError::reading(path, what, errno);
+  const auto check = [&](uintmax_t size) {
+    if (size <= max_megabytes << 20) return;
+    throw InputError("{} is larger than {} MB, the limit for a {}. Check that it is the right file.",
+                     path.string(), max_megabytes, what);
+  };
+  const uintmax_t stated = fs::file_size(path);
+  check(stated);
   std::string bytes;
+  bytes.reserve(stated);
   std::array<char, 65536> block{};
-  while (file) {
+  while (file) {  // it may grow, or not know its size
     file.read(block.data(), block.size());
-    bytes.append(block.data(), file.gcount());
-    if (bytes.size() > max_megabytes << 20) {
-      throw InputError("{} is larger than {} MB, the limit for a {}. Check that it is the right file.",
-                       path.string(), max_megabytes, what);
-    }
+    check(bytes.append(block.data(), file.gcount()).size());
   }
   if (file.bad()) throw FileError::reading(path, what, errno);
   return bytes;
 }
 
 std::string read_text(const Path& path, std::string_view what, size_t max_megabytes) {
-  std::string text = read_bytes(path, what, max_megabytes);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text, path);
+  std::string text = to_utf8(read_bytes(path, what, max_megabytes), path);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   std::string lines;
   for (size_t i = 0; i < text.size(); ++i) {

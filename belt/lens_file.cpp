@@ -7,43 +7,81 @@
 #include <map>
 #include <pugixml.hpp>
 
-#include "belt/text.hpp"
+#include "belt/typed_text.hpp"
 #include "belt/view.hpp"
 
 namespace beltvision {
 namespace {
 
 constexpr size_t kMaxWords = 64;  // no entry that matters has more
+// yaml-cpp takes about a kilobyte for each value.
+constexpr std::ptrdiff_t kMaxMarks = 200000;
 
-// The words of each top-level key, under its name in lower case without "_" and "-".
-using Entries = std::map<std::string, std::vector<std::string>>;
+// Keys in lower case, without "_" and "-". The first of each list that a file has is used.
+using Keys = std::span<const std::string_view>;
+using namespace std::string_view_literals;
+constexpr std::array kMatrixKeys{"cameramatrix"sv, "intrinsicmatrix"sv, "k"sv, "mtx"sv, "m"sv};
+constexpr std::array kCoefficientKeys{
+    "distortioncoefficients"sv, "distcoeffs"sv, "distcoeff"sv, "distortion"sv, "dist"sv, "d"sv};
+constexpr std::array kModelKeys{"distortionmodel"sv, "fisheyemodel"sv, "fisheye"sv, "model"sv};
+constexpr std::array kSizeKeys{"imagesize"sv, "resolution"sv, "imagewidth"sv, "width"sv};
+constexpr std::array kHeightKeys{"imageheight"sv, "height"sv};
 
-void add(Entries& entries, const std::string& key, std::vector<std::string>&& words) {
+// The words of each top-level key that matters.
+using Entries = std::map<std::string_view, std::vector<std::string>>;
+
+// Where the key's words go, or null if it does not matter.
+std::vector<std::string>* new_entry(Entries& entries, const std::string& key) {
   std::string name = lower_case(key);
-  std::erase_if(name, [](char c) { return c == '_' || c == '-'; });
-  entries.try_emplace(name, std::move(words));
+  std::erase_if(name, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  for (const Keys keys :
+       std::initializer_list<Keys>{kMatrixKeys, kCoefficientKeys, kModelKeys, kSizeKeys, kHeightKeys}) {
+    const auto known = std::ranges::find(keys, name);
+    if (known == keys.end()) continue;
+    if (entries.contains(*known)) throw InputError("it gives \"{}\" twice. Keep one.", excerpt(key));
+    return &entries[*known];
+  }
+  return nullptr;
 }
 
+// Whatever is not a value still takes a place, so the numbers after it do not move up, and aliases cannot
+// multiply the work.
 void collect(const YAML::Node& node, int levels, std::vector<std::string>& words) {
-  if (node.IsScalar()) words.push_back(node.Scalar());
-  if (levels == 0) return;
-  if (node.IsMap() && node["data"]) collect(node["data"], levels - 1, words);
-  for (size_t i = 0; node.IsSequence() && i < std::min(node.size(), kMaxWords) && words.size() <= kMaxWords;
-       ++i)
-    collect(node[i], levels - 1, words);
+  if (levels > 0 && node.IsMap() && node["data"]) {
+    collect(node["data"], levels - 1, words);
+  } else if (levels > 0 && node.IsSequence() && node.size() > 0) {
+    for (size_t i = 0; i < node.size() && words.size() <= kMaxWords; ++i) collect(node[i], levels - 1, words);
+  } else {
+    words.push_back(node.IsScalar() ? node.Scalar() : "null");
+  }
 }
 
-Entries from_yaml(std::string text) {
-  if (const size_t at = text.find("%YAML"); at != std::string::npos)
-    text[at] = '#';  // OpenCV's is not valid YAML
-  std::replace(text.begin(), text.end(), '\t', ' ');
+// OpenCV writes a first line that is not valid YAML, and allows remarks in JSON.
+std::string as_valid_yaml(const std::string& text) {
+  std::istringstream lines(text);
+  std::string yaml;
+  for (std::string line; std::getline(lines, line); yaml += '\n') {
+    const std::string_view start =
+        std::string_view(line).substr(std::min(line.find_first_not_of(' '), line.size()));
+    if (!start.starts_with("%YAML") && !start.starts_with("//")) yaml += line;
+  }
+  return yaml;
+}
+
+Entries from_yaml(const std::string& text) {
+  if (std::ranges::count_if(text, [](char c) { return ",:?-[{"sv.find(c) != std::string_view::npos; }) >
+      kMaxMarks) {
+    throw InputError(
+        "it has more than {} commas, colons, dashes and brackets. Save the calibration without the boards' "
+        "points.",
+        kMaxMarks);
+  }
   Entries entries;
-  const YAML::Node file = YAML::Load(text);
+  const YAML::Node file = YAML::Load(as_valid_yaml(text));
   if (!file.IsMap()) return entries;
   for (const auto& entry : file) {
-    std::vector<std::string> words;
-    collect(entry.second, 3, words);
-    add(entries, entry.first.Scalar(), std::move(words));
+    if (entry.second.IsNull()) continue;
+    if (auto* words = new_entry(entries, entry.first.Scalar())) collect(entry.second, 4, *words);
   }
   return entries;
 }
@@ -55,19 +93,21 @@ Entries from_xml(const std::string& text) {
   Entries entries;
   for (const pugi::xml_node& entry : file.document_element().children()) {
     const pugi::xml_node data = entry.child("data");
-    add(entries, entry.name(), split((data.empty() ? entry : data).text().get(), " \t\n\""));
+    if (auto* words = new_entry(entries, entry.name()))
+      *words = split((data.empty() ? entry : data).text().get(), " \n\"");
   }
   return entries;
 }
 
-std::vector<double> numbers_of(const Entries& entries, std::initializer_list<const char*> names) {
+std::vector<double> numbers_of(const Entries& entries, Keys names) {
   std::vector<double> numbers;
-  for (const char* name : names) {
+  for (const std::string_view name : names) {
     if (!entries.contains(name)) continue;
     for (const std::string& word : entries.at(name)) {
       const auto number = to_number(word);
       if (!number)
-        throw InputError("\"{:.40}\" is not a finite number. Correct it, with a point for decimals.", word);
+        throw InputError("\"{}\" is not a finite number. Correct it, with a point for decimals.",
+                         excerpt(word));
       numbers.push_back(*number);
     }
     break;
@@ -86,12 +126,13 @@ LensModel model_of(const Entries& entries, size_t coefficients) {
                                                {"radtan", LensModel::pinhole},
                                                {"0", LensModel::pinhole},
                                                {"false", LensModel::pinhole}};
-  for (const char* key : {"distortionmodel", "fisheyemodel", "fisheye", "model"}) {
+  for (const std::string_view key : kModelKeys) {
     if (!entries.contains(key) || entries.at(key).empty()) continue;
     const std::string name = lower_case(entries.at(key).front());
     if (known.contains(name)) return known.at(name);
-    if (std::string_view(key) != "model")
-      throw InputError("the distortion model \"{:.40}\" is unknown. Calibrate a pinhole or a fisheye.", name);
+    if (key != "model")
+      throw InputError("the distortion model \"{}\" is unknown. Calibrate a pinhole or a fisheye.",
+                       excerpt(name));
   }
   if (coefficients == 4) {
     throw InputError(
@@ -102,9 +143,8 @@ LensModel model_of(const Entries& entries, size_t coefficients) {
 }
 
 std::optional<Size> size_in(const Entries& entries) {
-  std::vector<double> sides = numbers_of(entries, {"imagesize", "resolution", "imagewidth", "width"});
-  if (sides.size() == 1)
-    std::ranges::copy(numbers_of(entries, {"imageheight", "height"}), std::back_inserter(sides));
+  std::vector<double> sides = numbers_of(entries, kSizeKeys);
+  if (sides.size() == 1) std::ranges::copy(numbers_of(entries, kHeightKeys), std::back_inserter(sides));
   if (sides.empty()) return std::nullopt;
   if (sides.size() != 2 || !std::ranges::all_of(sides, [](double side) { return side >= 1 && side <= 1e5; }))
     throw InputError("its picture size is impossible. Give image_width and image_height in pixels.");
@@ -126,15 +166,13 @@ Lens LensFile::for_picture(Size size) const {
 }
 
 LensFile load_lens(const Path& path) {
-  const std::string text = read_text(path, "lens file", 4);
+  const std::string text = with_plain_spaces(read_text(path, "lens file", 4));
   try {
-    const size_t start = text.find_first_not_of(" \t\n");
+    const size_t start = text.find_first_not_of(" \n");
     const Entries entries =
         start != std::string::npos && text[start] == '<' ? from_xml(text.substr(start)) : from_yaml(text);
-    const std::vector<double> matrix =
-        numbers_of(entries, {"cameramatrix", "intrinsicmatrix", "k", "mtx", "m"});
-    const std::vector<double> coefficients =
-        numbers_of(entries, {"distortioncoefficients", "distcoeffs", "distcoeff", "distortion", "dist", "d"});
+    const std::vector<double> matrix = numbers_of(entries, kMatrixKeys);
+    const std::vector<double> coefficients = numbers_of(entries, kCoefficientKeys);
     if (matrix.size() != 9 || coefficients.empty()) {
       throw InputError(
           "it needs a camera_matrix of 9 numbers, and distortion_coefficients. Save them with OpenCV, as "
@@ -144,8 +182,9 @@ LensFile load_lens(const Path& path) {
             Lens(Homography::from_numbers(matrix), coefficients, model_of(entries, coefficients.size())),
             size_in(entries)};
   } catch (const YAML::Exception& error) {
-    throw InputError("{}: line {} is not valid YAML or JSON: {}. Save the calibration again.", path.string(),
-                     error.mark.line + 1, error.msg);
+    throw InputError(
+        "{}: line {} is not valid YAML or JSON: {}. It reads: {}. Correct it, or save the calibration again.",
+        path.string(), error.mark.line + 1, excerpt(error.msg), line_of(text, error.mark.line + 1));
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

@@ -15,7 +15,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kMagic = "beltvision-model ";
-constexpr int kVersion = 1;
+constexpr int kVersion = 1, kMaxHeaderDepth = 8;
 constexpr size_t kChecksumBytes = 4, kMaxMegabytes = 32, kMaxHeaderBytes = 65536;
 
 // What the weights mean.
@@ -49,7 +49,10 @@ std::optional<double> optional_width(const Json& value) {
 Model parse(std::string_view body) {
   const size_t header_bytes = body.find('\n');
   require(header_bytes < kMaxHeaderBytes, "its header is missing or too long");
-  const Json header = Json::parse(body.substr(0, header_bytes));
+  const Json header = Json::parse(body.substr(0, header_bytes), [](int depth, auto&&...) {
+    require(depth <= kMaxHeaderDepth, "its header is nested too deeply");  // copying it would recurse
+    return true;
+  });
   require(header.at("layout") == layout(), "its templates have an unknown layout");
 
   Model model;
@@ -73,7 +76,10 @@ Model parse(std::string_view body) {
                           single(entry.at("size").at(1), 1e-3),
                           entry.at("oriented").get<bool>()};
     for (size_t i = 0; i < rule.bias.size(); ++i) rule.bias[i] = single(entry.at("bias").at(i), -1e4);
-    model.class_names.push_back(entry.at("name").get<std::string>());
+    const auto name = entry.at("name").get<std::string>();
+    require(!name.empty() && std::ranges::count(model.class_names, name) == 0,
+            "a class has no name of its own");
+    model.class_names.push_back(name);
     model.templates.classes.push_back(rule);
   }
   const size_t classes = model.class_names.size();
@@ -124,6 +130,7 @@ std::vector<double> Model::scales_for(const View& view, const std::vector<double
 }
 
 bool is_liblinear_model(const Path& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
   std::string start(64, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
   std::erase(start, '\0');  // it may be UTF-16

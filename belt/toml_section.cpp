@@ -1,23 +1,16 @@
 #include "belt/toml_section.hpp"
 
 #include <regex>
-#include <sstream>
 
 #include "belt/spelling.hpp"
+#include "belt/typed_text.hpp"
 
 namespace beltvision {
 namespace {
 
 // toml++ limits the nesting of brackets, but recurses without limit into a key like a.b.c.
 constexpr std::ptrdiff_t kMaxDots = 10000;
-constexpr size_t kQuotedBytes = 80;
-
-std::string line_of(const std::string& text, size_t number) {
-  std::istringstream lines(text);
-  std::string line;
-  for (size_t i = 0; i < number; ++i) std::getline(lines, line);
-  return excerpt(line, kQuotedBytes);
-}
+constexpr size_t kDescriptionBytes = 160;
 
 // For the ways in which people who do not know TOML write a line.
 std::string_view cure_for(const std::string& line, std::string_view otherwise) {
@@ -30,6 +23,7 @@ std::string_view cure_for(const std::string& line, std::string_view otherwise) {
         {R"(= *(?!(true|false)\b)[a-zA-Z/.])",
          "Put text in quotes. A switch is true or false, in lower case."},
         {R"(^ *\w+ *:)", "Write key = value."},
+        {"^ *```", "Delete that line."},
         {R"(^ *(;|//))", "Start a remark with #."}}) {
     if (std::regex_search(line, std::regex(pattern))) return cure;
   }
@@ -55,7 +49,7 @@ toml::table parse_toml(const std::string& text, std::string_view cure) {
     const size_t number = error.source().begin.line;
     const std::string line = line_of(text, number);
     throw InputError("line {} is not valid TOML: {}. It reads: {}. {}", number,
-                     excerpt(error.description(), 2 * kQuotedBytes), line, cure_for(line, cure));
+                     excerpt(error.description(), kDescriptionBytes), line, cure_for(line, cure));
   }
 }
 

@@ -1,6 +1,7 @@
 // LIBLINEAR's own reader changes the process's locale and prints its errors, which a plugin must not do.
 #include "kernels/cohog/liblinear.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "kernels/core/error.hpp"
@@ -64,6 +65,8 @@ Header read_header(Words& words) {
                        key);
     }
   }
+  if (header.features < 1 || header.features != std::floor(header.features))
+    throw InputError("its nr_feature is missing, or is no count. Save the model again with LIBLINEAR.");
   return header;
 }
 
@@ -81,6 +84,9 @@ LinearModel parse_liblinear(std::string_view text) {
   model.bias = (header.bias >= 0 ? header.bias * weight() : 0) - header.rho;
   if (!words.empty())
     throw InputError("it has more weights than its nr_feature says. Save the model again with LIBLINEAR.");
+  const auto finite = [](double value) { return std::isfinite(value); };
+  if (!finite(model.bias) || !std::ranges::all_of(model.weights, finite))
+    throw InputError("its weights are too large to add. Train it again.");
   return model;
 }
 

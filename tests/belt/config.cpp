@@ -94,6 +94,9 @@ TEST(Configuration, NamesWhatIsWrong) {
            {kBelt + "lens = \u201clens.yaml\u201d", "straight quotes"},
            {kBelt + R"(lens = "C:\lenses\a.yaml")", "with /"},
            {kBelt + "lens = lens.yaml", "text in quotes"},
+           {kBelt + "# F\xf6rderband", "line 5 is not UTF-8"},
+           {std::string("v\0e\0r\0", 6), "line 1 is not UTF-8"},
+           {kBelt + "warning_percent = 5", "Put the line [alarms] above it"},
            {kBelt + "length_mm = 880", "needs the width"},
            {kBelt + "width_mm = 1200\nlength_mm = 0.88", "Check the units"},
            {kBelt + "[alarms]\ntrip_mm = 9\ntrip_percent = 9", "left out if \"trip_percent\" is given"},
@@ -112,7 +115,8 @@ TEST(Configuration, NamesWhatIsWrong) {
        }) {
     EXPECT_REFUSAL(parse(text), InputError, complaint);
   }
-  EXPECT_REFUSAL(load_config("/dev/zero"), InputError, "larger than 1 MB");
+  EXPECT_REFUSAL(load_config("/dev/zero"), InputError, "is a pipe or a device");
+  EXPECT_REFUSAL(parse(std::string((1 << 20) + 1, ' ')), InputError, "larger than 1 MB");
 }
 
 TEST(Configuration, SuggestsTheKeyThatWasMeant) {

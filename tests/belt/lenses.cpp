@@ -48,9 +48,10 @@ LensFile lens_from(const std::string& text) { return load_lens(Scratch().write("
 TEST(LensFiles, EveryFormGivesTheSameLens) {
   std::string windows = "\xef\xbb\xbf";
   for (const char c : std::string(kOpenCvYaml)) windows += c == '\n' ? "\r\n" : std::string(1, c);
-  for (const std::string& text :
-       std::vector<std::string>{kOpenCvYaml, windows, kOpenCvXml, kOpenCvJson,
-                                ros_file("distortion_model: plumb_bob", "-0.2, 0, 0, 0")}) {
+  for (const std::string& text : std::vector<std::string>{
+           kOpenCvYaml, windows, kOpenCvXml, kOpenCvJson, std::string("// a remark\n") + kOpenCvJson,
+           ros_file("distortion_model:\u00a0plumb_bob", "-0.2,\u00a00, 0, 0"),
+           ros_file("distortion_model: plumb_bob", "-0.2, 0, 0, 0")}) {
     const LensFile file = lens_from(text);
     EXPECT_EQ(file.image_size, (Size{640, 480}));
     EXPECT_NEAR(file.lens.distort({570, 240}).x, 320 + 250 * (1 - 0.2 * 0.25), 1e-9) << text;
@@ -67,6 +68,9 @@ TEST(LensFiles, FaultsAreNamed) {
            {"<a><b></a>", "not valid XML"},
            {std::string(100000, '['), "not valid YAML"},
            {ros_file("", "0, 0, 0, 0"), "fisheye's or a pinhole's"},
+           {ros_file("model: pinhole", "-0.2, null, 0, 0, 0.1"), "\"null\" is not a finite number"},
+           {ros_file("Image-Width: 1280", "0, 0, 0, 0, 0"), "\"Image-Width\" twice"},
+           {"```yaml\nK: 1", "It reads: ```yaml"},
            {ros_file("", "0, 0, 0"), "3 distortion coefficients"},
            {ros_file("", ".Nan, 0, 0, 0, 0"), "not a finite number"},
            {ros_file("distortion_model: omni", "0, 0, 0, 0, 0"), "unknown"},
