@@ -1,5 +1,7 @@
+#include <functional>
 #include <vector>
 
+#include "belt/text.hpp"
 #include "cli/commands.hpp"
 #include "elements/base/ref.hpp"
 #include "kernels/build_config.hpp"
@@ -12,13 +14,9 @@ void report(std::string_view topic, const std::string& finding) { fmt::print("{:
 
 bool installed(const char* element) { return static_cast<bool>(Ref(gst_element_factory_find(element))); }
 
-void report_elements(std::string_view topic, const std::vector<const char*>& choices,
-                     std::string_view package) {
-  std::string found;
-  for (const char* name : choices) {
-    if (installed(name)) found += fmt::format("{}{}", found.empty() ? "" : ", ", name);
-  }
-  report(topic, found.empty() ? fmt::format("missing: install {}", package) : found);
+void report_elements(std::string_view topic, std::vector<const char*> choices, std::string_view package) {
+  std::erase_if(choices, std::not_fn(installed));
+  report(topic, choices.empty() ? fmt::format("missing: install {}", package) : listed(choices));
 }
 
 // Opens the card, since a driver can list one that is full or reserved.

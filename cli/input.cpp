@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "belt/text.hpp"
-#include "cli/jpeg.hpp"
 #include "cli/warning.hpp"
 #include "elements/base/messages.hpp"
 #include "elements/base/origin.hpp"
@@ -17,25 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMaxStillMegabytes = 256;
 constexpr int kStillsPerSecond = 2;  // in an annotated video
 
 std::string uri_of(const Path& path) {
   return take_text(g_filename_to_uri(fs::absolute(path).c_str(), nullptr, nullptr));
-}
-
-std::vector<Path> stills_in(const Path& folder) {
-  std::vector<Path> stills;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    if (entry.is_regular_file() && is_still(entry.path())) stills.push_back(entry.path());
-  }
-  std::sort(stills.begin(), stills.end());
-  return stills;
-}
-
-void set_rank(const char* name, guint rank) {
-  if (const Ref feature{gst_registry_lookup_feature(gst_registry_get(), name)})
-    gst_plugin_feature_set_rank(feature.get(), rank);
 }
 
 std::string without_full_stop(std::string text) {
@@ -45,57 +28,47 @@ std::string without_full_stop(std::string text) {
 
 }  // namespace
 
-bool is_still(const Path& path) {
-  constexpr std::array kExtensions{".jpg", ".jpeg", ".png"};
-  return !path.filename().string().starts_with('.') &&
-         std::find(kExtensions.begin(), kExtensions.end(), lower_case(path.extension())) != kExtensions.end();
-}
-
-void choose_decoders(bool use_gpu) {
-  constexpr guint kFirst = GST_RANK_PRIMARY + 10;
-  if (use_gpu) {
-    for (const char* name : {"nvh264dec", "nvh265dec", "nvvp9dec", "nvav1dec"}) set_rank(name, kFirst);
-  } else {
-    GList* features = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "nvcodec");
-    for (GList* item = features; item != nullptr; item = item->next)
-      gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(item->data), GST_RANK_NONE);
-    gst_plugin_feature_list_free(features);
-  }
-  set_rank("jpegdec", kFirst);
-  // NVDEC looks for a display that nothing here uses, and libwayland complains on a server.
-  g_setenv("GST_GL_WINDOW", "dummy", FALSE);
-}
-
 Input::Input(const std::string& name) : name_(name) {
   std::error_code ignored;
-  const fs::file_status status = fs::status(name, ignored);
-  if (!fs::exists(status) && name.find("://") != std::string::npos) {
+  Path path = name;
+  if (!fs::exists(path, ignored) && name.find("://") != std::string::npos) {
     uri_ = name;
     name_ = public_name(name);
-    return;
+    path = take_text(g_filename_from_uri(name.c_str(), nullptr, nullptr));
+    if (path.empty()) return;
   }
-  if (access(name.c_str(), R_OK) != 0) throw FileError::reading(name, "input", errno);
+  if (access(path.c_str(), R_OK) != 0) throw FileError::reading(path, "input", errno);
+  const fs::file_status status = fs::status(path);
   if (fs::is_directory(status)) {
-    stills_ = stills_in(name);
-    if (stills_.empty() && fs::is_directory(Path(name) / "images"))
-      stills_ = stills_in(Path(name) / "images");
-    if (stills_.empty())
-      throw InputError("The folder {} holds no pictures. Give one with JPEG or PNG files, or a video file.",
-                       name);
+    list_folder(path);
   } else if (fs::is_character_file(status)) {
-    uri_ = "v4l2://" + fs::absolute(name).string();
-  } else if (is_still(name) && fs::is_regular_file(status)) {
-    stills_ = {name};
+    uri_ = "v4l2://" + fs::absolute(path).string();
+  } else if (is_still(path) && fs::is_regular_file(status)) {
+    stills_ = {path};
   } else {
-    uri_ = uri_of(name);
+    uri_ = uri_of(path);
+    if (fs::is_regular_file(status)) container_ = inspect_container(path);
+    turn_ = container_.turn;
   }
+}
+
+void Input::list_folder(const Path& folder) {
+  StillFolder found(folder);
+  if (found.stills.empty() && fs::is_directory(folder / "images")) found = StillFolder(folder / "images");
+  if (found.stills.empty())
+    throw InputError("The folder {} holds no pictures. Give one with JPEG or PNG files, or a video file.",
+                     name_);
+  stills_ = std::move(found.stills);
+  other_pictures_ = std::move(found.other_pictures);
 }
 
 std::string Input::description() const {
   if (!stills_.empty()) return "appsrc name=input format=time ! identity name=frames";
-  const std::string turn = turn_ == GST_VIDEO_ORIENTATION_IDENTITY
-                               ? ""
-                               : fmt::format("videoflip video-direction={} ! ", static_cast<int>(turn_));
+  // videoflip takes only system memory, so NVDEC downloads such frames. It moves pixels and changes none.
+  const std::string turn =
+      turn_ == GST_VIDEO_ORIENTATION_IDENTITY
+          ? ""
+          : fmt::format("videoconvert ! videoflip video-direction={} ! ", static_cast<int>(turn_));
   return "uridecodebin name=input caps=video/x-raw(ANY) expose-all-streams=false ! " + turn +
          // Training reads these formats, and a run must see the same luma.
          "videoconvert name=frames ! capsfilter "
@@ -104,7 +77,10 @@ std::string Input::description() const {
 
 void Input::connect(Pipeline& pipeline) {
   pipeline.watch("frames", [this](GstBuffer* frame, GstPad* pad) { note_frame(frame, pad); });
-  if (stills_.empty()) return pipeline.set("input", "uri", uri_);
+  if (stills_.empty()) {
+    supervise_decoders(pipeline.element("input").get(), pipeline.element("frames").get());
+    return pipeline.set("input", "uri", uri_);
+  }
   GstAppSrcCallbacks callbacks{};
   callbacks.need_data = [](GstAppSrc* source, guint /*bytes*/, gpointer self) noexcept {
     guarded(source, [&] { static_cast<Input*>(self)->push_next_still(GST_ELEMENT(source)); });
@@ -113,28 +89,26 @@ void Input::connect(Pipeline& pipeline) {
 }
 
 void Input::note_frame(GstBuffer* frame, GstPad* pad) {
-  if (!gave_frames_.exchange(true) && uri_.starts_with("file:"))
-    gst_pad_query_duration(pad, GST_FORMAT_TIME, &stated_ns_);
-  if (GST_BUFFER_DURATION_IS_VALID(frame)) {
-    played_ns_ += static_cast<gint64>(GST_BUFFER_DURATION(frame));
-  } else {
-    stated_ns_ = 0;  // there is no telling
+  if (!gave_frames_.exchange(true) && stills_.empty() && turn_ == GST_VIDEO_ORIENTATION_IDENTITY &&
+      tagged_turn(pad) != GST_VIDEO_ORIENTATION_IDENTITY) {
+    warn("the rotation tag of {} is not applied. To apply it, save the video as an MP4 file first.", name_);
   }
+  if (stills_.empty() && uri_.starts_with("file:")) gaps_.add(GST_BUFFER_PTS(frame));
 }
 
 void Input::report_losses() const {
+  if (!other_pictures_.empty()) {
+    warn("{} of the pictures, such as {}, are not read. Save them as JPEG or PNG.", other_pictures_.size(),
+         other_pictures_.front().string());
+  }
   if (complaints_.size() == 1) throw InputError("{}", complaints_.front());
   if (!complaints_.empty())
     throw InputError("{} of the {} stills were left out. The first: {}", complaints_.size(), stills_.size(),
                      complaints_.front());
-  const double played = static_cast<double>(played_ns_) / GST_SECOND;
-  const double stated = static_cast<double>(stated_ns_) / GST_SECOND;
-  if (played < 0.98 * stated - 0.2) {
-    warn(
-        "the frames of {} cover {:.1f} of its {:.1f} s. It may be cut short or "
-        "damaged.",
-        name_, played, stated);
-  }
+  if (const auto gap = gaps_.gap())
+    warn("{} has no frames from {:.1f} to {:.1f} s. It was paused there, or is damaged.", name_, gap->start_s,
+         gap->end_s);
+  if (container_.cut_short) warn("{} is cut short, and its last frame may be damaged.", name_);
 }
 
 std::optional<Picture> Input::next_still() {
@@ -171,10 +145,8 @@ void Input::push_next_still(GstElement* source) {
 }
 
 Picture Input::decode_still(const Path& path) {
-  const JpegFacts jpeg = inspect_jpeg(read_bytes(path, "picture", kMaxStillMegabytes));
-  if (jpeg.cut_short) throw InputError("{} is cut short. Copy it again.", path.string());
   Input still(path.string(), uri_of(path));
-  still.turn_ = jpeg.turn;
+  still.turn_ = inspect_still(path);
   return still.first_picture();
 }
 
@@ -236,9 +208,23 @@ void Input::explain(const BusError& error) const {
   if (gave_frames_)
     throw std::runtime_error(
         fmt::format("Reading {} failed partway: {}. The records so far are kept.", name_, reason));
+  if (container_.lacks_index) {
+    throw InputError(
+        "{} is an MP4 without its index, so none of it can be read. Copy it again. If its recorder was cut "
+        "off, "
+        "record to MKV or MPEG-TS, which survive that.",
+        name_);
+  }
+  if (container_.cut_short) throw InputError("{} is cut short before its first frame. Copy it again.", name_);
   if (error.domain == GST_RESOURCE_ERROR)
     throw InputError("{} cannot be opened: {}. Check the name, and that it can be reached.", name_, reason);
   if (error.domain == GST_CORE_ERROR && error.code == GST_CORE_ERROR_MISSING_PLUGIN) {
+    if (container_.known) {
+      throw InputError(
+          "{} holds no video, or none that can be decoded here. If a player shows one, convert it to H.264; "
+          "\"beltvision doctor\" lists the decoders.",
+          name_);
+    }
     throw InputError(
         "{} is not a video or a picture, or its decoder is missing. Check the file; \"beltvision doctor\" "
         "lists the decoders.",

@@ -5,7 +5,11 @@
 #include <optional>
 #include <vector>
 
+#include "cli/container.hpp"
+#include "cli/decoders.hpp"
+#include "cli/gap_finder.hpp"
 #include "cli/pipeline.hpp"
+#include "cli/still_file.hpp"
 #include "elements/memory/video_frames.hpp"
 
 namespace beltvision::cli {
@@ -20,7 +24,7 @@ class Input {
   // Throws an InputError if there is no such thing.
   explicit Input(const std::string& name);
 
-  // The start of a pipeline's description, up to frames that our elements take.
+  // The start of a pipeline's description, up to frames that our elements take, turned as a player would.
   [[nodiscard]] std::string description() const;
   // Points such a pipeline at this input, which must outlive it.
   void connect(Pipeline& pipeline);
@@ -29,7 +33,8 @@ class Input {
 
   // A still that this throws an InputError for is left out, like one that cannot be read.
   void vet_stills(std::function<void(Size)> check) { vet_ = std::move(check); }
-  // After playing: throws an InputError if stills were left out, and warns if a video has gaps or ends early.
+  // After playing: throws an InputError if stills were left out, and warns if a video has a gap or is cut
+  // short.
   void report_losses() const;
 
   // In system memory.
@@ -45,6 +50,7 @@ class Input {
 
  private:
   Input(std::string name, std::string uri) : name_(std::move(name)), uri_(std::move(uri)) {}
+  void list_folder(const Path& folder);
   static Picture decode_still(const Path& path);
   std::optional<Picture> next_still();
   std::vector<Picture> first_stills(size_t count);
@@ -53,19 +59,14 @@ class Input {
   [[noreturn]] void explain(const BusError& error) const;
 
   std::string name_, uri_;
-  std::vector<Path> stills_;
+  std::vector<Path> stills_, other_pictures_;
+  Container container_;
   std::atomic<size_t> stills_pushed_ = 0;
   std::atomic<bool> gave_frames_ = false;
   GstVideoOrientationMethod turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
   std::function<void(Size)> vet_;
   std::vector<std::string> complaints_;  // one for each still that was left out
-  gint64 stated_ns_ = 0, played_ns_ = 0;
+  GapFinder gaps_;
 };
-
-// By its extension. Hidden files do not count.
-bool is_still(const Path& path);
-
-// NVDEC for video if `use_gpu`, and always jpegdec for JPEG, whose decoders differ in half their bytes.
-void choose_decoders(bool use_gpu);
 
 }  // namespace beltvision::cli

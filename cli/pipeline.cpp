@@ -74,6 +74,15 @@ void Pipeline::play(const std::function<bool()>& tick) {
   stop();
 }
 
+bool Pipeline::preroll() const {
+  constexpr GstClockTime kPatience = 60 * GST_SECOND;
+  if (gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE) return false;
+  const Ref message(
+      gst_bus_timed_pop_filtered(Ref(gst_element_get_bus(pipeline_.get())).get(), kPatience,
+                                 static_cast<GstMessageType>(GST_MESSAGE_ASYNC_DONE | GST_MESSAGE_ERROR)));
+  return message && message->type == GST_MESSAGE_ASYNC_DONE;
+}
+
 void Pipeline::request_end() const { gst_element_send_event(pipeline_.get(), gst_event_new_eos()); }
 
 void Pipeline::interrupt() const {

@@ -42,6 +42,8 @@ class Pipeline {
   // Plays until the stream ends, or `tick` returns false; it is called ten times a second.
   // Throws a BusError for the first error.
   void play(const std::function<bool()>& tick = nullptr);
+  // Brings the first buffer to the sink, and no more. False if that fails.
+  [[nodiscard]] bool preroll() const;
   // Ends the stream in good order, so that files are finished.
   void request_end() const;
   // Makes play() return at once. For any thread.

@@ -1,5 +1,4 @@
 #include <glib-unix.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -7,6 +6,7 @@
 #include "cli/belt_search.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
+#include "cli/progress_line.hpp"
 #include "cli/summary.hpp"
 #include "cli/temporary_file.hpp"
 #include "cli/video_file.hpp"
@@ -48,30 +48,10 @@ class Interrupt {
                                 g_unix_signal_add(SIGTERM, on_signal, this)};
 };
 
-// One line that is rewritten on a terminal, and a line every two seconds elsewhere.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (terminal_) std::fputs("\r\x1b[K", stderr);
-  }
-
-  void tick(int64_t frames, std::optional<double> share) {
-    if (frames == 0 || (!terminal_ && ++ticks_ % 20 != 0)) return;
-    fmt::print(stderr, "{}{} frames{}{}", terminal_ ? "\r" : "", frames,
-               share ? fmt::format(", {:.0f}%", 100 * *share) : "", terminal_ ? "\x1b[K" : "\n");
-  }
-
- private:
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
-  int ticks_ = 0;
-};
-
 void refuse_to_overwrite(const RunOptions& options, const Input& input, const Config& config) {
   std::vector<Path> read = input.stills();
   read.insert(read.end(), {options.input, options.config, options.model, config.model});
+  if (config.belt.lens) read.push_back(config.belt.lens->path);
   for (const Path& path : read) {
     refuse_same_file(options.output, path);
     refuse_same_file(options.video, path);
@@ -125,7 +105,7 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
   pipeline.set("belt", "config", config_path);
   pipeline.set("belt", "model", options.model);
   pipeline.set("belt", "backend", options.backend);
-  pipeline.set("belt", "n-threads", std::to_string(options.threads));
+  if (options.threads > 0) pipeline.set("belt", "n-threads", std::to_string(options.threads));
   pipeline.set("belt", "location", options.output == "-" ? "/dev/stdout" : options.output);
   pipeline.set("beltmonitor", "post-messages", "false");
   std::optional<DraftFile> video;

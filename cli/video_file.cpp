@@ -13,6 +13,12 @@ GstPadProbeReturn pass_the_end_by(GstPad* sink, GstPadProbeInfo* info, gpointer 
   return GST_PAD_PROBE_HANDLED;
 }
 
+// The input's tags do not describe this video: a player would turn it a second time.
+GstPadProbeReturn drop_tags(GstPad* /*sink*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
+  return GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_TAG ? GST_PAD_PROBE_DROP
+                                                                         : GST_PAD_PROBE_OK;
+}
+
 }  // namespace
 
 std::string video_file_description(const Path& name) {
@@ -34,8 +40,9 @@ void connect_video_file(Pipeline& pipeline, const Path& path) {
     if (!std::exchange(kept, true))
       g_object_set(GST_PAD_PARENT(pad), "caps", Ref(gst_pad_get_current_caps(pad)).get(), nullptr);
   });
-  gst_pad_add_probe(Ref(gst_element_get_static_pad(pipeline.element("encoder").get(), "sink")).get(),
-                    GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, pass_the_end_by, nullptr, nullptr);
+  const Ref encoder(gst_element_get_static_pad(pipeline.element("encoder").get(), "sink"));
+  for (const GstPadProbeCallback probe : {drop_tags, pass_the_end_by})
+    gst_pad_add_probe(encoder.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, probe, nullptr, nullptr);
 }
 
 }  // namespace beltvision::cli

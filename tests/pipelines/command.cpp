@@ -93,6 +93,35 @@ TEST_F(Command, TurnsAPhotoAsAViewerWould) {
   EXPECT_NEAR(record["belt"]["width_mm"].get<double>(), 1200, 2);
 }
 
+// The GPU's machine may have no ffmpeg, so the tag is written here.
+void expect_a_tagged_video_upright(const std::string& backend) {
+  using namespace std::string_literals;
+  const Shell shell;
+  shell.run(
+      "gst-launch-1.0 belttestsrc num-buffers=20 config-location=line.toml truth-location=truth.jsonl ! "
+      "video/x-raw,format=I420,width=640,height=360 ! videoflip video-direction=90l ! openh264enc "
+      "bitrate=8000000 ! h264parse ! "
+      "mp4mux ! filesink location=sideways.mp4");
+  const std::string zero(4, '\0'), one = "\0\1\0\0"s, minus_one = "\xff\xff\0\0"s;
+  const std::string upright = one + zero + zero + zero + one,
+                    turn_right = zero + one + zero + minus_one + zero;
+  std::string video = content_of(shell / "sideways.mp4");
+  shell.write("phone.mp4",
+              video.replace(video.find(upright, video.rfind("tkhd")), upright.size(), turn_right));
+  shell.run("beltvision run phone.mp4 --config line.toml --backend cpu --threads 1 -o cpu.jsonl");
+  shell.run("beltvision run phone.mp4 --config line.toml -o out.jsonl --backend " + backend);
+  EXPECT_TRUE(content_of(shell / "out.jsonl") == content_of(shell / "cpu.jsonl"));
+  EXPECT_NEAR(shell.records("out.jsonl").at(19)["belt"]["drift_mm"].get<double>(),
+              shell.records("truth.jsonl").at(19)["belt"]["drift_mm"].get<double>(), 1);
+}
+
+TEST(RotationTag, IsAppliedOnTheCpu) { expect_a_tagged_video_upright("cpu"); }
+
+TEST(RotationTag, GivesTheSameRecordsOnTheGpu) {
+  NEEDS_GPU();
+  expect_a_tagged_video_upright("cuda");
+}
+
 TEST_F(Command, BadStillsDoNotCostTheGoodOnes) {
   shell().run(
       "mkdir mixed && cd mixed && cp ../teach/0.png a.png && cp ../teach/1.png d.png && gst-launch-1.0 "

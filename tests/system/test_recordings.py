@@ -1,0 +1,204 @@
+"""Videos and stills as cameras, phones and recorders leave them. ffmpeg and Pillow make them from a rendered belt."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from PIL import Image, ImageOps
+from user_files import FRAMES, RATE, drifts, ffmpeg, render_belt, run, tool
+
+CLOSE_MM = 1  # the belt moves up to 4 mm a frame
+ENCODERS = {
+    "h264": "libx264 -preset veryfast -crf 18 -g 10",
+    "h265": "libx265 -preset ultrafast -crf 18 -x265-params log-level=none:keyint=10",
+    "mjpeg": "mjpeg -q:v 3",
+}
+# MPEG-TS has no place for MJPEG.
+KINDS = [f"{c}.{e}" for c in ENCODERS for e in ("mp4", "mkv", "avi", "ts") if (c, e) != ("mjpeg", "ts")]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("recordings")
+
+
+@pytest.fixture(scope="module")
+def truth(folder):
+    drift = render_belt(folder)
+    for codec, encoder in ENCODERS.items():
+        ffmpeg(folder, f"-i belt.y4m -c:v {encoder} silent-{codec}.mp4")
+        options = {
+            "mp4": "-movflags faststart",
+            "avi": "-bsf:v hevc_mp4toannexb -vtag HEVC" if codec == "h265" else "",
+        }
+        outputs = " ".join(
+            f"-map 0 -map 1 -c:v copy -c:a aac -b:a 16k {options.get(name.split('.')[1], '')} {name}"
+            for name in KINDS
+            if name.startswith(codec)
+        )
+        # The sound comes first, and outlasts the picture.
+        ffmpeg(folder, f"-f lavfi -i sine=d=3:r=8000 -i silent-{codec}.mp4 {outputs}")
+    return drift
+
+
+def assert_whole(result, truth):
+    assert (result.code, result.complaints) == (0, [])
+    assert drifts(result.records) == pytest.approx(truth, abs=CLOSE_MM)
+
+
+def seconds(records):
+    return [(record["stream_time_ns"] - records[0]["stream_time_ns"]) / 1e9 for record in records]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_every_frame_is_measured(folder, truth, name):
+    result = run(folder, name)
+    assert_whole(result, truth)
+    # The sound's lead-in holds the first frame back or not, depending on the container.
+    assert seconds(result.records[1:]) == pytest.approx([i / RATE for i in range(FRAMES - 1)], abs=2e-3)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_file_that_is_cut_short_gives_its_start_and_a_warning(folder, truth, name):
+    whole = (folder / name).read_bytes()
+    (folder / f"cut-{name}").write_bytes(whole[: len(whole) * 6 // 10 | 1])
+    result = run(folder, f"cut-{name}")
+    assert result.code == 0
+    assert any(f"cut-{name} is cut short" in line for line in result.complaints)
+    assert FRAMES // 3 < len(result.records) < FRAMES * 3 // 4
+    assert drifts(result.records[:10]) == pytest.approx(truth[:10], abs=CLOSE_MM)
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "h264.mkv", "h264.ts", "mjpeg.avi"])
+def test_zeros_in_place_of_frames_are_noticed(folder, truth, name):
+    whole = (folder / name).read_bytes()
+    start, end = len(whole) * 4 // 10, len(whole) * 6 // 10
+    (folder / f"gap-{name}").write_bytes(whole[:start] + bytes(end - start) + whole[end:])
+    assert any("has no frames from" in line for line in run(folder, f"gap-{name}").complaints)
+    (folder / f"padded-{name}").write_bytes(whole[:end] + bytes(188 * 2000 - end % 188))
+    assert any("is cut short" in line for line in run(folder, f"padded-{name}").complaints)
+
+
+@pytest.mark.parametrize("extension", ["mp4", "mkv", "ts"])
+def test_a_variable_frame_rate_keeps_its_times(folder, truth, extension):
+    kept = [i for i in range(FRAMES) if i < 8 or i % 4 == 0]
+    name = f"variable.{extension}"
+    ffmpeg(folder, f"""-i belt.y4m -vf "select='lt(n,8)+not(mod(n,4))'" -vsync vfr -c:v {ENCODERS["h264"]} {name}""")
+    result = run(folder, name)
+    assert_whole(result, [truth[i] for i in kept])
+    assert seconds(result.records) == pytest.approx([i / RATE for i in kept], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("ten-bits.mkv", ENCODERS["h265"] + " -pix_fmt yuv420p10le"),
+        ("full-chroma.mp4", ENCODERS["h264"] + " -pix_fmt yuv444p"),
+        ("fragments.mp4", ENCODERS["h264"] + " -movflags frag_keyframe+empty_moov"),
+        ("live.mkv", ENCODERS["h264"] + " -live 1"),
+        ("camcorder.m2ts", ENCODERS["h264"]),
+        ("webcam.AVI", ENCODERS["mjpeg"] + " -pix_fmt yuvj422p"),
+    ],
+)
+def test_other_forms_are_whole_too(folder, truth, name, options):
+    ffmpeg(folder, f"-i belt.y4m -frames:v 12 -c:v {options} {name}")
+    assert_whole(run(folder, name), truth[:12])
+
+
+def turned_video(folder, degrees):
+    stored = {90: "transpose=clock", 180: "hflip,vflip", 270: "transpose=cclock"}[degrees]
+    ffmpeg(folder, f"-i belt.y4m -frames:v 12 -vf {stored} -c:v {ENCODERS['h264']} untagged.mp4")
+    ffmpeg(folder, f"-i untagged.mp4 -c copy -metadata:s:v rotate={degrees} -movflags faststart turned.mp4")
+    return "turned.mp4"
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_rotation_tag_gives_the_picture_that_a_player_shows(folder, truth, degrees):
+    result = run(folder, turned_video(folder, degrees), "--video", "annotated.mp4")
+    assert_whole(result, truth[:12])
+    ffmpeg(folder, "-i turned.mp4 -c:v libx264 -preset ultrafast -qp 0 shown.mp4")
+    for ours, shown in zip(result.records, run(folder, "shown.mp4").records, strict=True):
+        # Encoding again moves a time by a nanosecond, which may tip the speed's last digit.
+        assert ours["belt"] | {"speed_mm_s": 0} == shown["belt"] | {"speed_mm_s": 0}
+    assert "rotat" not in tool(folder, "ffprobe -v error -show_streams -show_format annotated.mp4")
+
+
+def test_a_rotation_tag_in_a_pipe_gets_a_warning(folder, truth):
+    with subprocess.Popen(["cat", folder / turned_video(folder, 180)], stdout=subprocess.PIPE) as cat:
+        result = run(folder, "/dev/stdin", stdin=cat.stdout)
+    assert result.code == 0
+    assert "rotation tag of /dev/stdin is not applied" in result.complaints[0]
+
+
+def test_what_cannot_be_read_is_explained(folder, truth):
+    (folder / "unfinished.mp4").write_bytes((folder / "silent-h264.mp4").read_bytes()[:30000])
+    (folder / "start.mkv").write_bytes((folder / "h264.mkv").read_bytes()[:100])
+    ffmpeg(folder, "-f lavfi -i sine=d=1 sound.mp4")
+    ffmpeg(folder, "-i silent-mjpeg.mp4 -c copy mjpeg.ts")
+    Image.open(folder / "belt.png").convert("CMYK").save(folder / "print.jpg")
+    (folder / "cut.png").write_bytes((folder / "belt.png").read_bytes()[:30000])
+    for name, cause in {
+        "unfinished.mp4": "without its index",
+        "start.mkv": "cut short",
+        "sound.mp4": "holds no video",
+        "mjpeg.ts": "Check the file",
+        "print.jpg": "CMYK",
+        "cut.png": "cut short",
+    }.items():
+        result = run(folder, name)
+        assert (result.code, result.records, len(result.complaints)) == (2, [], 1), name
+        assert cause in result.complaints[0]
+
+
+def test_a_folder_of_stills_of_every_kind(folder, truth):
+    stills = folder / "stills"
+    (stills / "inner.jpg").mkdir(parents=True)
+    picture = Image.open(folder / "belt.png")
+    names = []
+
+    def save(image, name, **options):
+        image.save(stills / name, quality=92, compress_level=1, **options)
+        names.append(name)
+
+    undo = ["FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", "TRANSPOSE", "ROTATE_90", "TRANSVERSE", "ROTATE_270"]
+    for orientation, method in enumerate(undo, 2):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        stored = picture.transpose(Image.Transpose[method])
+        save(stored, f"exif-{orientation}.JPG", exif=exif, subsampling=orientation % 3)
+        save(stored, f"exif-{orientation}.png", exif=exif)
+        assert ImageOps.exif_transpose(Image.open(stills / names[-1])).tobytes() == picture.tobytes()
+    for size in (480, 270), (641, 361), (1280, 720):
+        save(picture.resize(size), f"size-{size[0]}.Jpeg")
+    for mode in "L", "LA", "P", "RGBA":
+        save(picture.convert(mode), f"mode-{mode}.PNG")
+    save(picture, "progressive.jfif", progressive=True)
+    save(picture, "really-png.jpg", format="PNG")
+    for stray in "Thumbs.db", ".DS_Store", "._exif-2.JPG", "notes.txt", "exif-2.JPG.xmp":
+        (stills / stray).write_bytes(b"\0\1")
+    picture.save(stills / "scan.bmp")
+
+    result = run(folder, "stills")
+    assert result.code == 0
+    assert [record["source"] for record in result.records] == sorted(names)
+    assert drifts(result.records) == pytest.approx([truth[-1]] * len(names), abs=CLOSE_MM)
+    # The skew tells a picture that is upside down.
+    assert all(0.2 < record["belt"]["skew_deg"] < 0.6 for record in result.records)
+    assert len(result.complaints) == 1
+    assert "scan.bmp, are not read" in result.complaints[0]
+
+
+@pytest.mark.parametrize("name", ["a b 'c' \"d\" ! e=f", "100%20 #1?&$x\\{}", "Förderband 传送带 ناقل", "\udcf6"])
+@pytest.mark.parametrize("language", ["C", "C.UTF-8"])
+def test_any_name_is_only_a_name(folder, truth, name, language):
+    place = folder / language / name
+    place.mkdir(parents=True)
+    for source, extension in ("silent-h264.mp4", "mp4"), ("line.toml", "toml"), ("belt.png", "png"):
+        shutil.copy(folder / source, place / f"{name}.{extension}")
+    options = {"config": place / f"{name}.toml", "env": os.environ | {"LC_ALL": language}}
+    result = run(folder, place / f"{name}.mp4", "--video", place / f"{name}.mkv", **options)
+    assert_whole(result, truth)
+    assert result.records[0]["source"] == name.replace("\udcf6", "\ufffd") + ".mp4"
+    assert (place / f"{name}.mkv").stat().st_size > 10000
+    assert_whole(run(folder, place, **options), truth[-1:])
