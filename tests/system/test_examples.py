@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 from rendered_job import FPS, HEIGHT, WIDTH, Job, records_in, run
+
+Image = pytest.importorskip("PIL.Image")
 
 
 @pytest.fixture(scope="module")

@@ -77,12 +77,13 @@ def test_the_deb_does_the_job_in_a_bare_system(build, source_folder, tmp_path):
     system.shell("beltvision train teach --config line.toml -o items.model")
     system.shell("beltvision run *.avi --config line.toml --model items.model -o out.jsonl --video out.mp4")
     job.check_records(records_in(folder / "out.jsonl"))
-    system.shell("beltvision demo >&2; test -s demo/annotated.mp4")
+    system.shell("beltvision calibrate out.mp4 --corners 80,0,450,0,450,290,80,290 -o x.toml --picture decoded.png")
+    assert (folder / "decoded.png").stat().st_size > 10_000
     assert system.shell("stat -c '%U %G %a' /var/lib/beltvision /etc/beltvision/plant.toml").splitlines() == [
         "beltvision beltvision 750",
         "root beltvision 640",
     ]
-    assert "User=beltvision" in (system.root / "lib/systemd/system/beltvision.service").read_text()
+    assert "User=beltvision" in (system.root / "usr/lib/systemd/system/beltvision.service").read_text()
     assert not list(system.root.glob("etc/systemd/**/beltvision.service"))
     assert (system.root / "usr/share/man/man1/beltvision.1.gz").exists()
 
@@ -99,6 +100,6 @@ def test_the_deb_does_the_job_in_a_bare_system(build, source_folder, tmp_path):
     assert system.shell("./nms") == "1 box is left\n"
 
     system.shell("touch /var/lib/beltvision/records; apt-get purge -y -qq beltvision")
-    assert system.shell("find /etc /usr /lib/ -name '*beltvision*'") == ""
+    assert system.shell("find /etc /usr -name '*beltvision*'") == ""
     assert (system.root / "var/lib/beltvision/records").exists()
     shutil.rmtree(system.root)
