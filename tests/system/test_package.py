@@ -83,7 +83,12 @@ def test_the_deb_does_the_job_in_a_bare_system(build, source_folder, tmp_path):
         "beltvision beltvision 750",
         "root beltvision 640",
     ]
-    assert "User=beltvision" in (system.root / "usr/lib/systemd/system/beltvision.service").read_text()
+    unit = (system.root / "usr/lib/systemd/system/beltvision.service").read_text()
+    for program in re.findall(r"^Exec\w+=(\S+)", unit, re.M):
+        system.shell(f"test -x {program}")
+    system.shell("cp line.toml /var/lib/beltvision/line-1.toml")
+    system.shell("""sed -i 's|^source = .*|source = "belttestsrc is-live=true"|' /etc/beltvision/plant.toml""")
+    system.shell("runuser -u beltvision -- beltvision serve --check /etc/beltvision/plant.toml")
     assert not list(system.root.glob("etc/systemd/**/beltvision.service"))
     assert (system.root / "usr/share/man/man1/beltvision.1.gz").exists()
 
@@ -99,7 +104,7 @@ def test_the_deb_does_the_job_in_a_bare_system(build, source_folder, tmp_path):
     system.shell("g++ -std=c++20 -ffp-contract=off nms.cpp -o nms $(pkg-config --cflags --libs beltvision-kernels)")
     assert system.shell("./nms") == "1 box is left\n"
 
-    system.shell("touch /var/lib/beltvision/records; apt-get purge -y -qq beltvision")
+    system.shell("apt-get purge -y -qq beltvision")
     assert system.shell("find /etc /usr -name '*beltvision*'") == ""
-    assert (system.root / "var/lib/beltvision/records").exists()
+    assert (system.root / "var/lib/beltvision/line-1.toml").exists()
     shutil.rmtree(system.root)
