@@ -1,12 +1,10 @@
-#include <glib-unix.h>
-
-#include <csignal>
 #include <cstdio>
 
 #include "cli/belt_search.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/progress_line.hpp"
+#include "cli/signal.hpp"
 #include "cli/summary.hpp"
 #include "cli/temporary_file.hpp"
 #include "cli/video_file.hpp"
@@ -14,39 +12,6 @@
 
 namespace beltvision::cli {
 namespace {
-
-// Catches the first Ctrl-C or SIGTERM. A second one kills the process as usual, in case the source has
-// stalled.
-class Interrupt {
- public:
-  Interrupt() = default;
-  Interrupt(const Interrupt&) = delete;
-  Interrupt& operator=(const Interrupt&) = delete;
-  ~Interrupt() { stop_catching(); }
-
-  // True once.
-  bool has_just_come() {
-    g_main_context_iteration(nullptr, FALSE);
-    return std::exchange(came_, false);
-  }
-
- private:
-  static gboolean on_signal(gpointer self) {
-    static_cast<Interrupt*>(self)->came_ = true;
-    static_cast<Interrupt*>(self)->stop_catching();
-    return G_SOURCE_CONTINUE;
-  }
-
-  void stop_catching() {
-    for (guint& source : sources_) {
-      if (source != 0) g_source_remove(std::exchange(source, 0));
-    }
-  }
-
-  bool came_ = false;
-  std::array<guint, 2> sources_{g_unix_signal_add(SIGINT, on_signal, this),
-                                g_unix_signal_add(SIGTERM, on_signal, this)};
-};
 
 void refuse_to_overwrite(const RunOptions& options, const Input& input, const Config& config) {
   std::vector<Path> read = input.stills();

@@ -1,1 +1,1 @@
-belt_sources += files('drive.cpp', 'optics.cpp', 'scenario.cpp', 'scene.cpp')
+belt_sources += files('drive.cpp', 'optics.cpp', 'painting.cpp', 'scenario.cpp', 'scene.cpp')
