@@ -1,1 +1,27 @@
 command_sources += files('arguments.cpp')
+
+# JSON's templates compile in half the time at this level, and the work is in the elements.
+command_deps += declare_dependency(link_with: static_library('beltvision-regression',
+  'baseline.cpp',
+  'batch.cpp',
+  'check.cpp',
+  'compare.cpp',
+  'drawing.cpp',
+  'evidence.cpp',
+  'identity.cpp',
+  'json_lines.cpp',
+  'junit.cpp',
+  'luma.cpp',
+  'outcome_file.cpp',
+  'page.cpp',
+  'playback.cpp',
+  'record.cpp',
+  'recordings.cpp',
+  'report.cpp',
+  'results.cpp',
+  'single_run.cpp',
+  'wording.cpp',
+  'workers.cpp',
+  dependencies: [pipeline_dep, json, dependency('tomlplusplus'), dependency('zlib')],
+  override_options: ['optimization=1'],
+))

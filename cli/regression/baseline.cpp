@@ -1,0 +1,105 @@
+#include "cli/regression/baseline.hpp"
+
+#include <zlib.h>
+
+namespace beltvision::cli::regression {
+namespace {
+
+constexpr const char* kFormat = "beltvision baseline";
+constexpr int kVersion = 1;
+
+// Line ends do not count, because git may change them.
+uint32_t with_line(uint32_t checksum, const std::string& line) {
+  return crc32(checksum, reinterpret_cast<const Bytef*>(line.data()), line.size());
+}
+
+std::optional<LumaHash> luma_of(const Json& line) {
+  const std::vector<double> sides = numbers_of(member(line, "size"));
+  const auto fits = [](double side) { return side >= 1 && side <= kMaxSide; };
+  if (sides.size() != 2 || !fits(sides[0]) || !fits(sides[1])) return std::nullopt;
+  return LumaHash::from_hex({static_cast<int>(sides[0]), static_cast<int>(sides[1])},
+                            text_of(member(line, "luma")));
+}
+
+}  // namespace
+
+bool is_baseline_header(const Json& line) { return text_of(member(line, "format")) == kFormat; }
+
+BaselineReader::BaselineReader(std::istream& stream, const std::string& name) : lines_(stream, name) {
+  if (!lines_.advance()) refuse("it is empty");
+  const Json header = lines_.object();
+  if (!is_baseline_header(header)) refuse("it does not start as a baseline does");
+  const double version = number_of(member(header, "version")).value_or(0);
+  if (version > kVersion) {
+    throw NewerBaseline(
+        "The baseline {} has format version {:g}, and this beltvision reads up to {}. Use a newer "
+        "beltvision, "
+        "or record it again with --replace.",
+        name, version, kVersion);
+  }
+  made_with_ = member(header, "made_with");
+  if (version != kVersion || !made_with_.is_object()) refuse("its first line is incomplete");
+  checksum_ = with_line(0, lines_.text());
+}
+
+void BaselineReader::refuse(std::string_view fault) const {
+  throw InputError("The baseline {} is damaged: {}. Restore it, or record it again.", lines_.name(), fault);
+}
+
+std::optional<BaselineFrame> BaselineReader::next() {
+  if (finished_) return std::nullopt;
+  const bool ended = !lines_.advance();
+  Json line = lines_.object();
+  if (line.contains("crc32")) {
+    finish(line);
+    return std::nullopt;
+  }
+  if (ended || lines_.lacks_line_end()) refuse(fmt::format("it is cut short after {} frames", frames_));
+  const std::optional<LumaHash> luma = luma_of(line);
+  if (!luma || !member(line, "record").is_object())
+    refuse(fmt::format("line {} is not a frame", lines_.number()));
+  checksum_ = with_line(checksum_, lines_.text());
+  ++frames_;
+  return BaselineFrame{*luma, std::move(line["record"])};
+}
+
+void BaselineReader::finish(const Json& last_line) {
+  if (member(last_line, "frames") != frames_ || member(last_line, "crc32") != checksum_)
+    refuse("its checksum is wrong, so it was changed after it was recorded");
+  if (lines_.advance()) refuse(fmt::format("line {} comes after its end", lines_.number()));
+  finished_ = true;
+}
+
+int64_t verify_baseline(std::istream& stream, const std::string& name) {
+  BaselineReader reader(stream, name);
+  int64_t frames = 0;
+  while (reader.next()) ++frames;
+  return frames;
+}
+
+BaselineWriter::BaselineWriter(std::ostream& stream, const Json& made_with) : stream_(stream) {
+  line_ = fmt::format(R"({{"format":"{}","version":{},"made_with":{}}})", kFormat, kVersion,
+                      json_text(made_with));
+  write_line();
+}
+
+void BaselineWriter::add(const LumaHash& luma, std::string_view record_json) {
+  fmt::format_to(std::back_inserter(line_), R"({{"record":{},"size":[{},{}],"luma":"{}"}})", record_json,
+                 luma.size.width, luma.size.height, luma.hex());
+  write_line();
+  ++frames_;
+}
+
+void BaselineWriter::finish() {
+  line_ = fmt::format(R"({{"frames":{},"crc32":{}}})", frames_, checksum_);
+  write_line();
+  stream_.flush();
+}
+
+void BaselineWriter::write_line() {
+  checksum_ = with_line(checksum_, line_);
+  stream_ << line_ << '\n';
+  line_.clear();
+}
+
+}  // namespace beltvision::cli::regression

@@ -1,0 +1,162 @@
+// record and check, over all their recordings.
+#include <chrono>
+#include <mutex>
+
+#include "cli/commands.hpp"
+#include "cli/regression/identity.hpp"
+#include "cli/regression/jobs.hpp"
+#include "cli/regression/outcome_file.hpp"
+#include "cli/regression/playback.hpp"
+#include "cli/regression/results.hpp"
+#include "cli/regression/wording.hpp"
+#include "cli/regression/workers.hpp"
+#include "cli/warning.hpp"
+
+namespace beltvision::cli::regression {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Work = Outcome (*)(Job);
+
+BatchOptions with_cores_shared(BatchOptions options, size_t recordings) {
+  constexpr int kMostByDefault = 8;
+  const auto cores = static_cast<int>(g_get_num_processors());
+  if (options.jobs == 0) options.jobs = std::min(cores, kMostByDefault);
+  options.jobs = static_cast<int>(std::min<size_t>(options.jobs, recordings));
+  if (options.analysis.threads == 0)
+    options.analysis.threads = std::clamp(cores / options.jobs, 1, kMostByDefault);
+  return options;
+}
+
+Outcome attempt(Work work, Job job) {
+  const auto start = std::chrono::steady_clock::now();
+  const Recording& recording = job.recording;
+  Outcome outcome;
+  try {
+    if (job.stop.stop_requested()) throw Interrupted();
+    job.made_with["input"] = identify_input(recording.path, job.stop);
+    job.made_with["input"]["name"] = recording.name;
+    outcome = work(std::move(job));
+  } catch (const InputError& error) {
+    outcome = {.status = Status::bad_input, .message = error.what()};
+  } catch (const fs::filesystem_error& error) {
+    outcome = {.status = Status::bad_input, .message = error.what()};
+  } catch (const std::exception& error) {
+    // That promise is of "beltvision run". Half a baseline is never kept.
+    const std::string message = error.what();
+    outcome = {.status = Status::failed, .message = message.substr(0, message.find(" The records so far"))};
+  }
+  outcome.name = recording.name;
+  outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return outcome;
+}
+
+std::vector<Outcome> unused_outcomes(const BatchOptions& options, const std::vector<Recording>& recordings) {
+  std::vector<Outcome> outcomes;
+  if (options.unused == "ignore") return outcomes;
+  for (const std::string& name : unused_baselines(options.baselines, recordings)) {
+    outcomes.push_back({name, options.unused == "fail" ? Status::bad_input : Status::skipped,
+                        "It has a baseline, but no recording of this name was given."});
+  }
+  return outcomes;
+}
+
+void print_list(const Json& setup, const std::vector<Recording>& recordings,
+                const std::vector<Outcome>& unused) {
+  Json list = {{"version", 1}, {"setup", setup}, {"recordings", Json::array()}, {"unused", Json::array()}};
+  for (const Recording& recording : recordings) {
+    list["recordings"].push_back({{"name", recording.name},
+                                  {"path", fs::absolute(recording.path).string()},
+                                  {"root", recording.root.string()},
+                                  {"baseline", fs::absolute(recording.baseline).string()}});
+  }
+  for (const Outcome& outcome : unused) list["unused"].push_back(outcome.name);
+  fmt::print("{}\n", json_text(list));
+}
+
+void conclude(const Results& results) {
+  const std::string comparison = results.comparison();
+  const std::string totals = results.totals() + (comparison.empty() ? "." : ". " + comparison);
+  if (results.count(Status::failed) > 0) throw std::runtime_error(totals);
+  if (results.count(Status::bad_input) > 0) throw InputError("{}", totals);
+  if (results.count(Status::different) > 0) throw Differences(totals);
+  fmt::print("{}\n", totals);
+}
+
+void run_batch(Work work, const BatchOptions& given, const std::vector<Recording>& recordings,
+               const std::vector<Outcome>& unused) {
+  const BatchOptions options = with_cores_shared(given, recordings.size());
+  const Json setup = identify_setup(options.analysis);
+
+  std::vector<Path> taken{options.analysis.config, options.analysis.model};
+  for (const Recording& recording : recordings) taken.push_back(recording.path);
+  Output outcomes(options.outcomes, "file of outcomes", taken);
+  taken.push_back(options.outcomes);
+  Output junit(options.junit, "JUnit file", taken);
+  taken.push_back(options.junit);
+  Output page(options.page, "report", taken);
+  if (options.list) return print_list(setup, recordings, unused);
+
+  Results results;
+  const auto keep = [&](Outcome outcome) {
+    if (outcomes.wanted()) outcomes.write(outcome_line(outcome) + '\n');
+    results.add(std::move(outcome));
+  };
+  choose_decoders(options.analysis.backend != "cpu");
+  std::mutex mutex;
+  std::atomic<int64_t> frames = 0;
+  work_through(
+      recordings.size(), options.jobs,
+      [&](size_t index, const std::stop_token& stop) {
+        const bool begun = !stop.stop_requested();
+        Outcome outcome = attempt(work, {recordings[index], options, setup, stop, frames});
+        const std::lock_guard lock(mutex);
+        if (begun) print_outcome(outcome);
+        keep(std::move(outcome));
+      },
+      [&] {
+        const std::lock_guard lock(mutex);
+        return fmt::format("{} of {} recordings done, {} frames so far", results.size(), recordings.size(),
+                           frames.load());
+      });
+  for (const Outcome& outcome : unused) {
+    if (outcome.status != Status::skipped) print_outcome(outcome);
+    keep(outcome);
+  }
+  if (results.count(Status::skipped) > 0) {
+    warn("no recording was given for {}{} {}.", counted(std::ssize(unused), "baseline"),
+         unused.size() == 1 ? ":" : ", such as", printable(unused.front().name));
+  }
+
+  if (junit.wanted()) junit.write(junit_xml(results));
+  if (page.wanted()) page.write(page_html(results));
+  for (Output* output : {&outcomes, &junit, &page}) output->publish();
+  conclude(results);
+}
+
+void refuse_file_as_folder(const Path& baselines) {
+  if (baselines.empty() || (fs::exists(baselines) && !fs::is_directory(baselines)))
+    throw InputError("--baseline \"{}\" is not a folder. Give the folder that holds the baselines.",
+                     baselines.string());
+}
+
+}  // namespace
+
+void record(const BatchOptions& options) {
+  refuse_file_as_folder(options.baselines);
+  run_batch(record_one, options, find_recordings(options), {});
+}
+
+void check(const BatchOptions& options) {
+  refuse_file_as_folder(options.baselines);
+  if (!fs::exists(options.baselines)) {
+    throw InputError(
+        "The folder of baselines {} does not exist. Check the path, or run \"beltvision record\" first.",
+        options.baselines.string());
+  }
+  const std::vector<Recording> recordings = find_recordings(options);
+  run_batch(check_one, options, recordings, unused_outcomes(options, recordings));
+}
+
+}  // namespace beltvision::cli::regression

@@ -1,0 +1,20 @@
+// How two records of one frame differ. They may be of any shape.
+#pragma once
+
+#include "cli/regression/json_lines.hpp"
+#include "cli/regression/outcome.hpp"
+#include "cli/regression/tolerances.hpp"
+
+namespace beltvision::cli::regression {
+
+// Exactly, by fields with dotted names below `field`.
+std::vector<Difference> compare_values(const std::string& field, const Json& expected, const Json& actual);
+
+// Exactly, if there are no tolerances. The worst comes first.
+std::vector<Difference> compare_records(const Json& expected, const Json& actual,
+                                        const std::optional<Tolerances>& tolerances);
+
+// As in "carton 7".
+std::string item_name(const Json& item);
+
+}  // namespace beltvision::cli::regression

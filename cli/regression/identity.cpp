@@ -1,0 +1,148 @@
+#include "cli/regression/identity.hpp"
+
+#include <toml++/toml.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "belt/config.hpp"
+#include "belt/model.hpp"
+#include "cli/input.hpp"
+#include "cli/regression/compare.hpp"
+#include "cli/regression/playback.hpp"
+#include "cli/temporary_file.hpp"
+#include "kernels/build_config.hpp"
+
+namespace beltvision::cli::regression {
+namespace {
+
+class Sha256 {
+ public:
+  void add(std::string_view bytes) {
+    g_checksum_update(sum_.get(), reinterpret_cast<const guchar*>(bytes.data()), std::ssize(bytes));
+  }
+
+  void add_file(const Path& path, std::string_view what, const std::stop_token& stop = {}) {
+    std::ifstream file(path, std::ios::binary);
+    std::string block(size_t{1} << 16, '\0');
+    while (file) {
+      if (stop.stop_requested()) throw Interrupted();
+      file.read(block.data(), std::ssize(block));
+      add({block.data(), static_cast<size_t>(file.gcount())});
+    }
+    if (!file.eof()) throw FileError::reading(path, what, errno);
+  }
+
+  [[nodiscard]] std::string hex() const { return g_checksum_get_string(sum_.get()); }
+
+ private:
+  std::unique_ptr<GChecksum, void (*)(GChecksum*)> sum_{g_checksum_new(G_CHECKSUM_SHA256), g_checksum_free};
+};
+
+// By way of the file that we would write, so that comments, spelling and paths do not count.
+Json values_of(Config config) {
+  const std::optional<LensFile> lens = std::exchange(config.belt.lens, std::nullopt);
+  config.model.clear();
+  const TemporaryFile plain;
+  save_config(plain.path(), config);
+  std::ostringstream text;
+  text << toml::json_formatter(toml::parse_file(plain.path().string()));
+  Json values = Json::parse(text.str());
+  values.erase("version");
+  if (!values.contains("alarms")) values["alarms"] = Json::object();
+  Json& belt = values["belt"];
+  const Json corners = belt["corners"];
+  belt["corners"] = {{"far_left", corners[0]},
+                     {"far_right", corners[1]},
+                     {"near_right", corners[2]},
+                     {"near_left", corners[3]}};
+  if (lens) {
+    Sha256 sum;
+    sum.add(read_text(lens->path, "lens file", 16));
+    belt["lens_sha256"] = sum.hex();
+  }
+  return values;
+}
+
+Json identify_model(const Path& path) {
+  if (path.empty()) return nullptr;
+  if (!is_liblinear_model(path)) load_model(path);
+  Sha256 sum;
+  sum.add_file(path, "model");
+  return {{"name", path.filename().string()}, {"sha256", sum.hex()}};
+}
+
+const Json& hash_of(const Json& made_with, const char* file) {
+  return member(member(made_with, file), "sha256");
+}
+
+std::string file_text(const Json& file) {
+  if (file.is_null()) return "none";
+  return fmt::format("{} (SHA-256 {:.12})", text_of(member(file, "name")), text_of(member(file, "sha256")));
+}
+
+}  // namespace
+
+Json identify_setup(const Analysis& analysis) {
+  if (analysis.config.empty() && analysis.model.empty())
+    throw InputError("Give --config, from \"beltvision calibrate\", or at least --model.");
+  const Config config = analysis.config.empty() ? Config{} : load_config(analysis.config);
+  return {{"beltvision", BELTVISION_VERSION},
+          {"config", analysis.config.empty() ? Json() : values_of(config)},
+          {"model", identify_model(analysis.model.empty() ? config.model : analysis.model)}};
+}
+
+Json identify_input(const Path& path, const std::stop_token& stop) {
+  const Input input(path);
+  Sha256 sum;
+  if (std::filesystem::is_regular_file(path)) {
+    sum.add_file(path, "recording", stop);
+  } else if (input.stills().empty()) {
+    throw InputError("{} is not a file, so it cannot be played twice. Save it to a file first.",
+                     path.string());
+  } else {
+    for (const Path& still : input.stills()) sum.add_file(still, "picture", stop);
+  }
+  return {{"sha256", sum.hex()}};
+}
+
+bool same_input(const Json& one, const Json& other) {
+  return hash_of(one, "input") == hash_of(other, "input");
+}
+
+std::vector<std::string> setup_changes(const Json& then, const Json& now) {
+  std::vector<std::string> changes;
+  for (const Difference& change : compare_values("", member(then, "config"), member(now, "config"))) {
+    const auto value = [](const std::string& text) { return text == "unknown" ? "not set" : text; };
+    changes.push_back(fmt::format("The configuration has changed: {} was {}, and is {}.",
+                                  change.field.empty() ? "it" : change.field, value(change.expected),
+                                  value(change.actual)));
+  }
+  if (hash_of(then, "model") != hash_of(now, "model")) {
+    changes.push_back(fmt::format("The model has changed: it was {}, and is {}.",
+                                  file_text(member(then, "model")), file_text(member(now, "model"))));
+  }
+  return changes;
+}
+
+Table made_with_table(const std::vector<std::pair<std::string, Json>>& runs) {
+  Table table{"Made with",
+              {""},
+              {{"Recording"}, {"Configuration"}, {"Model"}, {"Decoder"}, {"Back end"}, {"beltvision"}}};
+  for (const auto& [title, run] : runs) {
+    Sha256 values;
+    values.add(json_text(member(run, "config")));
+    const std::array cells{
+        file_text(member(run, "input")),
+        member(run, "config").is_null() ? "none" : fmt::format("values {:.12}", values.hex()),
+        file_text(member(run, "model")),
+        text_of(member(run, "decoder")),
+        text_of(member(run, "backend")),
+        text_of(member(run, "beltvision"))};
+    table.columns.push_back(title);
+    for (size_t row = 0; row < cells.size(); ++row) table.rows[row].push_back(cells[row]);
+  }
+  return table;
+}
+
+}  // namespace beltvision::cli::regression

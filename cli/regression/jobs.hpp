@@ -1,0 +1,24 @@
+// What record and check do with one recording. Both throw what keeps them from a verdict.
+#pragma once
+
+#include <atomic>
+#include <stop_token>
+
+#include "cli/regression/json_lines.hpp"
+#include "cli/regression/outcome.hpp"
+#include "cli/regression/recordings.hpp"
+
+namespace beltvision::cli::regression {
+
+struct Job {
+  const Recording& recording;
+  const BatchOptions& options;
+  Json made_with;  // all but the decoder and the back end, which the first frame shows
+  std::stop_token stop;
+  std::atomic<int64_t>& frames_done;  // by all jobs
+};
+
+Outcome record_one(Job job);
+Outcome check_one(Job job);
+
+}  // namespace beltvision::cli::regression

@@ -1,0 +1,63 @@
+#include "cli/regression/outcome_file.hpp"
+
+#include "kernels/core/error.hpp"
+
+namespace beltvision::cli::regression {
+namespace {
+
+constexpr const char* kFormat = "beltvision outcome";
+constexpr int kVersion = 1;
+
+}  // namespace
+
+void to_json(Json& json, const Range& range) { json = range.known() ? Json{range.low, range.high} : Json(); }
+
+void from_json(const Json& json, Range& range) {
+  range = json.is_null() ? Range{} : Range{json.at(0).get<double>(), json.at(1).get<double>()};
+}
+
+// A name that is not listed reads as the first.
+NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
+                                      {Status::bad_input, "bad-input"},
+                                      {Status::different, "different"},
+                                      {Status::passed, "passed"},
+                                      {Status::recorded, "recorded"},
+                                      {Status::skipped, "skipped"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, frame, field, item, expected, actual, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FieldTally, frames, first, worst)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Table, title, columns, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trace, label, style, stretches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart, title, lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, unit, stretches, charts, bands)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, style, label, points, tag)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, title, caption, shapes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exhibit, frame, title, width, height, jpeg_base64, panels, differences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outcome, name, status, message, notes, comparison, frames,
+                                                differing_frames, seconds, fields, tables, timeline, exhibits)
+
+std::string outcome_line(const Outcome& outcome) {
+  Json line = outcome;
+  line["format"] = kFormat;
+  line["version"] = kVersion;
+  return json_text(line);
+}
+
+bool is_outcome(const Json& line) { return text_of(member(line, "format")) == kFormat; }
+
+Outcome read_outcome(const JsonLines& lines) {
+  const Json line = lines.object();
+  const InputError damaged("Line {} of {} is not a whole outcome. Run that check again.", lines.number(),
+                           lines.name());
+  if (!is_outcome(line)) throw InputError(damaged);
+  if (member(line, "version") != kVersion) {
+    throw InputError("{} has format version {}, and this beltvision reads {}. Use the one that wrote it.",
+                     lines.name(), json_text(member(line, "version")), kVersion);
+  }
+  try {
+    return line.get<Outcome>();
+  } catch (const Json::exception&) {
+    throw InputError(damaged);
+  }
+}
+
+}  // namespace beltvision::cli::regression

@@ -1,0 +1,15 @@
+// Outcomes as JSON Lines, so that those of many checks can be merged.
+#pragma once
+
+#include "cli/regression/json_lines.hpp"
+#include "cli/regression/outcome.hpp"
+
+namespace beltvision::cli::regression {
+
+std::string outcome_line(const Outcome& outcome);
+
+bool is_outcome(const Json& line);
+// From the current line. Throws an InputError if that is no outcome.
+Outcome read_outcome(const JsonLines& lines);
+
+}  // namespace beltvision::cli::regression

@@ -1,0 +1,131 @@
+#include "cli/regression/playback.hpp"
+
+#include <chrono>
+
+#include "belt/record_text.hpp"
+#include "elements/meta/metas.hpp"
+
+namespace beltvision::cli::regression {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kLongestStall{120};
+constexpr int kShownSide = 960;
+
+std::string decoder_in(const Pipeline& pipeline) {
+  std::string name = "none";
+  const std::unique_ptr<GstIterator, void (*)(GstIterator*)> elements(
+      gst_bin_iterate_recurse(GST_BIN(pipeline.get())), gst_iterator_free);
+  const auto look = [](const GValue* value, gpointer found) noexcept {
+    GstElementFactory* factory = gst_element_get_factory(GST_ELEMENT(g_value_get_object(value)));
+    constexpr auto kMedia = GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO | GST_ELEMENT_FACTORY_TYPE_MEDIA_IMAGE;
+    if (factory != nullptr &&
+        gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER | kMedia))
+      *static_cast<std::string*>(found) = GST_OBJECT_NAME(factory);
+  };
+  gst_iterator_foreach(elements.get(), look, &name);
+  return name;
+}
+
+void take_frame(Picture& picture, GstBuffer* frame, GstPad* pad) {
+  const Ref caps(gst_pad_get_current_caps(pad));
+  if (caps.get() != picture.format.caps.get()) picture.format = VideoFormat(caps.get());
+  picture.buffer = Ref<GstBuffer>::share(frame);
+}
+
+}  // namespace
+
+void analyse(const Path& recording, const Analysis& analysis, const std::stop_token& stop,
+             const std::function<void(const AnalysedFrame&)>& visit) {
+  Input input(recording);
+  if (!analysis.config.empty())
+    input.vet_stills([belt = load_config(analysis.config).belt](Size size) { rectified_size(belt, size); });
+  AnalysedFrame frame;
+  std::atomic<Clock::time_point> last_frame = Clock::now();
+  Pipeline pipeline(
+      input.description() +
+      " ! queue name=decoded max-size-buffers=4 max-size-bytes=0 ! beltvision name=belt ! fakesink");
+  input.connect(pipeline);
+  pipeline.set("belt", "config", analysis.config);
+  pipeline.set("belt", "model", analysis.model);
+  pipeline.set("belt", "backend", analysis.backend);
+  pipeline.set("belt", "n-threads", std::to_string(analysis.threads));
+  pipeline.set("beltmonitor", "post-messages", "false");
+  // No queue lies between these two, so they take turns on one thread.
+  pipeline.watch("decoded", [&](GstBuffer* decoded, GstPad* pad) {
+    if (frame.picture.buffer) throw std::runtime_error("A frame was dropped, so the run is not complete.");
+    take_frame(frame.picture, decoded, pad);
+    frame.luma = LumaHash::of(MappedFrame(decoded, frame.picture.format, GST_MAP_READ).image().luma());
+  });
+  pipeline.watch("belt", [&](GstBuffer* analysed, GstPad* /*pad*/) {
+    if (frame.backend.empty()) {
+      frame.backend = Meta<ChainMeta>::find(analysed)->placement.device->name();
+      frame.decoder = input.stills().empty() ? decoder_in(pipeline) : "stills";
+    }
+    frame.record.clear();
+    append_json(frame.record, *Meta<RecordMeta>::find(analysed)->record);
+    visit(frame);
+    frame.picture.buffer = {};
+    last_frame = Clock::now();
+  });
+  input.play(pipeline, [&] {
+    if (stop.stop_requested()) throw Interrupted();
+    if (Clock::now() - last_frame.load() > kLongestStall)
+      throw std::runtime_error(fmt::format("No frame came for {} s.", kLongestStall.count()));
+    return true;
+  });
+  input.report_losses();
+}
+
+Picture copy_of(const Picture& picture) {
+  const VideoFormat format(Ref(gst_video_info_to_caps(&picture.format.info)).get());
+  Picture copy{Ref(gst_buffer_new_allocate(nullptr, format.info.size, nullptr)), format};
+  copy_image(*open_cpu(), MappedFrame(copy.buffer.get(), format, GST_MAP_WRITE).image(),
+             MappedFrame(picture.buffer.get(), picture.format, GST_MAP_READ).image());
+  return copy;
+}
+
+void show_picture(Exhibit& exhibit, const Picture& picture) {
+  const Size size = picture.format.size();
+  exhibit.width = size.width;
+  exhibit.height = size.height;
+  const int longer = std::max({size.width, size.height, kShownSide});
+  const Ref caps(gst_caps_new_simple("image/jpeg", "width", G_TYPE_INT, size.width * kShownSide / longer,
+                                     "height", G_TYPE_INT, size.height * kShownSide / longer, nullptr));
+  const Ref sample(gst_sample_new(picture.buffer.get(), picture.format.caps.get(), nullptr, nullptr));
+  const Ref jpeg(gst_video_convert_sample(sample.get(), caps.get(), GST_CLOCK_TIME_NONE, nullptr));
+  if (!jpeg) return;  // the outlines are drawn without it, and the verdict stands
+  GstBuffer* encoded = gst_sample_get_buffer(jpeg.get());
+  std::vector<guchar> bytes(gst_buffer_get_size(encoded));
+  gst_buffer_extract(encoded, 0, bytes.data(), bytes.size());
+  exhibit.jpeg_base64 = take_text(g_base64_encode(bytes.data(), bytes.size()));
+}
+
+void show_pictures(std::vector<Exhibit>& exhibits, const Path& recording) {
+  if (exhibits.empty()) return;
+  choose_decoders(false);
+  Input input(recording);
+  Picture picture;
+  int64_t frames = 0;
+  size_t shown = 0;
+  Pipeline pipeline(input.description() + " ! fakesink");
+  input.connect(pipeline);
+  pipeline.watch("frames", [&](GstBuffer* frame, GstPad* pad) {
+    for (Exhibit& exhibit : exhibits) {
+      if (exhibit.frame != frames) continue;
+      take_frame(picture, frame, pad);
+      show_picture(exhibit, copy_of(picture));
+      if (++shown == exhibits.size()) pipeline.interrupt();
+    }
+    ++frames;
+  });
+  input.play(pipeline);
+  input.report_losses();  // a still that is left out would shift the rest
+  if (shown < exhibits.size()) {
+    throw InputError("{} has only {} frames. Give the recording that the results were made from.",
+                     recording.string(), frames);
+  }
+}
+
+}  // namespace beltvision::cli::regression

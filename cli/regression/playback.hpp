@@ -1,0 +1,37 @@
+// Playing a recording from end to end, without ever dropping a frame.
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "belt/record.hpp"
+#include "cli/input.hpp"
+#include "cli/regression/luma.hpp"
+#include "cli/regression/options.hpp"
+#include "cli/regression/outcome.hpp"
+
+namespace beltvision::cli::regression {
+
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("It was interrupted.") {}
+};
+
+struct AnalysedFrame {
+  Picture picture;  // as it was decoded, maybe on the GPU
+  LumaHash luma;
+  std::string record;  // as JSON
+  std::string decoder, backend;
+};
+
+// `visit` is called on the streaming thread.
+void analyse(const Path& recording, const Analysis& analysis, const std::stop_token& stop,
+             const std::function<void(const AnalysedFrame&)>& visit);
+
+// In system memory, and of no pool.
+Picture copy_of(const Picture& picture);
+
+void show_picture(Exhibit& exhibit, const Picture& picture);
+// Gives each exhibit the picture of its frame.
+void show_pictures(std::vector<Exhibit>& exhibits, const Path& recording);
+
+}  // namespace beltvision::cli::regression

@@ -1,0 +1,98 @@
+#include "cli/regression/recordings.hpp"
+
+#include <unistd.h>
+
+#include <map>
+#include <set>
+
+#include "belt/text.hpp"
+#include "cli/warning.hpp"
+
+namespace beltvision::cli::regression {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Links are not resolved: a recording has the name that the user sees.
+Path full_path(const Path& path) {
+  const Path full = fs::absolute(path).lexically_normal();
+  return full.has_filename() ? full : full.parent_path();
+}
+
+// At any depth, without what is hidden.
+std::vector<Path> files_below(const Path& folder) {
+  std::vector<Path> files;
+  std::error_code ignored;
+  if (!fs::is_directory(folder, ignored)) return files;
+  for (auto entry = fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied);
+       entry != fs::end(entry); ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_directory(ignored)) {
+      files.push_back(entry->path());
+    } else if (entry->is_symlink(ignored) || access(entry->path().c_str(), R_OK | X_OK) != 0) {
+      warn("{} is left out: it is a link, or may not be read.", entry->path().string());
+    }
+  }
+  return files;
+}
+
+Recording recording_at(const Path& path, const Path& default_root, const BatchOptions& options) {
+  const Path root = full_path(options.root.empty() ? default_root : options.root);
+  const Path name = full_path(path).lexically_relative(root);
+  if (name.empty() || name == "." || *name.begin() == "..") {
+    throw InputError("{} does not lie below {}. Give --root a folder that holds all the recordings.",
+                     path.string(), root.string());
+  }
+  return {path, root, name, (options.baselines / name) += kBaselineExtension};
+}
+
+[[noreturn]] void refuse_namesakes(const Path& one, const Path& other) {
+  Path common = full_path(one).parent_path();
+  while (*full_path(other).lexically_relative(common).begin() == "..") common = common.parent_path();
+  throw InputError(
+      "{} and {} have the same name, and would share a baseline. Add --root {} to record and check, which "
+      "names "
+      "each by its path below that folder.",
+      one.string(), other.string(), fs::proximate(common).string());
+}
+
+}  // namespace
+
+bool is_video(const Path& path) {
+  const std::vector<std::string> extensions = split(
+      ".avi .flv .h264 .h265 .m2ts .m4v .mjpeg .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ts .webm .wmv .y4m", " ");
+  return std::find(extensions.begin(), extensions.end(), lower_case(path.extension())) != extensions.end();
+}
+
+std::vector<Recording> find_recordings(const BatchOptions& options) {
+  std::map<std::string, Recording> by_name;
+  const auto add = [&](const Recording& recording) {
+    const Recording& known = by_name.try_emplace(recording.name, recording).first->second;
+    if (full_path(known.path) != full_path(recording.path)) refuse_namesakes(known.path, recording.path);
+  };
+  for (const std::string& given : options.recordings) {
+    if (given.empty() || given.find("://") != std::string::npos)
+      throw InputError("A recording must be a file or a folder. Save a stream to a file first.");
+    std::vector<Path> videos = files_below(given);
+    std::erase_if(videos, [](const Path& path) { return !is_video(path); });
+    for (const Path& video : videos) add(recording_at(video, given, options));
+    if (videos.empty()) add(recording_at(given, full_path(given).parent_path(), options));
+  }
+  std::vector<Recording> recordings;
+  recordings.reserve(by_name.size());
+  for (auto& entry : by_name) recordings.push_back(std::move(entry.second));
+  return recordings;
+}
+
+std::vector<std::string> unused_baselines(const Path& folder, const std::vector<Recording>& recordings) {
+  std::set<std::string> names;
+  for (const Path& file : files_below(folder)) {
+    if (file.extension() == kBaselineExtension)
+      names.insert(file.lexically_relative(folder).replace_extension());
+  }
+  for (const Recording& recording : recordings) names.erase(recording.name);
+  return {names.begin(), names.end()};
+}
+
+}  // namespace beltvision::cli::regression

@@ -1,0 +1,108 @@
+// "beltvision report": a page from results, baselines or outcomes.
+#include "cli/regression/baseline.hpp"
+#include "cli/regression/identity.hpp"
+#include "cli/regression/outcome_file.hpp"
+#include "cli/regression/playback.hpp"
+#include "cli/regression/results.hpp"
+#include "cli/regression/single_run.hpp"
+#include "cli/regression/wording.hpp"
+#include "cli/warning.hpp"
+
+namespace beltvision::cli::regression {
+namespace {
+
+constexpr size_t kMaxCameras = 1000;
+
+bool is_record(const Json& line) { return line.contains("schema") && member(line, "belt").is_object(); }
+
+// From the current line on. A run for each camera.
+std::vector<Outcome> read_records(JsonLines& lines) {
+  std::map<std::string, SingleRun> cameras;
+  do {
+    const Json record = lines.object();
+    if (record.is_null() && lines.lacks_line_end()) {
+      warn("the last line of {} is cut short, and is left out.", lines.name());
+      break;
+    }
+    if (!is_record(record))
+      throw InputError("Line {} of {} is not a record. Correct or remove it.", lines.number(), lines.name());
+    if (member(record, "schema") != 1) {
+      throw InputError("Line {} of {} has schema {}, and this beltvision reads 1. Use a newer one.",
+                       lines.number(), lines.name(), json_text(member(record, "schema")));
+    }
+    cameras[text_of(member(record, "camera"))].add(record);
+    if (cameras.size() > kMaxCameras)
+      throw InputError("{} has more than {} cameras. Split it.", lines.name(), kMaxCameras);
+  } while (lines.advance());
+  std::vector<Outcome> runs;
+  runs.reserve(cameras.size());
+  for (const auto& [camera, run] : cameras)
+    runs.push_back(run.outcome(camera.empty() ? lines.name() : fmt::format("{}: {}", lines.name(), camera)));
+  return runs;
+}
+
+Outcome read_baseline(const std::string& name) {
+  std::ifstream file(name, std::ios::binary);
+  BaselineReader reader(file, name);
+  SingleRun run;
+  while (const std::optional<BaselineFrame> frame = reader.next()) run.add(frame->record);
+  Outcome outcome = run.outcome(name);
+  outcome.tables.push_back(made_with_table({{"Baseline", reader.made_with()}}));
+  return outcome;
+}
+
+// Outcomes go into the results, and runs are returned.
+std::vector<Outcome> read_file(const std::string& name, Results& results) {
+  std::ifstream file(name, std::ios::binary);
+  if (!file) throw FileError::reading(name, "file of results", errno);
+  JsonLines lines(file, name);
+  if (!lines.advance()) throw InputError("{} is empty. Give the results of \"beltvision run -o\".", name);
+  const Json first = lines.object();
+  if (is_record(first)) return read_records(lines);
+  if (is_baseline_header(first)) return {read_baseline(name)};
+  if (!is_outcome(first)) {
+    throw InputError(
+        "{} does not hold records as JSON Lines. Write them with \"beltvision run -o results.jsonl\".", name);
+  }
+  do {
+    results.add(read_outcome(lines));
+  } while (lines.advance());
+  return {};
+}
+
+}  // namespace
+
+void report(const ReportOptions& options) {
+  const Path page_path =
+      options.page.empty() ? Path(options.files.front()).replace_extension(".html") : options.page;
+  std::vector<Path> taken(options.files.begin(), options.files.end());
+  taken.push_back(options.recording);
+  Output junit(options.junit, "JUnit file", taken);
+  taken.push_back(options.junit);
+  Output page(page_path, "report", taken);
+
+  Results results;
+  for (const std::string& name : options.files) {
+    std::vector<Outcome> runs = read_file(name, results);
+    if (!options.recording.empty()) {
+      if (options.files.size() != 1 || runs.size() != 1)
+        throw InputError("--recording goes with the records of one run. Give one such file.");
+      show_pictures(runs.front().exhibits, options.recording);
+    }
+    if (junit.wanted() && !runs.empty())
+      throw InputError("{} holds no verdicts for --junit. Give the --outcomes of \"beltvision check\".",
+                       name);
+    for (Outcome& run : runs) results.add(std::move(run));
+  }
+  if (junit.wanted()) junit.write(junit_xml(results));
+  page.write(page_html(results));
+  junit.publish();
+  page.publish();
+  for (const Outcome& outcome : results.in_order()) {
+    if (outcome.status <= Status::different) print_outcome(outcome);
+  }
+  fmt::print("{}Wrote {}\n", results.count(Status::run) > 0 ? "" : results.totals() + ". ",
+             page_path.string());
+}
+
+}  // namespace beltvision::cli::regression

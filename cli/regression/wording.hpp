@@ -1,0 +1,24 @@
+// Outcomes in words, for the terminal, the XML and the page alike.
+#pragma once
+
+#include "cli/regression/outcome.hpp"
+
+namespace beltvision::cli::regression {
+
+const char* name_of(Status status);
+
+// As in "1 frame" and "2 frames".
+std::string counted(int64_t count, std::string_view noun);
+
+// The notes, and a line for each field that differs.
+std::vector<std::string> detail_lines(const Outcome& outcome);
+
+// Its verdict and details, on standard output.
+void print_outcome(const Outcome& outcome);
+
+// Valid UTF-8 without control characters.
+std::string printable(std::string_view text);
+// The same, safe as text or as an attribute's value, in XML and HTML.
+std::string escaped(std::string_view text);
+
+}  // namespace beltvision::cli::regression
