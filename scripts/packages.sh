@@ -23,6 +23,7 @@ python_packages=(python3-dev python3-pip)
 pypi_packages=(nanobind numpy)
 pypi_test_packages=(pytest pillow opencv-python-headless)
 pypi_full_packages=(selenium)
+pypi_full_packages+=(ray)
 pypi_lint_packages=(mypy ruff)
 conda_packages=(
   'gstreamer=1.28' gst-plugins-base gst-plugins-good gst-plugins-bad

@@ -13,6 +13,7 @@ package += python.extension_module('_native', native_sources,
 )
 
 foreach name : ['__init__.py', '_arrays.py', '_boxes.py', '_checks.py', '_cohog.py', '_hough.py', '_native.pyi', '_warp.py',
+                '_ray_state.py', '_ray_task.py', 'ray.py',
                 'py.typed', 'torch.py']
   python.install_sources(name, subdir: 'beltvision')
   package += import('fs').copyfile(name)  # so that the package can be imported from the build folder
