@@ -2,6 +2,7 @@
 #include <chrono>
 #include <mutex>
 
+#include "belt/config.hpp"
 #include "cli/commands.hpp"
 #include "cli/regression/identity.hpp"
 #include "cli/regression/jobs.hpp"
@@ -89,7 +90,9 @@ void run_batch(Work work, const BatchOptions& given, const std::vector<Recording
   const BatchOptions options = with_cores_shared(given, recordings.size());
   const Json setup = identify_setup(options.analysis);
 
-  std::vector<Path> taken{options.analysis.config, options.analysis.model};
+  const Config config = options.analysis.config.empty() ? Config{} : load_config(options.analysis.config);
+  std::vector<Path> taken{options.analysis.config, options.analysis.model, config.model};
+  if (config.belt.lens) taken.push_back(config.belt.lens->path);
   for (const Recording& recording : recordings) taken.push_back(recording.path);
   Output outcomes(options.outcomes, "file of outcomes", taken);
   taken.push_back(options.outcomes);
