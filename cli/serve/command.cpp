@@ -12,28 +12,28 @@ constexpr Duration kTick = 100ms;
 
 void say(const std::string& text) { std::fputs(("beltvision: " + text + '\n').c_str(), stderr); }
 
-// Says what has changed. A fault that lasts, or takes turns with another, is told once a minute at most.
+// Says what has changed. A fault that lasts for months takes a few lines.
 class Journal {
  public:
   void follow(const ServiceStatus& status) {
     for (const Fleet::Member& member : *status.members) follow_alarm(*member.station);
     for (const auto& [part, problem] : findings(status)) {
-      Told& told = parts_[part];
-      const bool same_trouble =
-          !problem.empty() && !told.problem.empty() && !problem.starts_with(told.problem);
-      if (problem == told.problem || (same_trouble && told.tellings > 2 && Clock::now() < told.time + 1min))
-        continue;
+      std::set<std::string>& told = told_[part];
+      if (problem.empty() ? told.empty() : told.size() >= kMostWordings || !told.insert(problem).second) continue;
       say(fmt::format("{}: {}", part, problem.empty() ? "ok" : problem));
-      told = {problem, Clock::now(), problem.empty() ? 0 : told.tellings + 1};
+      if (problem.empty()) told.clear();
+    }
+  }
+
+  // Whoever has just changed the plant wants to hear what is still wrong.
+  void tell_again() {
+    for (auto& [part, told] : told_) {
+      if (!told.empty()) told = {""};
     }
   }
 
  private:
-  struct Told {
-    std::string problem;
-    Clock::time_point time;
-    int tellings = 0;
-  };
+  static constexpr size_t kMostWordings = 8;
 
   void follow_alarm(const Station& station) {
     const Alarm alarm = station.camera()->status().record->alarm.value_or(Alarm{AlarmLevel::blind});
@@ -45,7 +45,7 @@ class Journal {
                     alarm.latched ? ", latched" : ""));
   }
 
-  std::map<std::string, Told> parts_;
+  std::map<std::string, std::set<std::string>> told_;  // of each part, since it was last well
   std::map<std::string, Alarm> alarms_;
 };
 
@@ -80,6 +80,7 @@ void serve(const ServeOptions& options) {
       const std::string refusal = service.reload(options.plant);
       say(refusal.empty() ? "reloaded " + options.plant.string()
                           : "not reloaded, and going on as before: " + refusal);
+      journal.tell_again();
       tell_systemd("READY=1");
     }
     const ServiceStatus status = service.status();

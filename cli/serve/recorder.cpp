@@ -80,7 +80,13 @@ void Recorder::work(const std::stop_token& stop) {
     lock.unlock();
 
     log(records);
-    for (const Clip& clip : due) failures_ += clip_trouble_.attempt([&] { write(clip); }) ? 0 : 1;
+    for (const Clip& clip : due) {
+      if (clip_trouble_.attempt([&] { write(clip); })) continue;
+      ++failures_;
+      clip_failed_ = Clock::now();
+    }
+    // The next clip may be weeks away, and the log tells whether the disk is well again.
+    if (Clock::now() > clip_failed_ + 1min) clip_trouble_.set("");
   }
 }
 

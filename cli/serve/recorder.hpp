@@ -66,7 +66,7 @@ class Recorder {
 
   // Only for the thread that writes.
   std::deque<Line> lines_;
-  Clock::time_point next_logged_, log_ends_;
+  Clock::time_point next_logged_, log_ends_, clip_failed_;
   Path log_;
   uint64_t log_bytes_ = 0;
 
