@@ -43,6 +43,7 @@ if not get_option('kernels_only')
   subdir('api')
   subdir('edges')
   subdir('items')
+  subdir('serve')
 
   if with_cuda
     cupti = cpp.find_library('cupti', dirs: cuda_libdirs + [cuda_root / 'extras/CUPTI/lib64'], required: false)

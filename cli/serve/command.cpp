@@ -1,5 +1,7 @@
 // beltvision serve: signals, the watchdog and the log. No other thread prints, so a log that blocks stalls no
 // video.
+#include <malloc.h>
+
 #include "belt/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/serve/service.hpp"
@@ -19,7 +21,8 @@ class Journal {
     for (const Fleet::Member& member : *status.members) follow_alarm(*member.station);
     for (const auto& [part, problem] : findings(status)) {
       std::set<std::string>& told = told_[part];
-      if (problem.empty() ? told.empty() : told.size() >= kMostWordings || !told.insert(problem).second) continue;
+      if (problem.empty() ? told.empty() : told.size() >= kMostWordings || !told.insert(problem).second)
+        continue;
       say(fmt::format("{}: {}", part, problem.empty() ? "ok" : problem));
       if (problem.empty()) told.clear();
     }
@@ -85,6 +88,8 @@ void serve(const ServeOptions& options) {
     }
     const ServiceStatus status = service.status();
     journal.follow(status);
+    // Each connection has new threads, and glibc would keep what they freed.
+    if (tick % 50 == 0) malloc_trim(0);
     const auto hangs = [](const Fleet::Member& member) { return member.station->camera()->hangs(); };
     if (tick % 10 == 0 && std::ranges::none_of(*status.members, hangs)) tell_systemd("WATCHDOG=1");
   }

@@ -24,7 +24,9 @@ NO_VIDEO, UNKNOWN = 5, -32768
 
 
 def program(name):
-    found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:{Path(shutil.which('beltvision')).parents[1]}/tests")
+    found = shutil.which(
+        name, path=f"{os.environ['PATH']}:/usr/sbin:{Path(shutil.which('beltvision')).parents[1]}/tests"
+    )
     return found or pytest.skip(f"{name} is not installed")
 
 
@@ -54,7 +56,9 @@ def listens(port):
 
 def toml(plant):
     def table(values):
-        return "".join(f"{key} = {json.dumps(value, default=str, ensure_ascii=False)}\n" for key, value in values.items())
+        return "".join(
+            f"{key} = {json.dumps(value, default=str, ensure_ascii=False)}\n" for key, value in values.items()
+        )
 
     text = "version = 1\n" + table({key: value for key, value in plant.items() if isinstance(value, str)})
     text += "".join(f"[{key}]\n{table(value)}" for key, value in plant.items() if isinstance(value, dict))
@@ -90,7 +94,9 @@ class Camera(Process):
     def start(self, size=(640, 360), fps=FPS, options="", coding=None):
         coding = coding or f"openh264enc complexity=low bitrate={size[0] * 2500} gop-size={fps} ! rtph264pay"
         line = f"{rendered(size, fps, options)} ! {coding} name=pay0"
-        self.process = subprocess.Popen([program("rtsp-camera"), str(self.port), line, *self.login], stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(
+            [program("rtsp-camera"), str(self.port), line, *self.login], stdout=subprocess.PIPE
+        )
         with self.process.stdout as output:
             assert output.readline()
         return self
@@ -119,7 +125,8 @@ class Subscriber(Process):
     def __init__(self, broker, *options):
         client = ["-h", "127.0.0.1", "-p", str(broker.port), "-q", "1", *map(str, options)]
         self.process = subprocess.Popen(
-            [program("mosquitto_sub"), *client, "-c", "-i", f"test-{id(self)}", "-t", "#", "-F", "%j"], stdout=subprocess.PIPE
+            [program("mosquitto_sub"), *client, "-c", "-i", f"test-{id(self)}", "-t", "#", "-F", "%j"],
+            stdout=subprocess.PIPE,
         )
         self.messages = []
         threading.Thread(target=self.read, daemon=True).start()
@@ -166,7 +173,9 @@ class Service(Process):
 
     def get(self, path):
         try:
-            answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{self.http}{path}")
+            answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                f"http://127.0.0.1:{self.http}{path}"
+            )
         except urllib.error.HTTPError as refusal:
             answer = refusal
         with answer:
@@ -220,7 +229,9 @@ class Service(Process):
 
 
 def frames_in(clip):
-    shown = run("gst-launch-1.0", "-v", "filesrc", f"location={clip}", "!", "decodebin", "!", "fakesink", "silent=false")
+    shown = run(
+        "gst-launch-1.0", "-v", "filesrc", f"location={clip}", "!", "decodebin", "!", "fakesink", "silent=false"
+    )
     return shown.stdout.count("last-message = chain")
 
 
@@ -239,7 +250,9 @@ def teach(folder):
     line = f"{source} ! video/x-raw,format=I420,width=640,height=360,framerate=1/1 ! jpegenc ! multifilesink"
     run("gst-launch-1.0", *line.split(), f"location={folder}/%d.jpg")
     for truth in records_in(folder / "truth"):
-        corners = (" ".join(f"{(x + 0.5) / 640} {(y + 0.5) / 360}" for x, y in item["image"]) for item in truth["items"])
+        corners = (
+            " ".join(f"{(x + 0.5) / 640} {(y + 0.5) / 360}" for x, y in item["image"]) for item in truth["items"]
+        )
         (folder / f"{truth['frame']}.txt").write_text("".join(f"0 {numbers}\n" for numbers in corners))
     (folder / "classes.txt").write_text("carton\n")
     run("beltvision", "train", folder, "--config", write_config(folder / "line.toml"), "-o", folder / "items.model")

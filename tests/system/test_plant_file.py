@@ -22,7 +22,9 @@ def check(tmp_path_factory):
     def checked(plant):
         text = plant if isinstance(plant, str) else toml({"camera": [CAMERA]} | plant)
         (folder / "plant.toml").write_text(text)
-        result = run("beltvision", "serve", "--check", folder / "plant.toml", check=False, env=os.environ | {"PW": SECRET})
+        result = run(
+            "beltvision", "serve", "--check", folder / "plant.toml", check=False, env=os.environ | {"PW": SECRET}
+        )
         assert SECRET not in result.stdout + result.stderr
         assert not (folder / "plant-data").exists()
         return result
@@ -92,6 +94,6 @@ def test_bad_files_are_refused_with_the_cause(check, plant, message):
 
 
 def test_a_file_of_version_1_still_opens(source_folder):
-    file = source_folder / "tests/fixtures/plant-1.toml"
+    file = source_folder / "tests/fixtures/plant/plant-1.toml"
     said = run("beltvision", "serve", "--check", file, env=os.environ | {"PW": SECRET * 4}).stdout
     assert "camera line-1: rtsp://127.0.0.1:8554/stream, Modbus registers from 700" in said

@@ -8,6 +8,7 @@ import signal
 import socket
 import struct
 import time
+import zlib
 from datetime import datetime
 
 import plant as p
@@ -64,7 +65,10 @@ def test_a_trip_shows_in_the_register_the_event_and_a_clip_within_a_second(tmp_p
     (clip,) = signs["clip"]()
     first = tmp_path / "first.mp4"
     first.write_bytes(clip.read_bytes())
-    print(f"Measured: a trip with a delay of {delay} s shows in", ", ".join(f"the {n} after {t:.2f} s" for n, t in times.items()))
+    print(
+        f"Measured: a trip with a delay of {delay} s shows in",
+        ", ".join(f"the {n} after {t:.2f} s" for n, t in times.items()),
+    )
     assert times.keys() == signs.keys()
     assert all(delay - 0.2 < seconds < delay + 1 for seconds in times.values())
     (event,) = signs["event"]()
@@ -161,6 +165,28 @@ def test_a_latched_trip_survives_a_kill_until_the_plc_resets_it(tmp_path, keep):
     assert service.start().registers()[p.ALARM] == p.BLIND
 
 
+def test_state_of_format_version_1_still_opens(tmp_path, keep, model):
+    def write(file, slots, width, value):
+        line = f"[3,{zlib.crc32(value.encode())},{value}]"
+        lines = ['{"format":"beltvision-state","version":1}', *(line if i == 3 % slots else "" for i in range(slots))]
+        file.write_text("".join(line.ljust(width - 1) + "\n" for line in lines))
+
+    broker = keep(Broker(tmp_path).start())
+    heard = keep(Subscriber(broker))
+    camera = camera_entry(p.write_config(tmp_path / "line.toml", model, latch=True), "/dev/video99")
+    service = keep(Service(tmp_path, mqtt={"broker": broker.port}, camera=[camera]))
+    (service.folder / "cameras/a").mkdir(parents=True)
+    write(service.folder / "cameras/a/counts.state", 2, 32768, '{"carton":70001,"tray":5}')
+    event = '[{"cause":"drift","clip":"","latched":true,"level":"trip","side":"left","utc_ns":1700000000000000000}]'
+    write(service.folder / "cameras/a/events.state", 2, 32768, event)
+    write(service.folder / "alarms.outbox", 2000, 1024, '["a/alarm",{"level":"trip"}]')
+    write(service.folder / "items.outbox", 10000, 1024, '["a/item",{"count":70001}]')
+    assert service.start().count() == 70001
+    assert service.record()["alarm"] == {"level": "trip", "side": "left", "latched": True}
+    assert wait_for(lambda: heard.of("a", "item")) == [{"count": 70001}]
+    assert heard.of("a", "alarm") == [{"level": "trip"}]
+
+
 def test_a_reload_changes_only_what_differs_and_a_bad_one_nothing(tmp_path, keep):
     config = p.write_config(tmp_path / "line.toml", warning_percent=20, trip_percent=30)
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, socket.create_server(("127.0.0.1", 0)) as taken:
@@ -206,7 +232,12 @@ def test_passwords_and_tls_work_and_are_told_to_nobody(tmp_path, keep):
         camera_entry(config, camera.address, "wrong", user="nobody", password_env="PW"),
         camera_entry(config, camera.address + "/{password}", "path", user="viewer", password_env="PW"),
     ]
-    mqtt = {"broker": f"mqtts://127.0.0.1:{broker.port}", "user": "belt", "password_env": "PW", "ca_file": "stranger.pem"}
+    mqtt = {
+        "broker": f"mqtts://127.0.0.1:{broker.port}",
+        "user": "belt",
+        "password_env": "PW",
+        "ca_file": "stranger.pem",
+    }
     service = keep(Service(tmp_path, mqtt=mqtt, camera=cameras).start(PW=secret))
     wait_for(lambda: "certificate verify failed" in service.log() and "refused the login" in service.log())
     mqtt |= {"ca_file": "broker.pem", "user": "nobody"}
@@ -229,7 +260,9 @@ def test_dead_and_confused_peers_stall_nothing(tmp_path, keep):
     broker = keep(Broker(tmp_path).start())
     config = p.write_config(tmp_path / "line.toml")
     mqtt = {"broker": broker.port, "record_interval_s": 0.05}
-    service = keep(Service(tmp_path, mqtt=mqtt, storage={"record_interval_s": 0}, camera=[camera_entry(config)]).start())
+    service = keep(
+        Service(tmp_path, mqtt=mqtt, storage={"record_interval_s": 0}, camera=[camera_entry(config)]).start()
+    )
     wait_for(lambda: service.sees() and service.metric("mqtt_connected"))
     broker.signal(signal.SIGSTOP)
     # A pipe that nobody reads blocks the writer for good, as a dead disk does.
@@ -253,7 +286,9 @@ def test_under_overload_frames_are_dropped_and_counted_and_latency_stays_bounded
         source = p.rendered(fps=1) + " ! videoscale ! video/x-raw,width=3840,height=2160 ! imagefreeze is-live=true"
         source += " ! video/x-raw,framerate=2000/1"
     else:
-        source = f"rtspsrc latency=200 protocols=tcp location={keep(Camera().start()).address} ! rtph264depay ! h264parse"
+        source = (
+            f"rtspsrc latency=200 protocols=tcp location={keep(Camera().start()).address} ! rtph264depay ! h264parse"
+        )
         source += " ! openh264dec ! identity sleep-time=200000"
     config = p.write_config(tmp_path / "line.toml", model)
     service = keep(Service(tmp_path, backend="cpu", camera=[camera_entry(config, source)]).start())
@@ -292,7 +327,9 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
         usage.append(service.usage())
     print(
         f"Measured: {rounds} kills and {rounds} stalls: no-video within {max(losses):.2f} s, back within {max(returns):.2f} s;",
-        "MB, descriptors and threads: {:.0f}, {}, {} early, and {:.0f}, {}, {} at the end".format(*usage[rounds // 4], *usage[-1]),
+        "MB, descriptors and threads: {:.0f}, {}, {} early, and {:.0f}, {}, {} at the end".format(
+            *usage[rounds // 4], *usage[-1]
+        ),
     )
     assert max(losses) < 3
     assert max(returns) < 5
@@ -318,7 +355,9 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
 @pytest.mark.full
 def test_a_camera_that_was_knocked_while_it_was_away_does_not_read_as_drift(tmp_path, keep):
     camera = keep(Camera().start(options="scene=centred"))
-    service = keep(Service(tmp_path, camera=[camera_entry(p.write_config(tmp_path / "line.toml"), camera.address)]).start())
+    service = keep(
+        Service(tmp_path, camera=[camera_entry(p.write_config(tmp_path / "line.toml"), camera.address)]).start()
+    )
     wait_for(lambda: (service.record()["frame"] or 0) > 3 * p.FPS)
     camera.kill()
     camera.start(options="scene=centred knock-at=0 knock-percent=2")
@@ -328,7 +367,9 @@ def test_a_camera_that_was_knocked_while_it_was_away_does_not_read_as_drift(tmp_
 def test_a_recording_plays_at_its_own_pace_over_and_over(tmp_path, keep):
     line = f"{p.rendered(options='is-live=false num-buffers=5')} ! jpegenc ! avimux ! filesink"
     run("gst-launch-1.0", *line.split(), f"location={tmp_path}/a belt!.avi")
-    service = keep(Service(tmp_path, camera=[camera_entry(p.write_config(tmp_path / "line.toml"), "a belt!.avi")]).start())
+    service = keep(
+        Service(tmp_path, camera=[camera_entry(p.write_config(tmp_path / "line.toml"), "a belt!.avi")]).start()
+    )
     first = wait_for(lambda: service.record()["frame"])
     assert seconds_until(lambda: service.record()["frame"] >= first + 2 * p.FPS) == pytest.approx(2.2, abs=0.5)
 
@@ -344,13 +385,17 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.full
-def test_nothing_is_lost_when_the_broker_restarts_the_disk_fills_and_the_service_is_killed(tmp_path, small_disk, keep, model):
+def test_nothing_is_lost_when_the_broker_restarts_the_disk_fills_and_the_service_is_killed(
+    tmp_path, small_disk, keep, model
+):
     config = p.write_config(tmp_path / "line.toml", model, warning_mm=30, trip_mm=60)
     camera = keep(Camera().start(options="speed=900"))
     broker = keep(Broker(tmp_path).start())
     heard = keep(Subscriber(broker))
     storage = {"folder": small_disk, "before_s": 1, "after_s": 1}
-    service = keep(Service(tmp_path, mqtt={"broker": broker.port}, storage=storage, camera=[camera_entry(config, camera.address)]))
+    service = keep(
+        Service(tmp_path, mqtt={"broker": broker.port}, storage=storage, camera=[camera_entry(config, camera.address)])
+    )
     wait_for(service.start().count)
     broker.stop()
     with contextlib.suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
@@ -358,12 +403,12 @@ def test_nothing_is_lost_when_the_broker_restarts_the_disk_fills_and_the_service
             filler.write(bytes(4096))
     wait_for(lambda: "No space left" in service.get("/healthz")[1])
 
-    alarms_seen, counted = set(), 0
+    alarms_seen, counted = [], 0
     for turn in range(4):
         counts, end = [], time.monotonic() + 4 + 0.37 * turn
         while time.monotonic() < end:
             counts.append((time.monotonic(), service.count()))
-        alarms_seen |= {event["time"] for event in json.loads(service.get("/api/cameras/a/events")[1])}
+            alarms_seen.append(service.record()["alarm"])
         time.sleep(0.05)
         service.kill()
         counted += counts[-1][1] - counts[0][1]
@@ -379,8 +424,10 @@ def test_nothing_is_lost_when_the_broker_restarts_the_disk_fills_and_the_service
     final = service.count()
     wait_for(lambda: set(range(1, final + 1)) <= {event["count"] for event in heard.of("a", "item")})
     assert len({event["event_id"] for event in heard.of("a", "item")}) >= counted
-    assert len(alarms_seen) > 8
-    assert alarms_seen <= {event["time"] for event in heard.of("a", "alarm")}
+    changes = [(alarm["level"], alarm["side"]) for alarm, _ in itertools.groupby(alarms_seen)]
+    delivered = ((e["level"], e["side"]) for e in {e["event_id"]: e for e in heard.of("a", "alarm")}.values())
+    assert len(changes) > 8
+    assert all(change in delivered for change in changes)  # in this order
     assert service.stop() == 0
     service.check_files()
 
