@@ -15,7 +15,8 @@ constexpr std::string_view kHeader = R"({"format":"beltvision-state","version":)
 constexpr int kVersion = 1;
 
 std::string line_of(int64_t number, std::string_view value) {
-  const auto crc = crc32_z(0, reinterpret_cast<const Bytef*>(value.data()), value.size());
+  const std::string checked = fmt::format("{},{}", number, value);
+  const auto crc = crc32_z(0, reinterpret_cast<const Bytef*>(checked.data()), checked.size());
   return fmt::format("[{},{},{}]", number, crc, value);
 }
 

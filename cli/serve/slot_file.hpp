@@ -1,8 +1,8 @@
 // A ring of numbered JSON values in a file that never changes its size. It can still be written when the disk
 // is full, and a kill or a power cut spoils at most the value that was being written.
 //
-// Each slot is one line, padded with spaces: [number, CRC-32 of the value, value]. The first holds the
-// version.
+// Each slot is one line, padded with spaces: [number,crc,value], with the CRC-32 of "number,value". The first
+// holds the version.
 #pragma once
 
 #include <map>

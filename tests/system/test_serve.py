@@ -167,7 +167,7 @@ def test_a_latched_trip_survives_a_kill_until_the_plc_resets_it(tmp_path, keep):
 
 def test_state_of_format_version_1_still_opens(tmp_path, keep, model):
     def write(file, slots, width, value):
-        line = f"[3,{zlib.crc32(value.encode())},{value}]"
+        line = f"[3,{zlib.crc32(f'3,{value}'.encode())},{value}]"
         lines = ['{"format":"beltvision-state","version":1}', *(line if i == 3 % slots else "" for i in range(slots))]
         file.write_text("".join(line.ljust(width - 1) + "\n" for line in lines))
 
@@ -219,7 +219,8 @@ def test_passwords_and_tls_work_and_are_told_to_nobody(tmp_path, keep):
     secret = "s3cr@t/#?pw"
     (tmp_path / "password").write_bytes(secret.encode() + b"\r\n")
     for name in ("broker", "stranger"):
-        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+        request += " -addext subjectAltName=IP:127.0.0.1"
         run("openssl", *request.split(), "-keyout", tmp_path / f"{name}.key", "-out", tmp_path / f"{name}.pem")
     run(p.program("mosquitto_passwd"), "-b", "-c", tmp_path / "users", "belt", secret)
     settings = f"password_file {tmp_path}/users\ncertfile {tmp_path}/broker.pem\nkeyfile {tmp_path}/broker.key"
@@ -326,7 +327,8 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
             time.sleep(0.5)
         usage.append(service.usage())
     print(
-        f"Measured: {rounds} kills and {rounds} stalls: no-video within {max(losses):.2f} s, back within {max(returns):.2f} s;",
+        f"Measured: {rounds} kills and {rounds} stalls:",
+        f"no-video within {max(losses):.2f} s, back within {max(returns):.2f} s;",
         "MB, descriptors and threads: {:.0f}, {}, {} early, and {:.0f}, {}, {} at the end".format(
             *usage[rounds // 4], *usage[-1]
         ),
@@ -500,7 +502,8 @@ def test_eight_cameras_on_the_gpu(tmp_path, keep, model):
     assert service.get("/metrics")[1].count('device="NVIDIA') == 8
     latencies.sort()
     print(
-        f"Measured: 8 RTSP cameras on the GPU, none dropped a frame; decoder to record {1e3 * latencies[len(latencies) // 2]:.2f} ms,",
+        "Measured: 8 RTSP cameras on the GPU, none dropped a frame;",
+        f"decoder to record {1e3 * latencies[len(latencies) // 2]:.2f} ms,",
         f"99% within {1e3 * latencies[len(latencies) * 99 // 100]:.2f} ms;",
         "{:.0f} MB, {} descriptors, {} threads".format(*service.usage()),
     )
