@@ -21,7 +21,7 @@ def output_of(*command: str) -> str:
 
 @cache
 def checker() -> bytes:
-    version = re.findall(r"version \S+", output_of("clang-tidy", "--version"))[0]
+    version: str = re.findall(r"version \S+", output_of("clang-tidy", "--version"))[0]
     return version.encode() + Path(".clang-tidy").read_bytes() + Path("tests/.clang-tidy").read_bytes()
 
 
