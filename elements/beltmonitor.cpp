@@ -121,20 +121,17 @@ class BeltMonitor final : public Processor {
       throw InputError("beltmonitor got item candidates with their duplicates. Put rboxnms before it.");
     }
     const bool in_video = frame.find<StillMeta>() == nullptr;
-    const auto [elapsed, went_back] = clock_.tick(frame.stream_time(), frame_period_);
-    if (in_video && went_back) follow_afresh();
+    const auto [elapsed, jumped] = clock_.tick(frame.stream_time(), frame_period_);
+    if (in_video && jumped) follow_afresh();
     const bool with_motion = in_video && motion_watch_;
 
-    const Parcels results{
-        view.belt ? edge_watch_.start(frame) : Parcel{},
-        with_motion ? motion_watch_->start(frame, elapsed) : Parcel{},
-        boxes != nullptr ? reader_.start(staged_boxes_.on(stream_->device(), *boxes->list)) : Parcel{}};
+    const Parcels results = start_work(frame, elapsed, with_motion, boxes);
     frame.queue().deliver(results);
     frame.wait();
 
     const auto record = records_.acquire([] { return Record{}; });
     describe_frame(frame, *record);
-    const Sighting sighting = view.belt ? edge_watch_.finish(frame) : Sighting{};
+    const Sighting sighting = view.belt ? edge_watch_.finish() : Sighting{};
     record->belt = sighting.belt;
     const Measure shift = with_motion ? motion_watch_->finish(record->belt.drift_percent) : std::nullopt;
     // What moves or rests in the picture need not be the belt, if that is not seen.
@@ -146,6 +143,8 @@ class BeltMonitor final : public Processor {
     frame.attach(RecordMeta{record});
     if (settings_.export_metas) export_items(*record, frame);
   }
+
+  void new_segment() override { clock_.new_segment(); }
 
   void end_of_stream() override {
     if (video_timer_) video_timer_->stream_ended();
@@ -166,6 +165,18 @@ class BeltMonitor final : public Processor {
     tracker_.restart(stream_->view());
     motion_watch_.reset();
     if (stream_->view().belt) motion_watch_.emplace(stream_->device(), stream_->view());
+  }
+
+  Parcels start_work(Frame& frame, Duration elapsed, bool with_motion, const BoxesMeta* boxes) {
+    Parcel edges;
+    Parcel motion;
+    if (stream_->view().belt) {
+      edges = edge_watch_.start(frame, elapsed);
+      // Both only read the picture, so the GPU may run this beside the edges' probe.
+      if (with_motion) motion = motion_watch_->start(frame, elapsed, Overlap::previous);
+    }
+    return {edges, motion,
+            boxes != nullptr ? reader_.start(staged_boxes_.on(stream_->device(), *boxes->list)) : Parcel{}};
   }
 
   void describe_frame(const Frame& frame, Record& record) {

@@ -34,7 +34,8 @@ class BeltOverlay final : public Processor {
   void process(Frame& frame) override {
     const auto* meta = frame.find<RecordMeta>();
     if (meta == nullptr)
-      throw InputError("beltoverlay got frames without results. Put beltmonitor before it.");
+      throw InputError(
+          "beltoverlay got frames without results. Put beltmonitor before it and after any cudawarp.");
     annotate(*meta->record, stream_->view(), settings_, strokes_);
     if (strokes_.empty()) return;
     const Frame::Canvas canvas = frame.canvas();

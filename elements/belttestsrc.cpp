@@ -96,6 +96,13 @@ class BeltTestSrc final : public Object {
     base->set_caps = [](GstBaseSrc* src, GstCaps* caps) noexcept {
       return guarded(src, [&] { object_of<BeltTestSrc>(src).set_caps(caps); });
     };
+    base->is_seekable = [](GstBaseSrc* src) noexcept -> gboolean { return !gst_base_src_is_live(src); };
+    base->do_seek = [](GstBaseSrc* src, GstSegment* segment) noexcept -> gboolean {
+      if (segment->rate < 0) return FALSE;
+      segment->time = segment->start;
+      object_of<BeltTestSrc>(src).run_->sought = segment->position;
+      return TRUE;
+    };
     base->fixate = fixate;
     base->get_times = get_times;
     klass->create = [](GstPushSrc* src, GstBuffer** out) noexcept {
@@ -116,6 +123,8 @@ class BeltTestSrc final : public Object {
   SharedSettings<Settings> shared_settings;
 
  private:
+  static double counting_line_mm() { return Scene::calibration({}).length_mm.value() / 2; }
+
   struct Run {
     Settings settings;
     Scenario scenario;
@@ -124,10 +133,19 @@ class BeltTestSrc final : public Object {
     std::optional<FramePool> pool;
     std::optional<Scene> scene;
     Recycler<Record> truths;
-    TrueCounts counts{Scene::calibration({}).length_mm.value() / 2};
+    TrueCounts counts{counting_line_mm()};
     int64_t frames = 0, frames_at_caps = 0;  // with those that were dropped
     int64_t delivered = 0;
     GstClockTime time_at_caps = 0;
+    std::optional<GstClockTime> sought;  // a seek may come before the frame rate is known
+
+    void go_to(GstClockTime time) {
+      frames = static_cast<int64_t>(
+          gst_util_uint64_scale_ceil(time, format.info.fps_n, GST_SECOND * format.info.fps_d));
+      frames_at_caps = 0;
+      time_at_caps = 0;
+      counts = TrueCounts(counting_line_mm());
+    }
 
     [[nodiscard]] GstClockTime time_of(int64_t frame) const {
       return time_at_caps +
@@ -171,6 +189,7 @@ class BeltTestSrc final : public Object {
 
   Ref<GstBuffer> next_frame() {
     Run& run = *run_;
+    if (const auto time = std::exchange(run.sought, std::nullopt)) run.go_to(*time);
     while (run.scene->drops(run.frames)) ++run.frames;
     const GstClockTime time = run.time_of(run.frames);
     const double seconds = static_cast<double>(time) / GST_SECOND;

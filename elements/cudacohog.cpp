@@ -82,7 +82,13 @@ class CudaCohog final : public Processor {
     stream_ = &stream;
     if (named_model_.empty()) load(stream.geometry.config ? stream.geometry.config->model : Path());
     gradient_ = {{s.gradient.unless(linear_model_ ? std::optional(Gradient::central) : std::nullopt), s.bins},
-                 static_cast<double>(s.min_gradient)};
+                 static_cast<double>(s.min_gradient),
+                 stream.view().belt ? edge_bands(*stream.view().belt) : kAllColumns};
+    if (model_ && model_->taught.belt_width_px && !stream.warped) {
+      throw InputError(
+          "The model was taught on a rectified belt, and these frames are not rectified. Put cudawarp "
+          "config=... before cudacohog.");
+    }
     const Setup setup{
         stream.device(), stream.input.size(), loaded_, s.min_gradient,
         model_ ? model_->scales_for(stream.view(), numbers_in(s.scales, "scales")) : std::vector<double>()};
@@ -95,7 +101,8 @@ class CudaCohog final : public Processor {
     windows_.reset();
     if (model_) items_.emplace(setup.device, setup.size, setup.scales, model_->templates);
     if (linear_model_) {
-      const DescriptorLayout layout{gradient_, s.block_size, {s.blocks_x, s.blocks_y}};
+      const DescriptorLayout layout{
+          {gradient_.orientations, gradient_.min_gradient}, s.block_size, {s.blocks_x, s.blocks_y}};
       windows_.emplace(setup.device, setup.size, layout, *linear_model_,
                        WindowSearch{{s.stride_x, s.stride_y}, s.min_height, s.max_height, s.scale_factor});
     }
@@ -109,7 +116,6 @@ class CudaCohog final : public Processor {
       return Features{{device, luma.size()}, {device, luma.size()}};
     });
     features->made_with = gradient_;
-    if (const auto& belt = stream_->view().belt) features->made_with.stripes = edge_bands(*belt);
     // The scan is the longest work of a frame, so it starts first.
     if (items_) scan(frame, *items_, model_->threshold, Crowding::sparse);
     if (windows_) scan(frame, *windows_, 0, Crowding::full);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "belt/edges/edges.hpp"
 #include "elements/base/tensor_input.hpp"
 #include "elements/base/transform.hpp"
@@ -20,6 +22,22 @@ struct EnumProperty<VoteSource> {
 };
 
 namespace {
+
+// Stripes that hold all of these bands. No bands stand for the whole picture.
+Stripes stripes_for(const std::vector<Span>& bands) {
+  Stripes stripes{};
+  if (bands.empty() || bands.size() > stripes.size()) return kAllColumns;
+  std::ranges::copy(bands, stripes.begin());
+  return stripes;
+}
+
+bool cover(const Stripes& filled, const Stripes& wanted) {
+  return std::ranges::all_of(wanted, [&](Span part) {
+    return part.begin >= part.end || std::ranges::any_of(filled, [&](Span stripe) {
+             return stripe.begin <= std::max(part.begin, 0) && part.end <= stripe.end;
+           });
+  });
+}
 
 class CudaHough final : public Processor {
  public:
@@ -129,6 +147,7 @@ class CudaHough final : public Processor {
   void plan(const HoughParams& params) {
     hough_ = make_hough(stream_->device(), params);
     params_ = params;
+    stripes_ = stripes_for(params.bands);
     bands_ = std::max(static_cast<int>(params.bands.size()), 1);
     host_lines_ = Array<Line>(stream_->device(), static_cast<size_t>(bands_) * params.max_lines, Place::host);
     lines_.clear();
@@ -137,16 +156,13 @@ class CudaHough final : public Processor {
   Ballots from_features(Frame& frame) {
     const DevicePtr& device = stream_->device();
     const auto* meta = frame.find<FeaturesMeta>();
-    const Stripes wanted =
-        params_.bands.size() == 2 ? Stripes{params_.bands[0], params_.bands[1]} : kAllColumns;
     const Features* given = meta != nullptr ? meta->features.get() : nullptr;
-    const bool suffice =
-        given != nullptr && (given->made_with.stripes == wanted || given->made_with.stripes == kAllColumns);
+    const bool suffice = given != nullptr && cover(given->made_with.stripes, stripes_);
     if (!suffice) {
       const ConstPlane luma = frame.luma();
       if (!own_features_) own_features_ = Features{{device, luma.size()}, {device, luma.size()}};
       own_features_->made_with = given != nullptr ? given->made_with : GradientParams{};
-      own_features_->made_with.stripes = wanted;
+      own_features_->made_with.stripes = stripes_;
       orient(frame.queue(), luma, own_features_->made_with, own_features_->bins.luma(),
              own_features_->strength.luma());
     }
@@ -197,6 +213,7 @@ class CudaHough final : public Processor {
   VoteSource source_ = VoteSource::features;
   Orientations orientations_;
   HoughParams params_;
+  Stripes stripes_ = kAllColumns;  // of the features that the search reads
   std::unique_ptr<Hough> hough_;
   TensorInput tensors_;
   std::optional<TensorWeights> weights_;

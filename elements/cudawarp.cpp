@@ -106,7 +106,8 @@ class CudaWarp final : public Processor {
     const VideoFormat& input = stream.input;
     view_ = std::make_shared<View>(view_for(input.size(), stream.output.size()));
     warp_.emplace(WarpParams{view_->to_camera, input.black(), input.chroma_site(), settings_.method,
-                             settings_.border, settings_.border_color, input.luma_weights()});
+                             settings_.border, settings_.border_color, input.luma_weights()},
+                  stream.output.pixel_format());
   }
 
   void process(Frame& frame) override {

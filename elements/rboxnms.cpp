@@ -137,7 +137,8 @@ class RboxNms final : public Processor {
     const bool without_model = settings_.tensor_id.empty() && frame.find<FeaturesMeta>() != nullptr;
     if (without_model || tensors_.has_had_one()) return std::nullopt;
     throw InputError(
-        "rboxnms got frames without candidate boxes. Put cudacohog before it, or attach a YOLO-OBB tensor.");
+        "rboxnms got frames without candidate boxes. Put cudacohog before it and after any cudawarp, or "
+        "attach a YOLO-OBB tensor.");
   }
 
   Candidates decode(Frame& frame, const YoloOutput& output) {

@@ -19,7 +19,6 @@ std::string DeviceChooser::find_context() {
 
 void DeviceChooser::start(const DeviceSettings& settings) {
   settings_ = settings;
-  cpu_ = {open_cpu(settings.threads.value)};
   if (settings.backend != BackendChoice::cpu) {
     const GpuStatus gpu = probe_gpu(std::max(settings.cuda_device_id, 0));
     const std::string obstacle = gpu.usable ? find_context() : gpu.detail;
@@ -36,7 +35,7 @@ void DeviceChooser::start(const DeviceSettings& settings) {
 }
 
 void DeviceChooser::stop() {
-  cpu_ = own_ = joined_ = {};
+  cpu_ = gpu_ = joined_ = {};
   started_with_ = {};
   may_use_gpu_ = true;
   const std::lock_guard lock(context_mutex_);
@@ -53,32 +52,47 @@ bool DeviceChooser::answer_query(GstQuery* query) {
   return gst_cuda::answer_context_query(element_, query, context_);
 }
 
-bool DeviceChooser::allows(gst_cuda::Context* context) {
+bool DeviceChooser::allows(gst_cuda::Context* context) const {
   return settings_.cuda_device_id < 0 || context == started_with_.get() ||
          gst_cuda::device_index(context) == settings_.cuda_device_id;
 }
 
 const Placement& DeviceChooser::choose(GstBuffer* frame, bool may_follow_to_cpu) {
-  gst_cuda::Context* memory = may_use_gpu_ ? gst_cuda::context_of(frame) : nullptr;
-  if (const ChainMeta* chain = Meta<ChainMeta>::find(frame)) {
-    const auto join = [&]() -> const Placement& {
-      if (joined_.device != chain->placement.device) joined_ = chain->placement;
-      return joined_;
-    };
-    gst_cuda::Context* upstream = chain->placement.context.get();
-    if (upstream != nullptr && may_use_gpu_ && allows(upstream) && (memory == nullptr || memory == upstream))
-      return join();
-    if (upstream == nullptr &&
-        (!may_use_gpu_ || (may_follow_to_cpu && settings_.backend == BackendChoice::automatic))) {
-      const bool alike = worker_count(*cpu_.device) == worker_count(*chain->placement.device);
-      return alike || !settings_.threads.is_set ? join() : cpu_;
-    }
+  const ChainMeta* chain = Meta<ChainMeta>::find(frame);
+  const Placement* upstream = chain != nullptr ? &chain->placement : nullptr;
+  const bool from_cpu = upstream != nullptr && !upstream->context;
+  const bool follows = from_cpu && may_follow_to_cpu && settings_.backend == BackendChoice::automatic;
+  if (follows || !may_use_gpu_) return on_cpu(from_cpu ? upstream : nullptr);
+  return on_gpu(from_cpu ? nullptr : upstream, gst_cuda::context_of(frame));
+}
+
+// Shares the threads of the element before, unless another number was asked for.
+const Placement& DeviceChooser::on_cpu(const Placement* upstream) {
+  if (upstream != nullptr && !settings_.threads.is_set) return join(*upstream);
+  if (!cpu_.device) cpu_ = {open_cpu(settings_.threads.value)};
+  const bool alike = upstream != nullptr && worker_count(*upstream->device) == worker_count(*cpu_.device);
+  return alike ? join(*upstream) : cpu_;
+}
+
+// Works where the pixels lie, and there on the stream of the element before.
+const Placement& DeviceChooser::on_gpu(const Placement* upstream, gst_cuda::Context* memory) {
+  if (upstream != nullptr) {
+    const bool pixels_in_reach = memory == nullptr || memory == upstream->context.get();
+    if (pixels_in_reach && allows(upstream->context.get())) return join(*upstream);
   }
-  if (!may_use_gpu_) return cpu_;
-  gst_cuda::Context* context = memory != nullptr && allows(memory) ? memory : started_with_.get();
-  if (own_.context.get() != context)
-    own_ = {gst_cuda::open_stream(context), Ref<gst_cuda::Context>::share(context)};
-  return own_;
+  return memory != nullptr && allows(memory) ? stream_in(memory) : own_gpu();
+}
+
+const Placement& DeviceChooser::stream_in(gst_cuda::Context* context) {
+  if (gpu_.context.get() != context)
+    gpu_ = {gst_cuda::open_stream(context), Ref<gst_cuda::Context>::share(context)};
+  return gpu_;
+}
+
+// The frame's own placement may go with its meta, so the result is a copy.
+const Placement& DeviceChooser::join(const Placement& upstream) {
+  if (joined_.device != upstream.device) joined_ = upstream;
+  return joined_;
 }
 
 }  // namespace beltvision

@@ -51,8 +51,8 @@ class DeviceChooser {
   // Until start(), this is true.
   [[nodiscard]] bool may_use_gpu() const { return may_use_gpu_; }
 
-  // The pipeline's context, between start() and stop(), if a GPU is used.
-  [[nodiscard]] gst_cuda::Context* context() const { return started_with_.get(); }
+  // The element's own stream in the pipeline's context. Only after start(), and if may_use_gpu().
+  const Placement& own_gpu() { return stream_in(started_with_.get()); }
 
   void offer_context(GstContext* context, int device_id);
   bool answer_query(GstQuery* query);
@@ -63,7 +63,11 @@ class DeviceChooser {
 
  private:
   [[nodiscard]] std::string find_context();
-  bool allows(gst_cuda::Context* context);
+  [[nodiscard]] bool allows(gst_cuda::Context* context) const;
+  const Placement& on_cpu(const Placement* upstream);
+  const Placement& on_gpu(const Placement* upstream, gst_cuda::Context* memory);
+  const Placement& stream_in(gst_cuda::Context* context);
+  const Placement& join(const Placement& upstream);
 
   GstElement* element_;
   DeviceSettings settings_;
@@ -71,7 +75,8 @@ class DeviceChooser {
   std::recursive_mutex context_mutex_;  // GStreamer offers a context from inside the call that asks for one
   gst_cuda::Context* context_ = nullptr;
   Ref<gst_cuda::Context> started_with_;
-  Placement cpu_, own_, joined_;  // its own threads, its own stream, and those of the element before
+  // Its own threads and its own stream, each opened when first needed, and those of the element before.
+  Placement cpu_, gpu_, joined_;
 };
 
 }  // namespace beltvision

@@ -3,6 +3,22 @@
 #include <algorithm>
 
 namespace beltvision {
+namespace {
+
+// Kernels load whole words at a row's end, and a sink may write the padding out. New CUDA memory holds
+// whatever was there before.
+void clear_if_new(GstBuffer* frame, Device& gpu) {
+  static const GQuark kCleared = g_quark_from_static_string("beltvision-cleared");
+  if (gst_mini_object_get_qdata(GST_MINI_OBJECT_CAST(frame), kCleared) != nullptr) return;
+  GstMapInfo map;
+  if (!gst_buffer_map(frame, &map, static_cast<GstMapFlags>(GST_MAP_WRITE | gst_cuda::kMapOnDevice))) return;
+  const auto unmap = [frame](GstMapInfo* mapped) { gst_buffer_unmap(frame, mapped); };
+  const std::unique_ptr<GstMapInfo, decltype(unmap)> mapped(&map, unmap);
+  gpu.clear(map.data, map.size);
+  gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(frame), kCleared, frame, nullptr);
+}
+
+}  // namespace
 
 void settle(ChainMeta& chain) {
   if (chain.queued) {
@@ -15,7 +31,9 @@ void settle(ChainMeta& chain) {
 
 Ref<GstBuffer> Stream::acquire_output() {
   if (!output_pool) output_pool.emplace(output, placement.context.get());
-  return output_pool->acquire();
+  Ref<GstBuffer> frame = output_pool->acquire();
+  if (output.cuda_memory) clear_if_new(frame.get(), *device());
+  return frame;
 }
 
 Frame::Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time)

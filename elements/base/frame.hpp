@@ -14,7 +14,8 @@ struct Stream {
   GstElement* element = nullptr;
   VideoFormat input, output;
   Placement placement;
-  ViewMeta geometry;  // of the input; a plain view if no cudawarp came before
+  bool warped = false;  // a cudawarp came before
+  ViewMeta geometry;    // of the input; a plain view if it was not warped
 
   std::optional<FramePool> output_pool;
   Recycler<ImageBuffer> luma_copies;

@@ -118,23 +118,28 @@ struct Property {
   Property(const char* name, const char* blurb, T Owner::*member, PropertyOptions options = {})
       : make_spec([=] { return property::make_spec(name, blurb, Settings{}.*member, options); }),
         set([=](Settings& settings, const GValue* value) { property::read(value, settings.*member); }),
-        get([=](const Settings& settings, GValue* value) { property::write(value, settings.*member); }) {}
+        get([=](const Settings& settings, GValue* value) { property::write(value, settings.*member); }),
+        live(options.live) {}
 
   std::function<GParamSpec*()> make_spec;
   std::function<void(Settings&, const GValue*)> set;
   std::function<void(const Settings&, GValue*)> get;
+  bool live;
 };
 
 template <class Settings>
 using PropertyTable = std::vector<Property<Settings>>;
 
-// The settings as the application last set them. The streaming thread takes the lock only after a change.
+// The settings as the application last set them, and as a running stream is to see them. The streaming thread
+// takes the lock only after a change.
 template <class Settings>
 class SharedSettings {
  public:
   void set(const Property<Settings>& property, const GValue* value) {
     const std::lock_guard lock(mutex_);
     property.set(settings_, value);
+    if (!property.live) return;
+    property.set(running_, value);
     changed_ = true;
   }
 
@@ -143,12 +148,23 @@ class SharedSettings {
     return settings_;
   }
 
-  // Whether there was a change since the last call.
-  bool take_change() { return changed_.exchange(false); }
+  // Until the next call, take_change() follows only the live properties.
+  Settings start_run() {
+    const std::lock_guard lock(mutex_);
+    changed_ = false;
+    return running_ = settings_;
+  }
+
+  // The run's settings, if they have changed since the last call.
+  std::optional<Settings> take_change() {
+    if (!changed_.exchange(false)) return std::nullopt;
+    const std::lock_guard lock(mutex_);
+    return running_;
+  }
 
  private:
   mutable std::mutex mutex_;
-  Settings settings_;
+  Settings settings_, running_;
   std::atomic<bool> changed_ = false;
 };
 

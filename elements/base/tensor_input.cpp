@@ -18,7 +18,6 @@ std::optional<TensorView> TensorInput::take(Frame& frame, const DevicePtr& devic
   const auto chosen = id.empty() && ids_.size() == 1 ? ids_.begin() : std::ranges::find(ids_, id);
   if (chosen == ids_.end()) {
     if (ids_.empty() || (has_had_one_ && !id.empty())) return std::nullopt;
-
     throw InputError("The frame's tensors are: {}. Set tensor-id to one of them.", listed(ids_));
   }
   has_had_one_ = true;

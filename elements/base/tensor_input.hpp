@@ -20,7 +20,6 @@ class TensorInput {
 
   std::vector<std::string_view> ids_;
   bool has_had_one_ = false;
-
   Array<uint8_t> copy_;
   DevicePtr downloader_;  // for an element on the CPU
 };

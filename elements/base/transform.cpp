@@ -15,6 +15,9 @@ GstClockTime stream_time_of(GstBaseTransform* base, GstBuffer* buffer) {
   return gst_segment_to_stream_time(&base->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
 }
 
+// Marks the types that are built on Transform.
+GQuark own_type_mark() { return g_quark_from_static_string("beltvision-transform"); }
+
 bool never_touches_pixels(GstElement* element) {
   GstElementFactory* factory = gst_element_get_factory(element);
   const std::string_view name = factory == nullptr ? "" : GST_OBJECT_NAME(factory);
@@ -34,7 +37,7 @@ bool leads_to_ours(GstPad* source) {
   if (!element) return false;
   if (never_touches_pixels(element.get()))
     return leads_to_ours(Ref(gst_element_get_static_pad(element.get(), "src")).get());
-  return std::string_view(G_OBJECT_TYPE_NAME(element.get())).starts_with("Beltvision");
+  return g_type_get_qdata(G_OBJECT_TYPE(element.get()), own_type_mark()) != nullptr;
 }
 
 }  // namespace
@@ -66,6 +69,7 @@ void Transform::configure(const Placement& placement, const ViewMeta* geometry) 
     stream_->output = output_;
     stream_->placement = placement;
   }
+  stream_->warped = geometry != nullptr;
   stream_->geometry = geometry != nullptr
                           ? *geometry
                           : ViewMeta{std::make_shared<View>(View::plain(input_.size(), input_.size()))};
@@ -191,6 +195,8 @@ struct Transform::Callbacks {
   }
 
   static gboolean sink_event(GstBaseTransform* base, GstEvent* event) noexcept {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
+      guarded(base, [&] { self(base).processor_->new_segment(); });
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
       guarded(base, [&] { self(base).processor_->end_of_stream(); });
     return base_class()->sink_event(base, event);
@@ -226,7 +232,7 @@ struct Transform::Callbacks {
 
   static gboolean propose_allocation(GstBaseTransform* base, GstQuery* /*decided*/,
                                      GstQuery* query) noexcept {
-    const Transform& element = self(base);
+    Transform& element = self(base);
     bool answered = true;
     if (element.role_ == Role::analyser && element.input_.cuda_memory == element.output_.cuda_memory) {
       // The same memory goes on, so downstream has the say. But a crop must be done, and not only noted.
@@ -236,8 +242,10 @@ struct Transform::Callbacks {
     } else {
       gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     }
-    if (gst_cuda::Context* context = element.chooser_.context())
-      guarded(base, [&] { answered = offer_pinned_pool(query, context) || answered; });
+    if (element.chooser_.may_use_gpu() && wants_host_pool(query)) {
+      guarded(base,
+              [&] { answered = offer_pinned_pool(query, element.chooser_.own_gpu().device) || answered; });
+    }
     return answered ? TRUE : FALSE;
   }
 
@@ -268,6 +276,7 @@ void Transform::add_action(ParentClass* klass, const char* name) {
 
 void Transform::init_class(ParentClass* klass) {
   auto* element_class = GST_ELEMENT_CLASS(klass);
+  g_type_set_qdata(G_TYPE_FROM_CLASS(klass), own_type_mark(), klass);
   add_pad_templates(element_class);
   element_class->set_context = Callbacks::set_context;
   klass->start = Callbacks::start;

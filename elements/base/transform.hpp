@@ -33,6 +33,8 @@ class Processor {
   // call.
   virtual void configure(const Stream& stream) = 0;
   virtual void process(Frame& frame) = 0;
+  // Before the first frame and after each seek or flush: the next frame need not follow from the last.
+  virtual void new_segment() {}
   virtual void end_of_stream() {}
 };
 
@@ -100,13 +102,13 @@ class TransformOf final : public Transform {
  private:
   [[nodiscard]] DeviceSettings device_settings() const override { return shared_settings.snapshot(); }
   std::unique_ptr<Processor> make_processor() override {
-    settings_ = shared_settings.snapshot();
+    settings_ = shared_settings.start_run();
     return std::make_unique<Work>(settings_);
   }
   bool refresh_settings() override {
-    if (!shared_settings.take_change()) return false;
-    earlier_settings_ = std::exchange(settings_, shared_settings.snapshot());
-    return true;
+    std::optional<Settings> changed = shared_settings.take_change();
+    if (changed) earlier_settings_ = std::exchange(settings_, std::move(*changed));
+    return changed.has_value();
   }
   void restore_settings() override { settings_ = earlier_settings_; }
 

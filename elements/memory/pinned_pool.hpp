@@ -1,12 +1,16 @@
 // System memory that the GPU reads by itself. An upload from it is quicker, and does not hold the host up.
 #pragma once
 
-#include "elements/memory/gst_cuda.hpp"
+#include <gst/gst.h>
+
+#include "kernels/core/device.hpp"
 
 namespace beltvision {
 
-// Adds a pool and its allocator to an allocation query for system memory, unless it has either. Returns
-// whether it did.
-bool offer_pinned_pool(GstQuery* query, gst_cuda::Context* context);
+// Whether an allocation query is for system memory, and has neither a pool nor an allocator yet.
+bool wants_host_pool(GstQuery* query);
+
+// Adds both to such a query. Returns whether it could.
+bool offer_pinned_pool(GstQuery* query, const DevicePtr& gpu);
 
 }  // namespace beltvision

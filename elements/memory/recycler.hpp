@@ -12,7 +12,7 @@ namespace beltvision {
 template <class T>
 class Recycler {
  public:
-  // `make` returns a new T, if none is free. For one thread only.
+  // `make` returns a new T, if none is free. For one thread at a time.
   template <class Make>
   std::shared_ptr<T> acquire(Make&& make) {
     for (const std::shared_ptr<T>& object : objects_) {

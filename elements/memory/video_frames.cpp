@@ -4,6 +4,15 @@
 #include "kernels/core/error.hpp"
 
 namespace beltvision {
+namespace {
+
+// GStreamer takes a video meta's strides and offsets on trust.
+bool lies_in(const GstMapInfo& memory, Plane plane, int bytes_a_row) {
+  const ptrdiff_t end = plane.data - memory.data + ptrdiff_t{plane.pitch} * (plane.height - 1) + bytes_a_row;
+  return plane.pitch >= bytes_a_row && end <= static_cast<ptrdiff_t>(memory.size);
+}
+
+}  // namespace
 
 bool is_cuda(GstCaps* caps, guint index) {
   return gst_caps_features_contains(gst_caps_get_features(caps, index), gst_cuda::kCapsFeature) != FALSE;
@@ -51,6 +60,8 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const VideoFormat& format, GstMapFla
   const auto flags = static_cast<GstMapFlags>(access | (on_device ? gst_cuda::kMapOnDevice : 0) |
                                               static_cast<int>(GST_VIDEO_FRAME_MAP_FLAG_NO_REF));
   if (!gst_video_frame_map(&frame_, &format.info, buffer, flags)) {
+    if (gst_cuda::context_of(buffer) != nullptr)
+      throw std::runtime_error("A frame in CUDA memory could not be mapped. Memory may have run out.");
     throw InputError("A buffer of {} bytes cannot be read as a {}x{} {} frame. Check the caps of its source.",
                      gst_buffer_get_size(buffer), format.info.width, format.info.height,
                      GST_VIDEO_INFO_NAME(&format.info));
@@ -59,6 +70,14 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const VideoFormat& format, GstMapFla
     const Size size = plane_size(format.size(), i);
     image_.planes[i] = {static_cast<uint8_t*>(frame_.data[i]), size.width, size.height,
                         frame_.info.stride[i]};
+    if (frame_.meta == nullptr || format.cuda_memory ||
+        lies_in(frame_.map[i], image_.planes[i], row_bytes(image_.format, i, size.width)))
+      continue;
+    gst_video_frame_unmap(&frame_);
+    throw InputError(
+        "A {}x{} {} frame with a stride of {} bytes does not fit its buffer, or its rows run upward. Check "
+        "the video meta of its source.",
+        format.info.width, format.info.height, GST_VIDEO_INFO_NAME(&format.info), image_.planes[i].pitch);
   }
 }
 

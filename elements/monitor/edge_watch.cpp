@@ -23,20 +23,18 @@ void EdgeWatch::configure(const Stream& stream) {
   host_readings_ = Array<Readings>(stream.device(), 1, Place::host);
 }
 
-Moment EdgeWatch::moment_of(const Frame& frame) {
-  constexpr double kUsualFrameSeconds = 1.0 / 30;
+Moment EdgeWatch::moment_of(const Frame& frame, Duration elapsed) {
   if (frame.find<StillMeta>() != nullptr) return std::nullopt;
-  const GstClockTime time = frame.stream_time();
-  seconds_ =
-      GST_CLOCK_TIME_IS_VALID(time) ? static_cast<double>(time) / GST_SECOND : seconds_ + kUsualFrameSeconds;
-  return seconds_;
+  time_ = GST_CLOCK_TIME_IS_VALID(frame.stream_time()) ? Duration(frame.stream_time()) : time_ + elapsed;
+  return static_cast<double>(time_.count()) / GST_SECOND;
 }
 
-Parcel EdgeWatch::start(Frame& frame) {
+Parcel EdgeWatch::start(Frame& frame, Duration elapsed) {
   const auto* found = frame.find<LinesMeta>();
-  if (found == nullptr) throw InputError("beltmonitor got frames without lines. Put cudahough before it.");
+  if (found == nullptr)
+    throw InputError("beltmonitor got frames without lines. Put cudahough before it and after cudawarp.");
   const Array<Line>& lines = staged_lines_.on(stream_->device(), *found->lines);
-  probe::Job job = lookout_->next_job(moment_of(frame));
+  probe::Job job = lookout_->next_job(moment_of(frame, elapsed));
   job.luma = frame.luma();
   job.visible = visible_.data();
   job.found = lines.data();
@@ -47,6 +45,6 @@ Parcel EdgeWatch::start(Frame& frame) {
   return {host_readings_.data(), readings_.data(), readings_.bytes()};
 }
 
-Sighting EdgeWatch::finish(const Frame& /*frame*/) { return lookout_->sight(*host_readings_.data()); }
+Sighting EdgeWatch::finish() { return lookout_->sight(*host_readings_.data()); }
 
 }  // namespace beltvision

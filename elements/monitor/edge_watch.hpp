@@ -1,6 +1,7 @@
 // The part of beltmonitor that sees the belt's edges.
 #pragma once
 
+#include "belt/alarms/settings.hpp"
 #include "belt/edges/lookout.hpp"
 #include "elements/base/frame.hpp"
 #include "elements/memory/staging.hpp"
@@ -12,17 +13,17 @@ class EdgeWatch {
  public:
   void configure(const Stream& stream);
   // Queues the work on a frame, and returns its results for the device to deliver.
-  [[nodiscard]] Parcel start(Frame& frame);
+  [[nodiscard]] Parcel start(Frame& frame, Duration elapsed);
   // After the frame was waited for.
-  [[nodiscard]] Sighting finish(const Frame& frame);
+  [[nodiscard]] Sighting finish();
 
  private:
-  Moment moment_of(const Frame& frame);
+  Moment moment_of(const Frame& frame, Duration elapsed);
 
   const Stream* stream_ = nullptr;
   std::shared_ptr<const View> view_;
   std::optional<Lookout> lookout_;
-  double seconds_ = 0;
+  Duration time_{};
   Array<Span> visible_;
   Array<Readings> readings_, host_readings_;
   Staging<Array<Line>> staged_lines_;

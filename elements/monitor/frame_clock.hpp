@@ -11,8 +11,11 @@ class FrameClock {
  public:
   struct Tick {
     Duration elapsed{};
-    bool went_back = false;  // as after a seek; the frame does not follow from the last
+    bool jumped = false;  // as after a seek; the frame does not follow from the last
   };
+
+  // Within a segment, a leap forward is frames that were lost. Into a new one, it is time that never passed.
+  void new_segment() { new_segment_ = true; }
 
   // `period` is zero if the frame rate is not known.
   Tick tick(GstClockTime stream_time, Duration period) {
@@ -20,7 +23,9 @@ class FrameClock {
     const Duration now(stamped ? stream_time : gst_util_get_timestamp());
     const std::optional<Duration> last = std::exchange(last_, now);
     const bool same_clock = std::exchange(stamped_, stamped) == stamped;
+    const bool new_segment = std::exchange(new_segment_, false);
     if (!last) return {};
+    if (new_segment && (!stamped || !same_clock || now - *last > 2 * period)) return {period, true};
     if (!same_clock || (!stamped && period > Duration{})) return {period};
     // A camera's timestamps may jitter backward by a little.
     return now >= *last ? Tick{now - *last} : Tick{period, *last - now > 2 * period};
@@ -28,7 +33,7 @@ class FrameClock {
 
  private:
   std::optional<Duration> last_;
-  bool stamped_ = false;
+  bool stamped_ = false, new_segment_ = false;
 };
 
 }  // namespace beltvision

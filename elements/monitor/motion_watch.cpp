@@ -28,13 +28,13 @@ MotionWatch::MotionWatch(const DevicePtr& device, const View& view)
       next_agreement_(device, motion::kMaxShifts),
       host_agreement_(device, motion::kMaxShifts, Place::host) {}
 
-Parcel MotionWatch::start(Frame& frame, Duration elapsed) {
+Parcel MotionWatch::start(Frame& frame, Duration elapsed, Overlap overlap) {
   if (layout_.lanes == 0) return {};
   const int reach = odometer_.reach(elapsed);
   elapsed_ = elapsed;
   shifts_ = 2 * reach + 1;
   match_motion(frame.queue(), {frame.luma(), layout_, slopes_.data(), reference_.data(), reach,
-                               agreement_.data(), next_agreement_.data(), Overlap::previous});
+                               agreement_.data(), next_agreement_.data(), overlap});
   std::swap(agreement_, next_agreement_);
   return {host_agreement_.data(), next_agreement_.data(), shifts_ * sizeof(int32_t)};
 }

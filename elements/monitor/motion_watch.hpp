@@ -11,9 +11,8 @@ class MotionWatch {
  public:
   MotionWatch(const DevicePtr& device, const View& view);
 
-  // Queues the work on a frame, and returns its results for the device to deliver. The work runs beside that
-  // of EdgeWatch::start(), which must come just before.
-  [[nodiscard]] Parcel start(Frame& frame, Duration elapsed);
+  // Queues the work on a frame, and returns its results for the device to deliver.
+  [[nodiscard]] Parcel start(Frame& frame, Duration elapsed, Overlap overlap);
   // After the frame was waited for. How many pixels the belt has moved down since the last frame.
   [[nodiscard]] Measure finish(Measure drift_percent);
 

@@ -53,12 +53,12 @@ HWY_AFTER_NAMESPACE();
 namespace beltvision {
 namespace motion {
 HWY_EXPORT(match_lanes);
-void match_on_host(const Job& job) { HWY_DYNAMIC_DISPATCH(match_lanes)(job); }
 }  // namespace motion
 
 void cpu::match_motion(Device& /*device*/, const motion::Job& job) {
-  std::fill_n(job.next_agreement, motion::kMaxShifts, 0);
-  motion::match_on_host(job);
+  using namespace motion;
+  std::fill_n(job.next_agreement, kMaxShifts, 0);
+  HWY_DYNAMIC_DISPATCH(match_lanes)(job);
 }
 
 }  // namespace beltvision

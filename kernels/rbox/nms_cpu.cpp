@@ -18,7 +18,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class Real>
 HWY_INLINE bool is_removed(const DetectionOf<Real>& next, const NmsParamsOf<Real>& params,
                            const KeptGrid<Real>& grid, Span places, const DetectionOf<Real>* kept) {
-  const hn::CappedTag<Real, KeptGrid<Real>::kMostLanes> reals;
+  constexpr int kMostLanes = KeptGrid<Real>::kMostLanes;
+  const hn::CappedTag<Real, kMostLanes> reals;
   const auto radius = hn::Set(reals, rbox::radius(next.box));
   for (int first = places.begin; first < places.end; first += static_cast<int>(hn::Lanes(reals))) {
     const auto dx = hn::Sub(hn::LoadU(reals, &grid.xs[first]), hn::Set(reals, next.box.x));
@@ -26,7 +27,8 @@ HWY_INLINE bool is_removed(const DetectionOf<Real>& next, const NmsParamsOf<Real
     const auto reach = hn::Add(hn::LoadU(reals, &grid.radii[first]), radius);
     const auto touch = hn::Le(hn::Add(hn::Mul(dx, dx), hn::Mul(dy, dy)), hn::Mul(reach, reach));
     uint16_t lanes = 0;
-    hn::StoreMaskBits(reals, hn::And(touch, hn::FirstN(reals, at_most(places.end - first, 16))),
+    static_assert(8 * sizeof lanes >= kMostLanes);
+    hn::StoreMaskBits(reals, hn::And(touch, hn::FirstN(reals, at_most(places.end - first, kMostLanes))),
                       reinterpret_cast<uint8_t*>(&lanes));
     for (; lanes != 0; lanes &= lanes - 1) {
       if (params.removes(kept[grid.indices[first + std::countr_zero(lanes)]], next)) return true;

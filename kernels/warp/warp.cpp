@@ -53,7 +53,22 @@ bool join(Part& part, const Part& next) {
 
 }  // namespace
 
+Warp::Warp(const WarpParams& params, PixelFormat target_format) : params_(params), format_(target_format) {
+  constexpr uint32_t kOpaqueBlack = 0xff000000;
+  const PixelLayout layout = layout_of(format_);
+  if (layout.count > 1 && !layout.rgb) chroma_to_source_ = in_chroma_pixels(params, layout);
+  for (int c = 0; c < layout.count; ++c) {
+    border_[c] = stored_value(params.border_color, params, layout, c);
+    blank_[c] = stored_value(kOpaqueBlack, params, layout, c);
+  }
+}
+
 void Warp::run(Device& device, const ConstImage& source, const Image& target) const {
+  target.format == format_ ? run_prepared(device, source, target)
+                           : Warp(params_, target.format).run_prepared(device, source, target);
+}
+
+void Warp::run_prepared(Device& device, const ConstImage& source, const Image& target) const {
   check_size(source.size(), "The picture to warp");
   check_size(target.size(), "The warped picture");
   const PixelLayout from = layout_of(source.format);
@@ -68,8 +83,8 @@ void Warp::run(Device& device, const ConstImage& source, const Image& target) co
     Part part{given ? component_of(source, c) : ConstSamples{},
               component_of(target, c),
               1,
-              {stored_value(given ? params_.border_color : 0xff000000, params_, to, c)},
-              c > 0 && !to.rgb ? in_chroma_pixels(params_, to) : params_.to_source};
+              {given ? border_[c] : blank_[c]},
+              c > 0 && !to.rgb ? chroma_to_source_ : params_.to_source};
     if (target.format == PixelFormat::yuy2 && c == 0) part.target.width = round_up(part.target.width, 2);
     if (count == 0 || !join(parts[count - 1], part)) parts[count++] = part;
   }

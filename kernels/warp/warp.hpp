@@ -19,14 +19,22 @@ struct WarpParams {
 
 class Warp {
  public:
-  explicit Warp(const WarpParams& params) : params_(params) {}
+  // Prepares for targets of one format. Another works too, and is prepared for in each run.
+  explicit Warp(const WarpParams& params, PixelFormat target_format = PixelFormat::gray8);
 
   // The pictures must not overlap. Their formats may differ in the order of samples, and the source may lack
   // chroma or alpha, but colours and depth are not converted.
   void run(Device& device, const ConstImage& source, const Image& target) const;
 
  private:
+  void run_prepared(Device& device, const ConstImage& source, const Image& target) const;
+
   WarpParams params_;
+  PixelFormat format_;
+  Mapping chroma_to_source_;
+  // For each component, as the target stores it: the border's colour, and what stands for a missing
+  // component.
+  std::array<double, 4> border_{}, blank_{};
 };
 
 }  // namespace beltvision
