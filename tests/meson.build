@@ -21,13 +21,18 @@ if not get_option('kernels_only')
     dependencies: [pipeline_dep, scenes])
 
   gst_check = dependency('gstreamer-check-1.0', include_type: 'system')
+  subdir('elements/rules')
   optional_tests = (gst_analytics.found() ? ['elements/analytics.cpp'] : []) + (with_cuda ? ['elements/contexts.cpp'] : [])
+  if get_option('b_sanitize') == 'thread'
+    optional_tests += 'support/glib_for_tsan.cpp'
+  endif
   suites += {
     'belt': executable('test-belt', 'belt/config.cpp',  'belt/labels.cpp', 'belt/lenses.cpp', 
                        'belt/records.cpp', override_options: quick, dependencies: [scenes, gtest, json]),
     'elements': executable('test-elements', 'elements/boxes.cpp', 'elements/chain.cpp', 'elements/cohog.cpp',
-                           'elements/errors.cpp', 'elements/gpu.cpp', 'elements/lines.cpp',
-                           'elements/main.cpp', 'elements/warp.cpp', optional_tests, override_options: quick,
+                           'elements/errors.cpp', 'elements/example.cpp', 'elements/gpu.cpp', 'elements/lines.cpp',
+                           'elements/main.cpp', 'elements/warp.cpp', rules_tests, optional_tests,
+                           override_options: quick,
                            dependencies: [line, gtest, api_dep, gst_check, gst_analytics, gst_cuda]),
     'pipelines': executable('test-pipelines', 'pipelines/command.cpp', 'pipelines/footage.cpp', 'pipelines/lens.cpp',
                             'pipelines/manual.cpp',

@@ -82,6 +82,25 @@ TEST_F(Gpu, AFrameIsFinishedWhenItLeavesOurElements) {
   }
 }
 
+TEST_F(Gpu, ThePaddingOfItsFramesIsZero) {
+  cli::Pipeline pipeline(camera(3) + " ! cudawarp name=warp width=101 height=50 ! fakesink");
+  int frames = 0;
+  pipeline.watch("warp", [&](GstBuffer* frame, GstPad* pad) {
+    const MappedFrame mapped(frame, VideoFormat(Ref(gst_pad_get_current_caps(pad)).get()), GST_MAP_READ,
+                             true);
+    const Plane luma = mapped.image().luma();
+    std::vector<uint8_t> padding(luma.pitch - luma.width, 1);
+    Device& gpu = *Meta<ChainMeta>::find(frame)->placement.device;
+    const DeviceScope scope(gpu);
+    gpu.copy(padding.data(), luma.row(luma.height - 1) + luma.width, padding.size());
+    gpu.wait();
+    EXPECT_EQ(std::ranges::max(padding), 0);
+    ++frames;
+  });
+  pipeline.play();
+  EXPECT_EQ(frames, 3);
+}
+
 TEST_F(Gpu, ElementsMayDisagreeAboutTheBackEnd) {
   for (int choice = 1; choice < 64; choice += 3) {
     std::string description = camera(6);

@@ -14,9 +14,12 @@
 namespace beltvision::simulation {
 namespace {
 
+constexpr size_t kMemoryBytes = size_t{1} << 30, kContextBytes = size_t{1} << 26;
+
 struct Machine {
   std::recursive_mutex mutex;
   std::map<const char*, size_t, std::greater<>> allocations;
+  size_t bytes_in_use = 0;
   std::vector<std::function<void()>> queue;
 };
 
@@ -36,21 +39,30 @@ void require(bool holds, const char* rule) {
   std::abort();
 }
 
+size_t free_bytes() {
+  const std::lock_guard lock(machine().mutex);
+  return kMemoryBytes - machine().bytes_in_use;
+}
+
+CUresult result_of(const void* memory) { return memory != nullptr ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY; }
+
 }  // namespace
 
 void* allocate(size_t bytes) {
   require(pushed_contexts() > 0, "memory was allocated with no context pushed");
   bytes = (bytes / 256 + 1) * 256;
-  void* memory = std::memset(std::aligned_alloc(256, bytes), 0, bytes);
   const std::lock_guard lock(machine().mutex);
+  if (bytes > free_bytes()) return nullptr;
+  void* memory = std::memset(std::aligned_alloc(256, bytes), 0, bytes);
   machine().allocations[static_cast<char*>(memory)] = bytes;
+  machine().bytes_in_use += bytes;
   return memory;
 }
 
 void release(void* memory) {
   const std::lock_guard lock(machine().mutex);
   drain();  // as the real driver does
-  machine().allocations.erase(static_cast<char*>(memory));
+  machine().bytes_in_use -= machine().allocations.extract(static_cast<char*>(memory)).mapped();
   std::free(memory);
 }
 
@@ -88,6 +100,7 @@ CUresult cuGetErrorName(CUresult, const char** name) { return *name = "simulated
 CUresult cuGetErrorString(CUresult, const char** text) { return *text = "not simulated", CUDA_SUCCESS; }
 
 extern "C" CUresult cuCtxCreate_v2(CUcontext* context, unsigned, CUdevice) {
+  if (sim::free_bytes() < sim::kContextBytes) return CUDA_ERROR_OUT_OF_MEMORY;
   *context = reinterpret_cast<CUcontext>(new char);
   return cuCtxPushCurrent(*context);
 }
@@ -97,9 +110,16 @@ CUresult cuCtxPopCurrent(CUcontext*) { return --sim::pushed_contexts(), CUDA_SUC
 
 CUresult cuMemAllocPitch(CUdeviceptr* memory, size_t* pitch, size_t row_bytes, size_t rows, unsigned) {
   *pitch = (row_bytes + 511) / 512 * 512;
-  return *memory = reinterpret_cast<CUdeviceptr>(sim::allocate(*pitch * rows)), CUDA_SUCCESS;
+  void* rows_memory = sim::allocate(*pitch * rows);
+  if (rows_memory != nullptr) std::memset(rows_memory, 0xa5, *pitch * rows);  // the driver clears nothing
+  return *memory = reinterpret_cast<CUdeviceptr>(rows_memory), sim::result_of(rows_memory);
 }
-CUresult cuMemAllocHost(void** memory, size_t bytes) { return *memory = sim::allocate(bytes), CUDA_SUCCESS; }
+CUresult cuMemAllocHost(void** memory, size_t bytes) {
+  return sim::result_of(*memory = sim::allocate(bytes));
+}
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  return *free = sim::free_bytes(), *total = sim::kMemoryBytes, CUDA_SUCCESS;
+}
 CUresult cuMemFree(CUdeviceptr memory) { return sim::release(reinterpret_cast<void*>(memory)), CUDA_SUCCESS; }
 CUresult cuMemFreeHost(void* memory) { return sim::release(memory), CUDA_SUCCESS; }
 

@@ -26,7 +26,9 @@ class SimulatedDevice final : public Device {
   void leave() noexcept override { context_->pop(); }
   [[nodiscard]] void* allocate(size_t bytes, Place /*place*/) override {
     const DeviceScope scope(*this);
-    return simulation::allocate(bytes);
+    void* memory = simulation::allocate(bytes);
+    if (memory == nullptr) throw std::runtime_error("The simulated GPU is out of memory.");
+    return memory;
   }
   void release(void* memory, Place /*place*/) noexcept override { simulation::release(memory); }
   void clear(void* memory, size_t bytes) override {

@@ -11,6 +11,7 @@
 
 namespace beltvision::simulation {
 
+// Null if the GPU is full.
 void* allocate(size_t bytes);
 void release(void* memory);
 bool is_allocated(const void* address);

@@ -1,0 +1,1 @@
+rules_tests = files('endurance.cpp', 'links.cpp', 'properties.cpp', 'rig.cpp', 'streams.cpp')
