@@ -50,12 +50,12 @@ FileError FileError::writing(const Path& path, std::string_view what, int code) 
 std::string read_bytes(const Path& path, std::string_view what, size_t max_megabytes) {
   namespace fs = std::filesystem;
   std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  if (fs::is_directory(status)) throw FileError::reading(path, what, EISDIR);
   // Opening a pipe waits for a writer, and a device may never end.
-  if (const fs::file_status status = fs::status(path, ignored);
-      fs::exists(status) && !fs::is_regular_file(status)) {
-    throw InputError("The {} {} is a {}. Give the name of an ordinary file.", what, path.string(),
-                     fs::is_directory(status) ? "folder" : "pipe or a device");
-  }
+  if (fs::is_other(status))
+    throw InputError("The {} {} is a pipe or a device. Give the name of an ordinary file.", what,
+                     path.string());
   std::ifstream file(path, std::ios::binary);
   if (!file) throw FileError::reading(path, what, errno);
   const auto check = [&](uintmax_t size) {
