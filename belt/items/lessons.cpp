@@ -60,17 +60,20 @@ Lesson make_lesson(const LabelledPicture& picture, const View& view, const Model
   const DevicePtr cpu = open_cpu();
   Lesson lesson{ImageBuffer(cpu, view.size)};
   Warp({view.to_camera, picture.black}).run(*cpu, picture.luma.image(), lesson.luma.image());
-  for (const Label& label : picture.labels) {
+  const auto place = [&](const Label& label, std::vector<Detection>& list) {
     const std::optional<Quad> corners = view.to_camera.back(label.corners);
-    if (!corners) continue;
     const auto& names = model.class_names;
-    const auto index =
-        static_cast<int>(std::find(names.begin(), names.end(), label.class_name) - names.begin());
+    const auto name = std::find(names.begin(), names.end(), label.class_name);
+    if (!corners || name == names.end()) return;
+    const auto index = static_cast<int>(name - names.begin());
     const Box box = (model.templates.classes[index].oriented ? oriented_box : upright_box)(*corners);
     const bool in_view = box.x >= 0 && box.y >= 0 && box.x < static_cast<float>(view.size.width) &&
                          box.y < static_cast<float>(view.size.height);
-    lesson.items.push_back({box, in_view ? 1.F : 0.F, index});
-  }
+    list.push_back({box, in_view ? 1.F : 0.F, index});
+  };
+  for (const Label& label : picture.labels) place(label, lesson.items);
+  for (const Label& label : picture.wrong) place(label, lesson.wrong);
+  lesson.partial = picture.partial;
   return lesson;
 }
 
@@ -119,9 +122,11 @@ void reduce(Lesson& lesson, double scale) {
   lesson.luma = std::move(reduced);
   lesson.scale = scale / reduction;
   const auto by = static_cast<float>(reduction);
-  for (Detection& item : lesson.items) {
-    const Box& box = item.box;
-    item.box = {(box.x + 0.5F) / by - 0.5F, (box.y + 0.5F) / by - 0.5F, box.w / by, box.h / by, box.angle};
+  for (std::vector<Detection>* list : {&lesson.items, &lesson.wrong}) {
+    for (Detection& item : *list) {
+      const Box& box = item.box;
+      item.box = {(box.x + 0.5F) / by - 0.5F, (box.y + 0.5F) / by - 0.5F, box.w / by, box.h / by, box.angle};
+    }
   }
 }
 
@@ -169,7 +174,7 @@ std::vector<Lesson> make_lessons(std::span<const LabelledPicture> pictures,
 Lesson crowded(const Lesson& lesson, uint32_t seed) {
   constexpr int kTries = 3;
   const Size size = lesson.luma.size();
-  Lesson crowd{ImageBuffer(lesson.luma.device(), size), lesson.items, lesson.scale};
+  Lesson crowd{ImageBuffer(lesson.luma.device(), size), lesson.items, lesson.scale, lesson.partial};
   copy_image(*lesson.luma.device(), crowd.luma.image(), lesson.luma.image());
   Random random(seed);
   for (const Detection& item : lesson.items) {

@@ -15,6 +15,8 @@ struct Lesson {
   ImageBuffer luma;
   std::vector<Detection> items;
   double scale = 1;  // its pixels for each template pixel, at most kOversampling
+  bool partial = false;
+  std::vector<Detection> wrong;
 };
 
 // Also sets the model's classes, their sizes, and what it is taught on.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "belt/items/presumption.hpp"
 #include "belt/items/regression.hpp"
 #include "belt/items/trial.hpp"
 #include "kernels/cohog/sparse.hpp"
@@ -17,12 +18,14 @@ constexpr int kMinGradient = 30;
 // Windows come in batches of the size that multiplies quickest: ordinary ones, and then two with hard cases.
 constexpr size_t kBatch = cohog::kColumns, kOrdinaryBatches = 3, kHardBatches = 2;
 constexpr size_t kMaxCrowded = 12;
+constexpr std::array kPresumingScores{0.55F, 0.65F};
 
 struct Split {
   Lessons taught, held_out;
 };
 
-// Holds out every fourth picture, from the last, unless it is the only one left with some class.
+// Holds out every fourth picture, from the last, unless it is partly labelled or the only one left with some
+// class.
 Split split(std::span<const Lesson> lessons, size_t classes) {
   std::vector<int> examples(classes);
   const auto tally = [&](const Lesson& lesson, int sign) {
@@ -35,7 +38,7 @@ Split split(std::span<const Lesson> lessons, size_t classes) {
     tally(*lesson, -1);
     const bool has_items = std::any_of(lesson->items.begin(), lesson->items.end(),
                                        [](const Detection& item) { return item.score > 0; });
-    const bool hold = has_items && 3 * parts.held_out.size() <= parts.taught.size() &&
+    const bool hold = has_items && !lesson->partial && 3 * parts.held_out.size() <= parts.taught.size() &&
                       std::find(examples.begin(), examples.end(), 0) == examples.end();
     if (!hold) tally(*lesson, 1);
     (hold ? parts.held_out : parts.taught).push_back(lesson);
@@ -68,8 +71,8 @@ class Teacher {
     return all;
   }
 
-  void learn_ordinary(const Lessons& lessons) {
-    for (size_t i = 0; i < kOrdinaryBatches; ++i)
+  void learn_ordinary(const Lessons& lessons, size_t batches = kOrdinaryBatches) {
+    for (size_t i = 0; i < batches; ++i)
       regression_.add(cut_windows(ordinary_poses(lessons, kBatch, random_), templates_));
     regression_.solve(templates_);
   }
@@ -93,13 +96,38 @@ class Teacher {
   Lesson clutter_ = clutter();
 };
 
+// Taught as background, the unlabelled items of a partly labelled picture would cancel the labelled ones. A
+// rough model is not misled, because few windows fall on one by chance, so it labels them. A second, which
+// has learnt from those, does it again more strictly. Returns how many labels that adds.
+size_t complete(std::span<Lesson> lessons, Templates& templates) {
+  if (std::ranges::none_of(lessons, &Lesson::partial)) return 0;
+  Lessons all;
+  std::vector<size_t> labelled;
+  for (const Lesson& lesson : lessons) {
+    all.push_back(&lesson);
+    labelled.push_back(lesson.items.size());
+  }
+  size_t presumed = 0;
+  for (const float least_score : kPresumingScores) {
+    Teacher teacher(templates);
+    teacher.learn_ordinary(teacher.enriched(all), 1);
+    presumed = 0;
+    for (size_t i = 0; i < lessons.size(); ++i) {
+      lessons[i].items.resize(labelled[i]);
+      if (lessons[i].partial) presumed += presume_items(lessons[i], templates, least_score);
+    }
+  }
+  return presumed;
+}
+
 }  // namespace
 
 Model train(std::span<const LabelledPicture> pictures, const std::optional<Calibration>& calibration,
             Assessment* assessment) {
   Model model{.templates = {.min_gradient = kMinGradient}};
-  const std::vector<Lesson> lessons = make_lessons(pictures, calibration, model);
+  std::vector<Lesson> lessons = make_lessons(pictures, calibration, model);
   refuse_blank_items(lessons, model.templates);
+  const size_t presumed = complete(lessons, model.templates);
   const auto [taught, held_out] = split(lessons, model.class_names.size());
 
   Teacher teacher(model.templates);
@@ -111,7 +139,8 @@ Model train(std::span<const LabelledPicture> pictures, const std::optional<Calib
   // The threshold is chosen on some views, and judged on others.
   const Lessons& examined = held_out.empty() ? taught : held_out;
   model.threshold = teacher.try_on(examined).best_threshold();
-  if (assessment != nullptr) *assessment = {held_out.size(), teacher.try_on(examined).tally(model.threshold)};
+  if (assessment != nullptr)
+    *assessment = {held_out.size(), teacher.try_on(examined).tally(model.threshold), presumed};
   if (!held_out.empty()) teacher.learn_hard(teacher.enriched(held_out), kBatch / 4);
   return model;
 }

@@ -9,7 +9,10 @@ namespace beltvision {
 struct LabelledPicture {
   ImageBuffer luma;  // the camera's picture, on the host
   uint8_t black = 0;
-  std::vector<Label> labels;  // every item in it; what has no label is taught as background
+  std::vector<Label> labels;
+  // Unless it is only partly labelled, what has no label is taught as background.
+  bool partial = false;
+  std::vector<Label> wrong;  // where there is no item of that class
 };
 
 struct Tally {
@@ -27,6 +30,7 @@ struct Assessment {
   // were new views of the taught pictures.
   size_t held_out_pictures = 0;
   Tally tally;
+  size_t presumed = 0;  // items without a label that were found in partly labelled pictures, and taught too
 };
 
 // With a calibration, the model is taught on the rectified belt. The same pictures give the same model.

@@ -39,6 +39,26 @@ std::vector<float> targets_at(const Pose& pose, const Templates& shapes) {
   return targets;
 }
 
+// A place that was marked as wrong is too small a part of its picture to be met by chance.
+std::vector<Pose> poses_on_mistakes(std::span<const Lesson* const> lessons, size_t of_all, Random& random) {
+  constexpr size_t kEach = 32;
+  std::vector<Pose> marks;
+  for (const Lesson* lesson : lessons) {
+    for (const Detection& mark : lesson->wrong) {
+      if (mark.score > 0) marks.push_back({lesson, {mark.box.x, mark.box.y}});
+    }
+  }
+  std::vector<Pose> poses;
+  while (poses.size() < std::min(kEach * marks.size(), of_all / 5)) {
+    const Pose& mark = marks[random.below(marks.size())];
+    const double reach = kOnItemReach * mark.lesson->scale;
+    const Point centre = mark.centre + Point{random.within(reach), random.within(reach)};
+    poses.push_back(
+        Pose::jittered(*mark.lesson, centre, random.below(2) == 0 ? 0 : random.within(kPi), random));
+  }
+  return poses;
+}
+
 }  // namespace
 
 Pose Pose::jittered(const Lesson& lesson, Point centre, double turn, Random& random) {
@@ -97,7 +117,7 @@ std::vector<Pose> ordinary_poses(std::span<const Lesson* const> lessons, size_t 
       if (item.score > 0) examples[item.label].push_back({lesson, {item.box.x, item.box.y}});
     }
   }
-  std::vector<Pose> poses;
+  std::vector<Pose> poses = poses_on_mistakes(lessons, count, random);
   auto of_class = examples.begin();
   while (poses.size() < count) {
     const double kind = random.between(0, 1);
