@@ -32,5 +32,6 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, const O
 
 // record, check and report.
 void declare_regression(CLI::App& app);
+void declare_setup(CLI::App& app);
 
 }  // namespace beltvision::cli

@@ -5,9 +5,6 @@
 namespace beltvision::cli {
 namespace {
 
-// Long enough for a load that hides an edge to pass.
-constexpr size_t kPictures = 9;
-constexpr double kSecondsApart = 0.45;
 constexpr double kLeastConfidence = 0.5, kSure = 0.8;
 
 std::string numbers_of(const Quad& corners) {
@@ -19,8 +16,10 @@ std::string numbers_of(const Quad& corners) {
 
 }  // namespace
 
-BeltSearch::BeltSearch(Input& input) : several_stills(input.stills().size() > 1) {
-  const std::vector<Picture> pictures = input.first_pictures(kPictures, kSecondsApart);
+BeltSearch::BeltSearch(Input& input)
+    : BeltSearch(input.first_pictures(kPictures, kSecondsApart), input.stills().size() > 1) {}
+
+BeltSearch::BeltSearch(const std::vector<Picture>& pictures, bool stills) : several_stills(stills) {
   std::list<MappedFrame> maps;
   std::vector<ConstPlane> planes;
   planes.reserve(pictures.size());
@@ -29,6 +28,8 @@ BeltSearch::BeltSearch(Input& input) : several_stills(input.stills().size() > 1)
   finding = find_belt(planes, several_stills ? Zero::typical : Zero::earliest);
   picture = pictures[finding.picture];
 }
+
+bool BeltSearch::found() const { return finding.corners && finding.confidence >= kLeastConfidence; }
 
 void BeltSearch::require_belt(std::string_view about_guess) const {
   constexpr auto kGiveCorners = "Give \"beltvision calibrate\" four points on its edges with --corners";
@@ -39,7 +40,7 @@ void BeltSearch::require_belt(std::string_view about_guess) const {
         kGiveCorners);
   }
   if (!finding.corners) throw InputError("No belt was found in the picture. {}.", kGiveCorners);
-  if (finding.confidence >= kLeastConfidence) return;
+  if (found()) return;
   throw InputError("The belt was not found surely enough{}. The best guess is {}. {}",
                    several_stills ? ", or the stills show different views" : "", description(), about_guess);
 }

@@ -7,8 +7,15 @@
 namespace beltvision::cli {
 
 struct BeltSearch {
-  explicit BeltSearch(Input& input);
+  // Long enough for a load that hides an edge to pass.
+  static constexpr size_t kPictures = 9;
+  static constexpr double kSecondsApart = 0.45;
 
+  explicit BeltSearch(Input& input);
+  // They are of one size. Stills are unrelated pictures.
+  BeltSearch(const std::vector<Picture>& pictures, bool stills);
+
+  [[nodiscard]] bool found() const;
   // Throws an InputError unless the belt was found surely enough. `about_guess` follows a doubtful guess.
   void require_belt(std::string_view about_guess) const;
   // Its corners, and how sure they are.

@@ -1,10 +1,9 @@
 #include "belt/number_list.hpp"
-#include "belt/view.hpp"
 #include "cli/belt_search.hpp"
+#include "cli/calibration.hpp"
 #include "cli/check_picture.hpp"
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
-#include "cli/warning.hpp"
 
 namespace beltvision::cli {
 namespace {
@@ -18,31 +17,6 @@ Quad parse_corners(const std::string& text) {
         text);
   }
   return quad_of(n);
-}
-
-// Calibrating again keeps the lens, the model and the alarm levels. A file that they cannot be read from is
-// set aside.
-Config earlier_config(const Path& path) {
-  if (!std::filesystem::is_regular_file(path) || std::filesystem::is_empty(path)) return {};
-  try {
-    return load_config(path);
-  } catch (const InputError&) {
-    Path backup = path;
-    while (std::filesystem::exists(backup)) backup += ".bak";
-    std::filesystem::copy_file(path, backup);
-    warn("{} was no valid configuration, so nothing in it is kept. It is now {}.", path.string(),
-         backup.string());
-    return {};
-  }
-}
-
-void check_in_view(const View& view, const BeltFrame& belt) {
-  for (const Span& columns : view.visible) {
-    if (columns.begin < belt.origin.x + belt.width_px / 2 && columns.end > belt.origin.x - belt.width_px / 2)
-      return;
-  }
-  throw InputError("The corners mark a belt that lies outside the {}x{} picture. Give them in its pixels.",
-                   view.camera.width, view.camera.height);
 }
 
 Path picture_path(const CalibrateOptions& options) {
@@ -94,12 +68,9 @@ void calibrate(const CalibrateOptions& options) {
     if (!picture.empty()) write_check_picture(picture, first, calibration, "as given");
   }
 
-  Config config = earlier_config(options.output);
-  if (!calibration.lens) calibration.lens = config.belt.lens;
-  const View view = View::rectified(calibration, calibration.image_size);
+  const Config config = recalibrated(options.output, calibration);
+  const View view = checked_view(config.belt);
   const BeltFrame& belt = view.belt.value();
-  check_in_view(view, belt);
-  config.belt = calibration;
   save_config(options.output, config);
   fmt::print("Wrote {}: pictures of {}x{} are rectified to {}x{}", options.output.string(), view.camera.width,
              view.camera.height, view.size.width, view.size.height);

@@ -106,6 +106,7 @@ ExitCode parse_and_run(int argc, char** argv) {
   declare(app, run_options);
   declare_regression(app);
   declare(app, serve_options);
+  declare_setup(app);
   app.add_subcommand("doctor", "Say what is installed, and whether the GPU will be used")->callback(doctor);
   add_path(add_command(app, "demo", "Teach, watch and measure a rendered belt", demo_folder, demo), "DIR",
            demo_folder, "Where to put its files (default: demo)");

@@ -1,5 +1,5 @@
 // In place of the site, in a build without libsoup.
-#include "cli/web/site.hpp"
+#include "cli/web/setup.hpp"
 
 namespace beltvision::cli {
 
@@ -16,5 +16,7 @@ Site::Site(const SiteSettings& settings, SiteContent /*content*/) { settings.che
 Site::~Site() = default;
 
 std::string Site::address() const { return {}; }
+
+void setup(const SetupOptions& options) { options.site.check(); }
 
 }  // namespace beltvision::cli

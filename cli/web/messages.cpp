@@ -13,7 +13,7 @@ constexpr goffset kMaxBodyBytes = 256 << 10, kMaxDiscardedBytes = 32 << 20;
 
 constexpr std::array<std::pair<const char*, const char*>, 5> kCommonHeaders{{
     {"Content-Security-Policy",
-     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self'; "
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
      "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
      "require-trusted-types-for 'script'"},
     {"X-Content-Type-Options", "nosniff"},

@@ -1,47 +1,156 @@
 #include "belt/record_text.hpp"
+#include "belt/text.hpp"
+#include "cli/web/api.hpp"
 #include "cli/web/guard.hpp"
 #include "cli/web/listener.hpp"
+#include "cli/web/page_files.hpp"
 
 namespace beltvision::cli {
+namespace {
 
 using namespace web;
+
+enum class Right {
+  watch,
+  reset,
+  prepare,  // part of editing, but changes nothing
+  edit,
+};
+
+struct Route {
+  std::string_view method, path;
+  Right right;
+  Reply (*answer)(const Call&);
+};
+
+constexpr std::array kRoutes{
+    Route{"GET", "/api/history", Right::watch, get_history},
+    Route{"GET", "/api/events", Right::watch, get_events},
+    Route{"GET", "/api/clip", Right::watch, get_clip},
+    Route{"GET", "/api/picture", Right::watch, get_picture},
+    Route{"POST", "/api/reset", Right::reset, post_reset},
+    Route{"POST", "/api/freeze", Right::prepare, post_freeze},
+    Route{"POST", "/api/search", Right::prepare, post_search},
+    Route{"POST", "/api/rectify", Right::prepare, post_rectify},
+    Route{"POST", "/api/calibration", Right::edit, post_calibration},
+    Route{"GET", "/api/lessons", Right::prepare, get_lessons},
+    Route{"POST", "/api/lessons", Right::edit, post_lesson},
+    Route{"DELETE", "/api/lessons", Right::edit, delete_lesson},
+    Route{"GET", "/api/lesson-picture", Right::prepare, get_lesson_picture},
+};
+
+Reply wrong_method(const std::string& allowed) {
+  Reply reply = Reply::error(Status::method_not_allowed, fmt::format("This path takes {}.", allowed));
+  reply.headers["Allow"] = allowed;
+  return reply;
+}
+
+// All that a stranger gets is the form that asks for the token.
+Reply to_stranger(const Request& request) {
+  const bool reads = request.method == "GET";
+  if (reads && (request.path == "/sign-in.js" || request.path == "/style.css" || request.path == "/icon.svg"))
+    return page_file(request.path).value();
+  Reply reply = reads && request.path == "/"
+                    ? page_file("/sign-in.html").value()
+                    : Reply::error(Status::unauthorized, "The token is missing or wrong.");
+  reply.status = Status::unauthorized;
+  reply.headers["WWW-Authenticate"] = "Bearer";
+  return reply;
+}
+
+}  // namespace
 
 class Site::Server {
  public:
   Server(const SiteSettings& settings, SiteContent content)
-      : content_(std::move(content)),
+      : settings_(settings),
+        content_(std::move(content)),
         guard_(settings),
         listener_(settings.listen, [this](const Request& request) { return answer(request); }) {}
 
   [[nodiscard]] std::string address() const { return fmt::format("http://{}/", listener_.address()); }
 
  private:
-  [[nodiscard]] Answer answer(const Request& request) const {
+  Answer answer(const Request& request) {
     guard_.check_origin(request);
-    if (!guard_.knows(request)) {
-      Reply reply = Reply::error(Status::unauthorized, "The token is missing or wrong.");
-      reply.headers["WWW-Authenticate"] = "Bearer";
-      return reply;
+    if (!guard_.knows(request)) return to_stranger(request);
+    if (request.path == "/api/session") {
+      if (request.method != "POST") return wrong_method("POST");
+      return Reply{.body = "{}", .headers = {{"Set-Cookie", guard_.cookie()}}};
     }
-    if (request.method != "GET") throw Refusal(Status::method_not_allowed, "Use GET.");
-    if (request.path == "/metrics" && content_.metrics)
+    std::vector<std::string_view> methods;
+    for (const Route& route : kRoutes) {
+      if (route.path != request.path) continue;
+      if (route.method == request.method) return job_for(route, request);
+      methods.push_back(route.method);
+    }
+    if (!methods.empty()) return wrong_method(listed(methods));
+    const std::optional<Reply> reply = about_all(request.path);
+    if (!reply) throw Refusal(Status::not_found, "There is no such page.");
+    return request.method == "GET" ? *reply : wrong_method("GET");
+  }
+
+  [[nodiscard]] std::optional<Reply> about_all(const std::string& path) const {
+    if (path == "/metrics" && content_.metrics)
       return Reply{.type = "text/plain; version=0.0.4; charset=utf-8", .body = content_.metrics()};
-    if (request.path == "/healthz" && content_.health) {
+    if (path == "/healthz" && content_.health) {
       const SiteContent::Health health = content_.health();
       return Reply{health.well ? Status::ok : Status::unavailable, "text/plain; charset=utf-8", health.text};
     }
-    if (request.path != "/api/cameras") throw Refusal(Status::not_found, "There is no such page.");
-    std::string list = "[";
-    for (const auto& camera : content_.cameras()) {
-      if (list.size() > 1) list += ',';
-      append_json(list, *camera->status().record);
+    if (path == "/api/cameras") {
+      std::string list = "[";
+      for (const auto& camera : content_.cameras()) {
+        if (list.size() > 1) list += ',';
+        append_json(list, *camera->status().record);
+      }
+      return Reply{.body = list + "]"};
     }
-    return Reply{.body = list + "]"};
+    if (path == "/api/status") {
+      Json cameras = Json::array();
+      for (const auto& camera : content_.cameras()) cameras.push_back(status_of(*camera));
+      return reply_with(
+          {{"may_edit", settings_.may_edit}, {"may_reset", settings_.may_reset}, {"cameras", cameras}});
+    }
+    return page_file(path == "/" ? "/index.html" : path);
   }
 
+  Job job_for(const Route& route, const Request& request) {
+    if (route.right == Right::reset && !settings_.may_reset)
+      throw Refusal(Status::forbidden, "Resetting a trip is turned off on this server.");
+    if (route.right >= Right::prepare && !settings_.may_edit)
+      throw Refusal(Status::forbidden, "Calibrating and teaching are turned off on this server.");
+    const std::shared_ptr<Camera> camera = camera_of(request);
+    std::erase_if(albums_, [](const auto& entry) { return entry.first.expired(); });
+    std::shared_ptr<Album>& album = albums_[camera];
+    if (!album) album = std::make_shared<Album>();
+    Call call{request, camera, album, camera->settings().config};
+    if (call.config.empty() && content_.first_config) call.config = content_.first_config(*camera);
+    return [this, &route, call = std::move(call)] {
+      std::unique_lock lock(editing_, std::defer_lock);
+      if (route.right == Right::edit && !lock.try_lock())
+        throw Refusal(Status::conflict, "Another change is being saved or taught. Try again in a moment.");
+      return route.answer(call);
+    };
+  }
+
+  [[nodiscard]] std::shared_ptr<Camera> camera_of(const Request& request) const {
+    const std::vector<std::shared_ptr<Camera>> cameras = content_.cameras();
+    if (!request.query.contains("camera")) {
+      if (cameras.size() == 1) return cameras.front();
+      throw InputError("Say which camera, with ?camera=NAME.");
+    }
+    for (const auto& camera : cameras) {
+      if (camera->settings().name == request.query.at("camera")) return camera;
+    }
+    throw Refusal(Status::not_found, "There is no camera of that name.");
+  }
+
+  SiteSettings settings_;
   SiteContent content_;
   Guard guard_;
-  Listener listener_;
+  std::map<std::weak_ptr<Camera>, std::shared_ptr<Album>, std::owner_less<>> albums_;
+  std::mutex editing_;
+  Listener listener_;  // last, because its threads use the rest
 };
 
 Site::Site(const SiteSettings& settings, SiteContent content) {

@@ -27,6 +27,8 @@ struct SiteContent {
   std::function<std::vector<std::shared_ptr<Camera>>()> cameras;
   std::function<std::string()> metrics;  // for /metrics; may be empty
   std::function<Health()> health;        // for /healthz; may be empty
+  // Where a camera that has no configuration yet saves its first. If empty, it cannot be calibrated.
+  std::function<Path(const Camera&)> first_config;
 };
 
 // It serves on a thread of its own, until it is destroyed.

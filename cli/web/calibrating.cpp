@@ -1,0 +1,122 @@
+#include <thread>
+
+#include "cli/belt_search.hpp"
+#include "cli/calibration.hpp"
+#include "cli/web/api.hpp"
+#include "cli/web/lesson_folder.hpp"
+#include "cli/web/saving.hpp"
+#include "kernels/warp/warp.hpp"
+
+namespace beltvision::cli::web {
+namespace {
+
+Calibration calibration_in(const Json& body, Size camera) {
+  return {camera, corners_in(body), number_in(body, "width_mm"), number_in(body, "length_mm"),
+          number_in(body, "length_ratio")};
+}
+
+// A level that is given as its default stays out of the file, as the command leaves it.
+void read_level(const Json& body, const std::string& name, double usual, std::optional<Distance>& level) {
+  const auto percent = number_in(body, (name + "_percent").c_str());
+  const auto mm = number_in(body, (name + "_mm").c_str());
+  if (percent && mm) throw InputError("The {} level is given in percent and in millimetres. Keep one.", name);
+  if (!percent && !mm) return;
+  const Distance given = mm ? Distance{*mm, Distance::Unit::mm} : Distance{percent.value_or(0)};
+  if (!(given.value > 0)) throw InputError("The {} level must be above 0.", name);
+  if (given != level.value_or(Distance{usual})) level = given;
+}
+
+bool is_same_view(const Calibration& a, const Calibration& b) {
+  return a.image_size == b.image_size && json_of(a.corners) == json_of(b.corners) &&
+         a.width_mm == b.width_mm && a.known_ratio() == b.known_ratio();
+}
+
+Picture warped(const Picture& picture, const View& view) {
+  const Ref caps(gst_caps_copy(picture.format.caps.get()));
+  gst_caps_set_simple(caps.get(), "width", G_TYPE_INT, view.size.width, "height", G_TYPE_INT,
+                      view.size.height, nullptr);
+  const VideoFormat format(caps.get());
+  Picture result{Ref(gst_buffer_new_allocate(nullptr, format.info.size, nullptr)), format};
+  Warp({view.to_camera, format.black(), format.chroma_site()})
+      .run(*open_cpu(), MappedFrame(picture.buffer.get(), picture.format, GST_MAP_READ).image(),
+           MappedFrame(result.buffer.get(), format, GST_MAP_WRITE).image());
+  return result;
+}
+
+}  // namespace
+
+Reply post_freeze(const Call& call) {
+  const Json body = body_of(call.request, {"picture"});
+  return {
+      .body =
+          call.album->freeze(body.empty() ? call.album->full_size(*call.camera, 0) : call.photo(body))->json};
+}
+
+Reply post_search(const Call& call) {
+  body_of(call.request, {});
+  std::vector<PhotoPtr> photos{call.album->full_size(*call.camera, 0)};
+  std::vector<Picture> pictures{photos[0]->shot.picture};
+  for (Clock::time_point due = Clock::now(); photos.size() < BeltSearch::kPictures;) {
+    std::this_thread::sleep_until(due += from_seconds(BeltSearch::kSecondsApart));
+    const PhotoPtr photo = call.album->full_size(*call.camera, photos.back()->id);
+    if (photo->shot.camera != photos[0]->shot.camera) break;
+    photos.push_back(photo);
+    pictures.push_back(photo->shot.picture);
+  }
+  const BeltSearch search(pictures, false);
+  const Finding& finding = search.finding;
+  Json result = Json::parse(call.album->freeze(photos.at(finding.picture))->json);
+  result.update({{"corners", finding.corners ? json_of(*finding.corners) : Json()},
+                 {"confidence", finding.confidence},
+                 {"found", search.found()}});
+  return reply_with(result);
+}
+
+Reply post_rectify(const Call& call) {
+  constexpr double kLongestSide = 720;
+  const Json body = body_of(call.request, {"picture", "corners", "width_mm", "length_mm", "length_ratio"});
+  const PhotoPtr photo = call.photo(body);
+  Calibration calibration = calibration_in(body, photo->shot.camera);
+  if (const auto config = call.camera->status().config) calibration.lens = config->belt.lens;
+  const Size whole = checked_view(calibration).size;
+  const double scale = std::min(1.0, kLongestSide / std::max(whole.width, whole.height));
+  const View view = View::rectified(calibration, calibration.image_size,
+                                    {even_side(scale * whole.width), even_side(scale * whole.height)});
+  const BeltFrame& belt = view.belt.value();
+  return reply_with(
+      {{"size", json_of(view.size)},
+       {"edges", Json::array({belt.origin.x - belt.width_px / 2, belt.origin.x + belt.width_px / 2})},
+       {"jpeg", base64_jpeg(warped(photo->shot.picture, view))}});
+}
+
+Reply post_calibration(const Call& call) {
+  const Json body =
+      body_of(call.request, {"picture", "corners", "width_mm", "length_mm", "length_ratio", "warning_percent",
+                             "warning_mm", "trip_percent", "trip_mm", "latch", "teach_again"});
+  if (call.config.empty())
+    throw Refusal(Status::conflict, "The camera has no file to save to. Give it a config in the plant file.");
+  Config config = recalibrated(call.config, calibration_in(body, call.photo(body)->shot.camera));
+  checked_view(config.belt);
+  AlarmSettings& alarms = config.alarms;
+  read_level(body, "warning", AlarmSettings::kWarningPercent, alarms.both.warning);
+  read_level(body, "trip", AlarmSettings::kTripPercent, alarms.both.trip);
+  if (const auto latch = flag_in(body, "latch"); latch && latch != alarms.latch.value_or(false))
+    alarms.latch = latch;
+  AlarmRules::from(alarms, config.belt.width_mm);
+
+  // A model knows its items by their size and shape in the rectified view, which the calibration decides.
+  const LessonFolder folder(call.config);
+  const std::shared_ptr<const Config> before = call.camera->status().config;
+  Edit edit{config, {}, folder.model()};
+  try {
+    if (flag_in(body, "teach_again").value_or(true) && folder.serves(config) &&
+        !(before && is_same_view(before->belt, config.belt)))
+      edit.model = folder.train(config.belt);
+  } catch (const InputError& error) {
+    throw InputError("Nothing was saved, because the items could not be taught again. {}", error.what());
+  }
+  save_and_apply(*call.camera, call.config, edit);
+  return reply_with({{"file", call.config.filename().string()}, {"taught_again", edit.model.has_value()}});
+}
+
+}  // namespace beltvision::cli::web

@@ -1,0 +1,100 @@
+#include "cli/web/setup.hpp"
+
+#include <glib-unix.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+
+#include <random>
+
+#include "belt/text.hpp"
+#include "cli/web/guard.hpp"
+
+namespace beltvision::cli {
+namespace {
+
+std::string given_token(const Path& file) {
+  if (file.empty()) {
+    const char* token = g_getenv("BELTVISION_TOKEN");
+    return token != nullptr ? token : "";
+  }
+  const std::vector<std::string> words = split(read_text(file, "token file", 1), " \t\n");
+  if (words.size() != 1)
+    throw InputError("{} must hold one word, the token, and nothing else.", file.string());
+  return words[0];
+}
+
+std::string new_token() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+// "Any address" is none that another machine could open, so it becomes this machine's own.
+std::vector<std::string> links_to(const std::string& address) {
+  ifaddrs* first = nullptr;
+  const bool any = address.starts_with("http://0.0.0.0:") || address.starts_with("http://[::]:");
+  if (!any || getifaddrs(&first) != 0) return {address};
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+  std::vector<std::string> links;
+  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+    if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET || (each->ifa_flags & IFF_UP) == 0)
+      continue;
+    const Ref own(g_socket_address_new_from_native(each->ifa_addr, sizeof(sockaddr)));
+    const std::string host = take_text(
+        g_inet_address_to_string(g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(own.get()))));
+    links.push_back("http://" + host + address.substr(address.rfind(':')));
+  }
+  return links.empty() ? std::vector{address} : links;
+}
+
+// Catches SIGINT and SIGTERM while it lives.
+class StopSignals {
+ public:
+  StopSignals() = default;
+  StopSignals(const StopSignals&) = delete;
+  StopSignals& operator=(const StopSignals&) = delete;
+  ~StopSignals() {
+    for (const guint source : sources_) g_source_remove(source);
+  }
+
+  void wait() const {
+    while (!came_) g_main_context_iteration(nullptr, TRUE);
+  }
+
+ private:
+  static gboolean note(gpointer self) {
+    static_cast<StopSignals*>(self)->came_ = true;
+    return G_SOURCE_CONTINUE;
+  }
+
+  bool came_ = false;
+  std::array<guint, 2> sources_{g_unix_signal_add(SIGINT, note, this),
+                                g_unix_signal_add(SIGTERM, note, this)};
+};
+
+}  // namespace
+
+void setup(const SetupOptions& options) {
+  SiteSettings settings = options.site;
+  settings.token = given_token(options.token_file);
+  const bool made_up = settings.token.empty() && !web::is_loopback(settings.listen);
+  if (made_up) settings.token = new_token();
+  settings.check();
+
+  const Path config = options.config;
+  if (config.empty()) throw InputError("--config is empty. Give a file's name, such as line.toml.");
+  refuse_same_file(config, options.input);
+  static_cast<void>(DraftFile(config, "configuration"));  // fails now, and not after the corners were placed
+  const bool exists = std::filesystem::exists(config) && !std::filesystem::is_empty(config);
+  const std::shared_ptr<Camera> camera =
+      open_camera({config.stem(), options.input, exists ? config : Path(), options.backend});
+  const Site site(settings, {.cameras = [&] { return std::vector{camera}; },
+                             .first_config = [&](const Camera& /*camera*/) { return config; }});
+
+  const StopSignals signals;
+  for (const std::string& link : links_to(site.address()))
+    fmt::print("Open {}{}\n", link, made_up ? "#token=" + settings.token : "");
+  fmt::print("It saves to {}. Press Ctrl+C when you are done.\n", config.string());
+  signals.wait();
+}
+
+}  // namespace beltvision::cli
