@@ -114,6 +114,7 @@ int64_t LessonFolder::add(const Picture& frame, const Lesson& lesson) const {
 void LessonFolder::remove(int64_t number) const {
   for (const Path& path : {picture(number), file("labels", number, "txt"), file("labels", number, "partial")})
     fs::remove(path);
+  if (fs::is_empty(folder_ / "labels")) fs::remove(folder_ / "classes.txt");
 }
 
 std::optional<Model> LessonFolder::train(const Calibration& calibration, Assessment* assessment) const {

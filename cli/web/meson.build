@@ -7,7 +7,7 @@ if soup.found()
     input: 'page.gresource.xml',
     output: 'page_resource.cpp',
     depfile: 'page_resource.d',
-    command: [find_program('glib-compile-resources'), '--generate-source', '--manual-register', '--internal',
+    command: [find_program('glib-compile-resources'), '--generate-source', '--internal',
               '--c-name=page', '--sourcedir', meson.current_source_dir() / 'page', '--dependency-file=@DEPFILE@',
               '--target=@OUTPUT@', '@INPUT@'],
   )

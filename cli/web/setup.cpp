@@ -1,12 +1,13 @@
 #include "cli/web/setup.hpp"
 
-#include <glib-unix.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 
 #include <random>
+#include <thread>
 
 #include "belt/text.hpp"
+#include "cli/signal.hpp"
 #include "cli/web/guard.hpp"
 
 namespace beltvision::cli {
@@ -46,31 +47,6 @@ std::vector<std::string> links_to(const std::string& address) {
   return links.empty() ? std::vector{address} : links;
 }
 
-// Catches SIGINT and SIGTERM while it lives.
-class StopSignals {
- public:
-  StopSignals() = default;
-  StopSignals(const StopSignals&) = delete;
-  StopSignals& operator=(const StopSignals&) = delete;
-  ~StopSignals() {
-    for (const guint source : sources_) g_source_remove(source);
-  }
-
-  void wait() const {
-    while (!came_) g_main_context_iteration(nullptr, TRUE);
-  }
-
- private:
-  static gboolean note(gpointer self) {
-    static_cast<StopSignals*>(self)->came_ = true;
-    return G_SOURCE_CONTINUE;
-  }
-
-  bool came_ = false;
-  std::array<guint, 2> sources_{g_unix_signal_add(SIGINT, note, this),
-                                g_unix_signal_add(SIGTERM, note, this)};
-};
-
 }  // namespace
 
 void setup(const SetupOptions& options) {
@@ -90,11 +66,11 @@ void setup(const SetupOptions& options) {
   const Site site(settings, {.cameras = [&] { return std::vector{camera}; },
                              .first_config = [&](const Camera& /*camera*/) { return config; }});
 
-  const StopSignals signals;
+  Interrupt interrupt;
   for (const std::string& link : links_to(site.address()))
     fmt::print("Open {}{}\n", link, made_up ? "#token=" + settings.token : "");
   fmt::print("It saves to {}. Press Ctrl+C when you are done.\n", config.string());
-  signals.wait();
+  while (!interrupt.has_just_come()) std::this_thread::sleep_for(std::chrono::milliseconds(100));
 }
 
 }  // namespace beltvision::cli

@@ -91,7 +91,9 @@ def test_saving_keeps_the_other_keys_and_the_previous_file(tmp_path):
 
         # The view from above is the element's, lens and all.
         shown = picture_in(server.ask("POST", "rectify", calibration)).convert("L")
-        render(tmp_path, "scene=centred", sink="cudawarp config=line.toml ! videoconvert ! pngenc ! filesink location=w")
+        render(
+            tmp_path, "scene=centred", sink="cudawarp config=line.toml ! videoconvert ! pngenc ! filesink location=w"
+        )
         warped = Image.open(tmp_path / "w").convert("L").resize(shown.size)
         assert np.abs(np.asarray(shown, float) - np.asarray(warped, float)).mean() < 3
 
@@ -154,8 +156,12 @@ def test_one_box_teaches_all_and_the_command_gives_the_same_model(still):
 
     lessons = still.folder / "line-lessons"
     assert Image.open(lessons / "images/0001.png").size == (640, 360)
-    fractions = [(value + 0.5) / side for point in items[7]["image"] for value, side in zip(point, (640, 360), strict=True)]
-    assert [float(word) for word in (lessons / "labels/0001.txt").read_text().split()] == pytest.approx([0, *fractions], abs=1e-6)
+    fractions = [
+        (value + 0.5) / side for point in items[7]["image"] for value, side in zip(point, (640, 360), strict=True)
+    ]
+    assert [float(word) for word in (lessons / "labels/0001.txt").read_text().split()] == pytest.approx(
+        [0, *fractions], abs=1e-6
+    )
     command("train", lessons, "--config", "line.toml", "-o", "command.model", cwd=still.folder)
     assert (still.folder / "command.model").read_bytes() == (lessons / "items.model").read_bytes()
 
@@ -176,16 +182,23 @@ def test_a_wrong_find_is_unlearnt_and_a_bad_lesson_is_undone(tmp_path):
         server.ask("POST", "lessons", picture | {"items": [box(cartons[0]), box(cartons[5])]})
         first = model.read_bytes()
 
-        # A tray that is taught as a carton makes the others cartons too.
+        def trays_found():
+            return len(trays) - len(unmatched(trays, server.next_record()["items"]))
+
+        # A tray that is taught as a carton makes cartons of the others too.
         server.ask("POST", "lessons", picture | {"items": [box(trays[0], "Carton")]})
-        assert server.next_record().keys() >= {"items"}
-        mistaken = len(trays) - len(unmatched(trays, server.next_record()["items"]))
-        assert mistaken > len(trays) / 2
+        assert trays_found() > len(trays) / 2
         server.ask("DELETE", "lessons", lesson=2)
         assert model.read_bytes() == first
 
+        server.ask("POST", "lessons", picture | {"wrong": [box(trays[0], "carton")]})
+        assert (model.parent / "labels/0002.txt").read_text() == ""
+        assert trays_found() == 0
+
         # A mistyped width would make it look for items of the wrong size.
-        assert server.ask("POST", "calibration", calibration | picture | {"width_mm": 2400, "length_mm": 2 * calibration["length_mm"]})["taught_again"]
+        assert server.ask(
+            "POST", "calibration", calibration | picture | {"width_mm": 2400, "length_mm": 2 * calibration["length_mm"]}
+        )["taught_again"]
         assert unmatched(cartons, server.next_record()["items"]) == []
 
 
