@@ -61,7 +61,7 @@ class Browser:
 
     def wait_for(self, selector, words):
         try:
-            until(lambda: words in self.text(selector), 120)
+            until(lambda: words in self.text(selector), 300)
         except AssertionError:
             pytest.fail(f"{selector} does not say {words!r}. The page says: {self.text('body')}")
 

@@ -11,14 +11,14 @@ from urllib.parse import urlencode
 import tomllib
 
 SMALL = "video/x-raw,width=640,height=360,framerate=10/1"
-BARE_SOURCE = "videotestsrc is-live=true ! video/x-raw,width=320,height=180,framerate=30/1"
+BARE_SOURCE = "videotestsrc is-live=true pattern=black ! video/x-raw,format=I420,width=320,height=180,framerate=25/1"
 
 
 def until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.1)
+        time.sleep(0.2)
     return value
 
 

@@ -203,10 +203,10 @@ def test_a_wrong_find_is_unlearnt_and_a_bad_lesson_is_undone(tmp_path):
 
 
 def test_the_preview_is_scaled_shared_capped_and_taken_only_on_demand(tmp_path):
-    with Setup(tmp_path, BARE_SOURCE.replace("320,height=180", "1280,height=720")) as server:
+    with Setup(tmp_path, BARE_SOURCE.replace("320", "1920")) as server:
         server.freeze()
         first = server.ask("GET", "picture")
-        assert (picture_in(first).size, first["size"]) == ((960, 540), [1280, 720])
+        assert (picture_in(first).size, first["size"]) == ((960, 90), [1920, 180])
         frames = server.camera()["frames"]
         until(lambda: server.camera()["frames"] > frames + 20)
         assert server.ask("GET", "picture")["picture"] == first["picture"] + 1
