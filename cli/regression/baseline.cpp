@@ -84,8 +84,8 @@ BaselineWriter::BaselineWriter(std::ostream& stream, const Json& made_with) : st
 }
 
 void BaselineWriter::add(const LumaHash& luma, std::string_view record_json) {
-  fmt::format_to(std::back_inserter(line_), R"({{"record":{},"size":[{},{}],"luma":"{}"}})", record_json,
-                 luma.size.width, luma.size.height, luma.hex());
+  line_ = fmt::format(R"({{"record":{},"size":[{},{}],"luma":"{}"}})", record_json, luma.size.width,
+                      luma.size.height, luma.hex());
   write_line();
   ++frames_;
 }
@@ -99,7 +99,6 @@ void BaselineWriter::finish() {
 void BaselineWriter::write_line() {
   checksum_ = with_line(checksum_, line_);
   stream_ << line_ << '\n';
-  line_.clear();
 }
 
 }  // namespace beltvision::cli::regression

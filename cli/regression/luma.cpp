@@ -45,7 +45,7 @@ std::optional<LumaHash> LumaHash::from_hex(Size size, std::string_view hex) {
 
 std::string LumaHash::hex() const {
   std::string text;
-  for (const uint32_t tile : tiles) fmt::format_to(std::back_inserter(text), "{:08x}", tile);
+  for (const uint32_t tile : tiles) text += fmt::format("{:08x}", tile);
   return text;
 }
 
