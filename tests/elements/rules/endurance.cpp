@@ -108,15 +108,30 @@ TEST_P(Endurance, EightPipelinesInThreadsKeepToTheirOwnFrames) {
   }
 }
 
-// The line with all that it can put out. The clip goes round, so items come and go, and alarms too.
-void soak(const std::string& backend, Size camera, int frames) {
+// The line with all that it can put out, on the far `share` of the belt. The clip goes round, so items keep
+// coming and going.
+void soak(const std::string& backend, Size camera, double share, int frames) {
   const bool on_gpu = backend == "cuda";
   const DevicePtr gpu = on_gpu ? open_gpu(0) : nullptr;
-  const Clip clip = Clip::render(camera, 32, on_gpu ? "cudawarp" : "identity");
+  const Scratch folder;
+  Calibration belt = Scene::calibration(camera);
+  belt.corners = Homography::from_unit_square(belt.corners)(Quad{{{0, 0}, {1, 0}, {1, share}, {0, share}}});
+  belt.length_mm = belt.length_mm.value() * share;
+  save_config(folder / "line.toml", {belt});
+  Clip clip;
+  cli::Pipeline filming(
+      fmt::format("belttestsrc scene=centred num-buffers=20 ! "
+                  "video/x-raw,format=NV12,width={},height={},framerate=30/1 ! "
+                  "cudawarp backend={} ! identity name=end ! fakesink",
+                  camera.width, camera.height, backend));
+  clip.take_from(filming);
   DeviceLine line(
-      clip, with_files("cudawarp config={config} backend=" + backend + " ! " + kAnalysis +
-                       " name=monitor location=/dev/null export-metas=true post-messages=false on-delay=0 "
-                       "off-delay=0 ! beltoverlay ! fakesink"));
+      clip, with_files("cudawarp config=" + folder / "line.toml" + " backend=" + backend + " ! " + kAnalysis +
+                       " name=monitor location=/dev/null export-metas=true post-messages=false ! "
+                       "beltoverlay ! fakesink"));
+  line.push(static_cast<int>(clip.frames.size()));
+  std::vector<size_t> items;
+  for (const auto& record : line.records()) items.push_back(record->items.size());
   line.push(frames / 10);
   const Usage early = Usage::now(gpu.get());
   line.push(frames - frames / 10);
@@ -132,20 +147,26 @@ void soak(const std::string& backend, Size camera, int frames) {
   EXPECT_LT(late.device - early.device, 1);
   for (size_t i = 0; i < clip.frames.size(); ++i) {
     const Record& record = *line.records()[i];
-    EXPECT_GE(record.frame, frames - std::ssize(clip.frames));
-    expect_true({.record = record}, *Meta<TruthMeta>::find(clip.frames[i].get())->record);
+    EXPECT_GE(record.frame, frames);
+    EXPECT_NEAR(record.belt.drift_mm.value_or(NAN), 0, 1);
+    EXPECT_GE(record.items.size(), 3U);
+    EXPECT_EQ(record.items.size(), items[i]) << "as the first time round";
   }
 }
 
+constexpr double kShortBelt = 0.3;
+
+TEST_P(Endurance, FiveHundredFrames) { soak(on_gpu() ? "cuda" : "cpu", kSmallCamera, kShortBelt, 500); }
+
 TEST(Soak, AHundredThousandFramesOnTheCpu) {
   NEEDS_FULL_RUN();
-  soak("cpu", kSmallCamera, 100'000);
+  soak("cpu", kSmallCamera, kShortBelt, 100'000);
 }
 
 TEST(Soak, AMillionFramesOnTheGpu) {
   NEEDS_FULL_RUN();
   NEEDS_GPU();
-  soak("cuda", {1920, 1080}, 1'000'000);
+  soak("cuda", {1920, 1080}, 1, 1'000'000);
 }
 
 // Takes all of the GPU's memory but about so many megabytes.

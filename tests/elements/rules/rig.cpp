@@ -33,6 +33,13 @@ class SharedContext {
   throw cli::BusError(*Owned<GError>(error), GST_MESSAGE_SRC_NAME(message));
 }
 
+// Without an answer, beltmonitor would take a slow test for a camera that is lost.
+gboolean answer_as_a_file(GstPad* pad, GstObject* parent, GstQuery* query) {
+  if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY) return gst_pad_query_default(pad, parent, query);
+  gst_query_set_latency(query, FALSE, 0, GST_CLOCK_TIME_NONE);
+  return TRUE;
+}
+
 size_t hash_of(const std::string& bytes) { return std::hash<std::string>()(bytes); }
 
 std::string on_host(Device& device, const uint8_t* data, int pitch, int bytes_a_row, int rows) {
@@ -150,6 +157,7 @@ Rig::Rig(const std::string& chain)
   gst_bus_set_sync_handler(Ref(gst_element_get_bus(pipeline_.get())).get(), on_message, &messages_, nullptr);
   if (const Ref head(gst_bin_find_unlinked_pad(GST_BIN(pipeline_.get()), GST_PAD_SINK)); head) {
     source_ = Ref<GstPad>::share(gst_pad_new("src", GST_PAD_SRC));
+    gst_pad_set_query_function(source_.get(), answer_as_a_file);
     gst_pad_link(source_.get(), head.get());
   }
 }
