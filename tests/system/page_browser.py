@@ -111,10 +111,15 @@ class Browser:
 
     def freeze(self):
         """Returns the record of the frame."""
-        self.wait_for(".tag", "Live")
         self.run("answers.freeze = null")
-        self.press("Freeze")
-        return until(lambda: self.run("return answers.freeze?.record"))
+
+        # On a busy machine the video may lapse, or the frame be gone before the request comes.
+        def frozen():
+            if self.text(".tag") == "Live":
+                self.press("Freeze")
+            return self.run("return answers.freeze?.record")
+
+        return until(frozen, 300)
 
     def draw_box(self, corners):
         a, b, c, d = (complex(*corner) for corner in corners)

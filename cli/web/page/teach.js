@@ -50,6 +50,7 @@ export function teach({ camera, signal }) {
     page.whileFrozen.hidden = page.add.hidden = page.remove.hidden = !sketch;
     page.remove.disabled = !sketch?.selected;
     page.freeze.classList.toggle("primary", !sketch);
+    page.freeze.setAttribute("aria-disabled", busy || !photo);
     write(page.freeze, sketch ? "Back to live" : "Freeze");
     write(page.teach, boxes === 0 && wrong > 0 ? `Teach against ${wrong === 1 ? "it" : "them"}` : "Teach");
     page.teach.setAttribute("aria-disabled", busy || boxes + wrong === 0);
@@ -62,6 +63,7 @@ export function teach({ camera, signal }) {
     wanted: () => !sketch,
     shown(next) {
       photo = next;
+      refresh();
       stage.tag("Live");
       stage.results.replaceChildren(...beltMarks(photo, config), ...itemMarks(photo));
       write(page.found, config.model ? `${plural(photo.record.items?.length ?? 0, "item")} found` : "");
@@ -159,6 +161,7 @@ export function teach({ camera, signal }) {
       config = now?.config ?? config;
       if (sketch || (now && now.record.belt.state !== "no-video")) return;
       photo = null;
+      refresh();
       stage.cover(now?.problem ?? "No live picture");
       write(page.found, "");
     },
