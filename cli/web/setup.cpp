@@ -56,7 +56,7 @@ void setup(const SetupOptions& options) {
   if (made_up) settings.token = new_token();
   settings.check();
 
-  const Path config = options.config;
+  const Path& config = options.config;
   if (config.empty()) throw InputError("--config is empty. Give a file's name, such as line.toml.");
   refuse_same_file(config, options.input);
   static_cast<void>(DraftFile(config, "configuration"));  // fails now, and not after the corners were placed
