@@ -124,6 +124,11 @@ class Harness {
   }
 
  private:
+  // Unread messages hold the bin, which holds the bus.
+  struct CloseBus {
+    void operator()(GstBus* bus) const { gst_bus_set_flushing(Ref(bus).get(), TRUE); }
+  };
+
   template <class Visit>
   static void visit(GstBuffer* buffer, const VideoFormat& video, GstMapFlags access, Visit at) {
     GstVideoFrame frame{};
@@ -147,7 +152,7 @@ class Harness {
 
   Ref<GstElement> bin_;
   std::unique_ptr<GstHarness, void (*)(GstHarness*)> harness_;
-  Ref<GstBus> bus_;
+  std::unique_ptr<GstBus, CloseBus> bus_;
   std::string caps_;
   guint64 frames_ = 0;
 };
