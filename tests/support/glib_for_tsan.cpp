@@ -6,7 +6,46 @@
 
 #define REAL(name) static const auto kReal = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
 
+namespace {
+
+// Behind a tee, whoever is left alone with a buffer or its memory may write to it.
+void tell_of(GstMiniObject* object, void (*tell)(void*)) {
+  tell(object);
+  if (!GST_IS_BUFFER(object)) return;
+  for (guint i = 0; i < gst_buffer_n_memory(GST_BUFFER_CAST(object)); ++i)
+    tell(gst_buffer_peek_memory(GST_BUFFER_CAST(object), i));
+}
+
+}  // namespace
+
 extern "C" {
+
+void gst_mini_object_unref(GstMiniObject* object) {
+  REAL(gst_mini_object_unref);
+  tell_of(object, __tsan_release);
+  __tsan_acquire(object);
+  kReal(object);
+}
+
+// The real one lets go of the original from inside its library, and so past the function above.
+GstMiniObject* gst_mini_object_make_writable(GstMiniObject* object) {
+  if (gst_mini_object_is_writable(object)) {
+    __tsan_acquire(object);
+    return object;
+  }
+  GstMiniObject* copy = gst_mini_object_copy(object);
+  gst_mini_object_unref(object);
+  return copy;
+}
+
+gboolean gst_buffer_map_range(GstBuffer* buffer, guint first, gint count, GstMapInfo* map,
+                              GstMapFlags flags) {
+  REAL(gst_buffer_map_range);
+  tell_of(GST_MINI_OBJECT_CAST(buffer), __tsan_release);  // a map for writing lets go of shared memory
+  const gboolean mapped = kReal(buffer, first, count, map, flags);
+  if (mapped && (flags & GST_MAP_WRITE) != 0) __tsan_acquire(map->memory);
+  return mapped;
+}
 
 void g_mutex_lock(GMutex* mutex) {
   REAL(g_mutex_lock);
