@@ -1,5 +1,7 @@
 #include "belt/spelling.hpp"
 
+#include <cstdint>
+
 #include "belt/text.hpp"
 
 namespace beltvision {

@@ -14,6 +14,12 @@
 
 namespace beltvision::compat {
 
+// In 1.22, two pipelines that load the driver at once can abort the process.
+inline bool load_cuda() {
+  static const bool kLoaded = gst_cuda_load_library() != FALSE;
+  return kLoaded;
+}
+
 // The stream on which the memory may still be being written, or null. Before 1.24, producers always wait.
 inline void* busy_stream([[maybe_unused]] GstCudaMemory* memory) {
 #if GST_CHECK_VERSION(1, 24, 0)

@@ -20,7 +20,7 @@ void check(CUresult result, const char* doing) {
 void require_gpu(int index) {
   const GpuStatus gpu = probe_gpu(index);
   if (!gpu.usable) throw InputError("No CUDA context can be shared, because {}.", gpu.detail);
-  if (!gst_cuda_load_library()) throw std::runtime_error("GStreamer cannot load the NVIDIA driver.");
+  if (!compat::load_cuda()) throw std::runtime_error("GStreamer cannot load the NVIDIA driver.");
   check(CUDA_DRIVER(cuInit)(0), "start");
 }
 
@@ -148,7 +148,7 @@ GstContext* primary_context(int device_index) {
 
 GstContext* wrapped_context(void* cuda_context) {
   const auto context = static_cast<CUcontext>(cuda_context);
-  if (!gst_cuda_load_library()) require_gpu(0);  // which says why there is no driver
+  if (!compat::load_cuda()) require_gpu(0);  // which says why there is no driver
   CUdevice device = 0;
   {
     const Current current(context);

@@ -1,5 +1,6 @@
 #include "cli/live/connection.hpp"
 
+#include "cli/decoders.hpp"
 #include "elements/base/messages.hpp"
 
 namespace beltvision::cli {
@@ -61,7 +62,11 @@ void Connection::run(const std::function<Duration()>& patience) {
       source_.description(input.get()) +
       " ! identity name=camera-frames ! fakesink sync=false async=false enable-last-sample=false");
   if (gpu_ != nullptr) gpu_->share_with(pipeline.get());
-  if (input) input->connect(pipeline);
+  if (input) {
+    input->connect(pipeline);
+  } else {
+    supervise_decoders(pipeline.get(), pipeline.element("camera-frames").get());
+  }
   pipeline.watch("camera-frames", [this](GstBuffer* frame, GstPad* pad) { on_frame(frame, pad); });
 
   const std::unique_ptr<GstIterator, void (*)(GstIterator*)> elements(

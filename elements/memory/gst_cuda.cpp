@@ -59,7 +59,7 @@ Ref<GstBufferPool> make_pool(Context* context) {
 }
 
 bool ensure_context(GstElement* element, int index, Context** slot) {
-  return gst_cuda_load_library() && gst_cuda_ensure_element_context(element, index, cast(slot));
+  return compat::load_cuda() && gst_cuda_ensure_element_context(element, index, cast(slot));
 }
 
 void accept_context(GstElement* element, GstContext* offer, int index, Context** slot) {
