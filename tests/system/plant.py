@@ -171,11 +171,12 @@ class Service(Process):
         self.signal(signal.SIGHUP)
         return wait_for(lambda: re.search(".*reloaded.*", self.log()[known:])).group()
 
-    def get(self, path):
+    def get(self, path, body=None):
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{self.http}{path}", body, {"Content-Type": "application/json"}
+        )
         try:
-            answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                f"http://127.0.0.1:{self.http}{path}"
-            )
+            answer = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
         except urllib.error.HTTPError as refusal:
             answer = refusal
         with answer:

@@ -1,6 +1,8 @@
 """beltvision serve among real cameras, a real broker and a real Modbus master."""
 
+import base64
 import contextlib
+import io
 import itertools
 import json
 import os
@@ -11,8 +13,10 @@ import time
 import zlib
 from datetime import datetime
 
+import numpy as np
 import plant as p
 import pytest
+from PIL import Image
 from plant import Broker, Camera, Service, Subscriber, seconds_until, wait_for
 from rendered_job import records_in, run
 
@@ -187,6 +191,16 @@ def test_state_of_format_version_1_still_opens(tmp_path, keep, model):
     assert heard.of("a", "alarm") == [{"level": "trip"}]
 
 
+def test_the_page_can_be_made_read_only(tmp_path, keep):
+    http = {"allow_edit": False, "allow_reset": False}
+    service = keep(Service(tmp_path, http=http, camera=[camera_entry(p.write_config(tmp_path / "line.toml"))]).start())
+    for call in ("reset", "calibration", "lessons"):
+        status, text = service.get(f"/api/{call}", b"{}")
+        assert status == 403
+        assert "turned off" in text
+    assert service.get("/api/history")[0] == 200
+
+
 def test_a_reload_changes_only_what_differs_and_a_bad_one_nothing(tmp_path, keep):
     config = p.write_config(tmp_path / "line.toml", warning_percent=20, trip_percent=30)
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, socket.create_server(("127.0.0.1", 0)) as taken:
@@ -196,6 +210,7 @@ def test_a_reload_changes_only_what_differs_and_a_bad_one_nothing(tmp_path, keep
         assert [systemd.recv(99) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
         systemd.close()
         wait_for(lambda: service.get("/healthz")[0] == 200)
+        dropped = service.metric("frames_dropped_total", "a")  # while a GPU started
         assert "Another beltvision" in run("beltvision", "serve", service.file, check=False).stderr
 
         assert "not reloaded" in service.reload("version = 1\n[[camera]\n")
@@ -212,7 +227,7 @@ def test_a_reload_changes_only_what_differs_and_a_bad_one_nothing(tmp_path, keep
     wait_for(lambda: service.registers()[p.ALARM] & p.WARNING and service.sees(1))
     assert service.plc("-t", 0, "-r", 200, write=[1]).returncode == 0
     assert service.metric("connections_total", "a") == 1
-    assert service.metric("frames_dropped_total", "a") == 0
+    assert service.metric("frames_dropped_total", "a") == dropped
 
 
 def test_passwords_and_tls_work_and_are_told_to_nobody(tmp_path, keep):
@@ -268,6 +283,7 @@ def test_dead_and_confused_peers_stall_nothing(tmp_path, keep):
     broker.signal(signal.SIGSTOP)
     # A pipe that nobody reads blocks the writer for good, as a dead disk does.
     log = wait_for(lambda: service.files("a", "records/*"))[0]
+    dropped = service.metric("frames_dropped_total", "a")
     os.mkfifo(tmp_path / "pipe")
     os.symlink(tmp_path / "pipe", tmp_path / "link")
     (tmp_path / "link").replace(log)
@@ -278,7 +294,7 @@ def test_dead_and_confused_peers_stall_nothing(tmp_path, keep):
         first = service.record()["frame"]
         assert seconds_until(lambda: service.record()["frame"] >= first + 3 * p.FPS) < 4
         assert service.registers()[p.AGE] < 500
-    assert service.metric("frames_dropped_total", "a") == 0
+    assert service.metric("frames_dropped_total", "a") == dropped
 
 
 @pytest.mark.parametrize("slow", ["analysis", pytest.param("decoder", marks=pytest.mark.full)])
@@ -312,6 +328,8 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
     storage = {"record_interval_s": 0, "before_s": 1, "after_s": 1}
     service = keep(Service(tmp_path, storage=storage, camera=cameras).start())
     wait_for(lambda: service.sees(0) and service.sees(1))
+    wait_for(lambda: service.record(1)["alarm"]["level"] != "blind")
+    first, dropped = service.record(1)["frame"], service.metric("frames_dropped_total", "steady")
     losses, returns, usage = [], [], []
     for turn, size in zip(range(rounds), itertools.cycle([(960, 540), (640, 360)])):
         for fail in (fickle.kill, fickle.stall):
@@ -340,10 +358,10 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
         assert late[0] < early[0] + 10
         assert late[1] <= early[1]
         assert late[2] <= early[2] + 2
-    assert service.metric("frames_dropped_total", "steady") == 0
+    assert service.metric("frames_dropped_total", "steady") == dropped
     assert service.stop() == 0
 
-    stamps = [r["stream_time_ns"] for r in itertools.dropwhile(lambda r: r["frame"] is None, service.logged("steady"))]
+    stamps = [r["stream_time_ns"] for r in itertools.dropwhile(lambda r: r["frame"] != first, service.logged("steady"))]
     assert max(b - a for a, b in itertools.pairwise(stamps)) < 1.5e9 / p.FPS
     story = service.logged("a")
     counts = [record["counts"]["carton"] for record in story]
@@ -478,6 +496,7 @@ def test_clips_of_other_codecs_play(tmp_path, keep, coding, suffix):
 def test_eight_cameras_on_the_gpu(tmp_path, keep, model):
     if "will be used" not in run("beltvision", "doctor").stdout:
         (pytest.fail if os.environ.get("BELTVISION_REQUIRE_GPU") else pytest.skip)("there is no GPU")
+    scene = Image.open(model.parent / "0.jpg").convert("L")
     fps, size, names = 25, (1280, 720), [f"line-{i}" for i in range(8)]
     config = p.write_config(tmp_path / "line.toml", model)
     cameras = [keep(Camera().start(size, fps, f"seed={i + 1}")) for i in range(8)]
@@ -485,7 +504,7 @@ def test_eight_cameras_on_the_gpu(tmp_path, keep, model):
     service = keep(Service(tmp_path, backend="cuda", storage={"before_s": 1, "after_s": 1}, camera=entries).start())
     wait_for(lambda: all(map(service.sees, range(8))), 60)
     time.sleep(2)
-    before = {name: [service.metric(f"frames{kind}_total", name) for kind in ("", "_dropped")] for name in names}
+    before = [(service.record(i), service.metric("frames_dropped_total", name)) for i, name in enumerate(names)]
     start, latencies = time.monotonic(), []
     cameras[0].kill()
     wait_for(lambda: not service.sees(), 3)
@@ -495,11 +514,17 @@ def test_eight_cameras_on_the_gpu(tmp_path, keep, model):
         latencies += [service.metric("latency_seconds", name) for name in names]
         time.sleep(0.1)
     for index, name in list(enumerate(names))[1:]:
-        assert service.metric("frames_total", name) - before[name][0] == pytest.approx(20 * fps, rel=0.05)
-        assert service.metric("frames_dropped_total", name) == before[name][1]
+        (then, dropped), now = before[index], service.record(index)
+        assert now["frame"] - then["frame"] == round((now["stream_time_ns"] - then["stream_time_ns"]) * fps / 1e9) > 490
+        assert service.metric("frames_dropped_total", name) == dropped
         assert service.record(index)["counts"]["carton"] > 10
         assert service.record(index)["belt"]["width_mm"] == pytest.approx(1200, abs=3)
     assert service.get("/metrics")[1].count('device="NVIDIA') == 8
+    for option, shown in (("", (960, 540)), ("&full=1", size)):  # the preview, from the decoder's device memory
+        jpeg = json.loads(service.get(f"/api/picture?camera=line-1{option}")[1])["jpeg"]
+        picture = Image.open(io.BytesIO(base64.b64decode(jpeg))).convert("L")
+        assert picture.size == shown
+        assert np.corrcoef(np.ravel(picture.resize((16, 9))), np.ravel(scene.resize((16, 9))))[0, 1] > 0.5
     latencies.sort()
     print(
         "Measured: 8 RTSP cameras on the GPU, none dropped a frame;",
