@@ -205,9 +205,7 @@ void Input::explain(const BusError& error) const {
     }
     throw error;
   }
-  if (gave_frames_)
-    throw std::runtime_error(
-        fmt::format("Reading {} failed partway: {}. The records so far are kept.", name_, reason));
+  if (gave_frames_) throw BrokenOff(fmt::format("Reading {} failed partway: {}.", name_, reason));
   if (container_.lacks_index) {
     throw InputError(
         "{} is an MP4 without its index, so none of it can be read. Copy it again. If its recorder was cut "

@@ -19,6 +19,11 @@ struct Picture {
   VideoFormat format;
 };
 
+// The input failed after it had given frames.
+struct BrokenOff : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 class Input {
  public:
   // Throws an InputError if there is no such thing.

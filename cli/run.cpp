@@ -85,7 +85,7 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
   });
 
   bool interrupted = false;
-  {
+  try {
     Interrupt interrupt;
     ProgressLine progress;
     input.play(pipeline, [&] {
@@ -96,6 +96,8 @@ void run(const RunOptions& options, const std::function<void(GstBuffer*, GstPad*
       }
       return true;
     });
+  } catch (const BrokenOff& error) {
+    throw BrokenOff(fmt::format("{} The records so far are kept.", error.what()));
   }
   if (video) video->publish();
   fmt::print(options.output == "-" ? stderr : stdout, "{}",

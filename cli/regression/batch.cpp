@@ -44,9 +44,7 @@ Outcome attempt(Work work, Job job) {
   } catch (const fs::filesystem_error& error) {
     outcome = {.status = Status::bad_input, .message = error.what()};
   } catch (const std::exception& error) {
-    // That promise is of "beltvision run". Half a baseline is never kept.
-    const std::string message = error.what();
-    outcome = {.status = Status::failed, .message = message.substr(0, message.find(" The records so far"))};
+    outcome = {.status = Status::failed, .message = error.what()};
   }
   outcome.name = recording.name;
   outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
