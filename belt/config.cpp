@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "belt/config_version.hpp"
 #include "belt/toml_section.hpp"
 
 namespace beltvision {
@@ -108,9 +109,17 @@ Config parse(const toml::table& file, const Path& folder) {
   return config;
 }
 
+// Links keep their names, since someone may point them elsewhere. Only ".." needs to know the real folders.
+Path relative_to(const Path& folder, const Path& path) {
+  const Path below = path.lexically_relative(folder);
+  if (std::count(below.begin(), below.end(), "..") == 0) return below.lexically_normal();
+  return (std::filesystem::proximate(path.parent_path(), folder) / path.filename()).lexically_normal();
+}
+
 // The path is written relative to the file that holds it.
 std::string path_line(std::string_view key, const Path& path, const Path& file) {
-  const Path relative = std::filesystem::proximate(path, std::filesystem::absolute(file).parent_path());
+  const Path relative =
+      relative_to(std::filesystem::absolute(file).parent_path(), std::filesystem::absolute(path));
   std::ostringstream quoted;
   quoted << toml::toml_formatter(toml::value<std::string>(relative.string()),
                                  toml::format_flags::allow_unicode_strings);
@@ -171,6 +180,15 @@ void Calibration::check() const {
 Config load_config(const Path& path) {
   return read_toml(path, "configuration", "Correct it, or make a new file with \"beltvision calibrate\".",
                    [&](const toml::table& file) { return parse(file, path.parent_path()); });
+}
+
+bool is_newer_config(const Path& path) {
+  try {
+    return read_toml(path, "configuration", "",
+                     [](const toml::table& file) { return file["version"].value<int64_t>() > kVersion; });
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 void save_config(const Path& path, const Config& config) {

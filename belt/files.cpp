@@ -32,6 +32,21 @@ std::string to_utf8(std::string bytes, const Path& path) {
   return text;
 }
 
+// Where the links lead. Those in /proc, as behind /dev/stdout, stand for open files and are not followed.
+Path behind_links(Path path) {
+  namespace fs = std::filesystem;
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
+    const Path folder = fs::canonical(fs::absolute(path).parent_path(), error);
+    if (error || folder.native().starts_with("/proc/")) break;
+    const Path next = fs::read_symlink(path, error);
+    if (error) break;
+    path = folder / next;
+  }
+  return path;
+}
+
 }  // namespace
 
 FileError FileError::reading(const Path& path, std::string_view what, int code) {
@@ -87,10 +102,10 @@ std::string read_text(const Path& path, std::string_view what, size_t max_megaby
 }
 
 DraftFile::DraftFile(const Path& target, std::string_view what)
-    : target_(target), draft_(target), what_(what) {
+    : target_(behind_links(target)), draft_(target_), what_(what) {
   std::error_code ignored;
-  const auto status = std::filesystem::symlink_status(target, ignored);
-  // A rename would replace a link, a pipe or a device, and not write to it.
+  const auto status = std::filesystem::symlink_status(target_, ignored);
+  // A rename would replace a link in /proc, a pipe or a device, and not write to it.
   if (!std::filesystem::exists(status) || std::filesystem::is_regular_file(status))
     draft_ += fmt::format(".{}.part", getpid());
   if (!std::ofstream(draft_, std::ios::app)) throw FileError::writing(target_, what_, errno);
