@@ -1,28 +1,30 @@
 #include "cli/calibration.hpp"
 
+#include "belt/config_version.hpp"
 #include "cli/warning.hpp"
 
 namespace beltvision::cli {
 namespace {
 
-Config earlier_config(const Path& path) {
+Config earlier_config(const Path& path, Unreadable unreadable) {
   if (!std::filesystem::is_regular_file(path) || std::filesystem::is_empty(path)) return {};
   try {
     return load_config(path);
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
+    if (unreadable == Unreadable::refuse || is_newer_config(path)) throw;
     Path backup = path;
     while (std::filesystem::exists(backup)) backup += ".bak";
     std::filesystem::copy_file(path, backup);
-    warn("{} was no valid configuration, so nothing in it is kept. It is now {}.", path.string(),
-         backup.string());
+    warn("the lens, the model and the alarm levels are not kept, and the file is now {}. {}", backup.string(),
+         error.what());
     return {};
   }
 }
 
 }  // namespace
 
-Config recalibrated(const Path& path, const Calibration& calibration) {
-  Config config = earlier_config(path);
+Config recalibrated(const Path& path, const Calibration& calibration, Unreadable unreadable) {
+  Config config = earlier_config(path, unreadable);
   const std::optional<LensFile> lens = calibration.lens ? calibration.lens : config.belt.lens;
   config.belt = calibration;
   config.belt.lens = lens;

@@ -5,9 +5,12 @@
 
 namespace beltvision::cli {
 
-// The file's configuration with this calibration. It keeps the lens, the model and the alarm levels. A file
-// that they cannot be read from is set aside.
-Config recalibrated(const Path& path, const Calibration& calibration);
+// What becomes of a file that is no valid configuration. One of a newer format is always refused.
+enum class Unreadable { set_aside, refuse };
+
+// The file's configuration with this calibration. It keeps the lens, the model and the alarm levels.
+Config recalibrated(const Path& path, const Calibration& calibration,
+                    Unreadable unreadable = Unreadable::set_aside);
 
 // Throws an InputError unless the calibration is sound and marks a belt in the picture.
 View checked_view(const Calibration& calibration);

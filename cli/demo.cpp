@@ -1,9 +1,8 @@
 // Does a user's whole job on a rendered belt, and measures the result against the truth.
-#include <gst/video/video.h>
-
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/encoding.hpp"
 #include "cli/pipeline.hpp"
 #include "cli/video_file.hpp"
 #include "elements/meta/metas.hpp"
@@ -15,16 +14,8 @@ constexpr Size kCamera{1280, 720};
 constexpr int kTeachingFrames = 3, kFrames = 240, kPictureFrame = 45;
 
 void save_png(GstBuffer* frame, GstPad* pad, const Path& path) {
-  const Ref sample(gst_sample_new(frame, Ref(gst_pad_get_current_caps(pad)).get(), nullptr, nullptr));
-  const Ref png(gst_video_convert_sample(sample.get(), Ref(gst_caps_new_empty_simple("image/png")).get(),
-                                         GST_CLOCK_TIME_NONE, nullptr));
-  if (!png)
-    throw std::runtime_error(
-        "A picture could not be encoded as PNG. \"beltvision doctor\" shows what to install.");
-  GstBuffer* encoded = gst_sample_get_buffer(png.get());
-  std::string bytes(gst_buffer_get_size(encoded), '\0');
-  gst_buffer_extract(encoded, 0, bytes.data(), bytes.size());
-  write_bytes(path, "picture", bytes);
+  const VideoFormat format(Ref(gst_pad_get_current_caps(pad)).get());
+  write_bytes(path, "picture", png_of({Ref<GstBuffer>::share(frame), format}));
 }
 
 std::string camera_description(int seed, int frames, int frames_per_second) {

@@ -35,14 +35,15 @@ Picture converted(const Picture& picture, GstVideoFormat format) {
 
 std::string png_of(const Picture& picture) { return bytes_of(sample_as(picture, "image/png")); }
 
-std::string jpeg_of(const Picture& picture, int max_width) {
+std::string base64_jpeg(const Picture& picture, int max_width) {
   const Size size = picture.format.size();
   const double scale = std::min(1.0, 1.0 * max_width / size.width);
   // The encoder takes samples as they are, and a viewer takes them for full-range BT.601.
   const Picture plain = picture_of(
       sample_as(picture, fmt::format("video/x-raw,format=I420,colorimetry=1:4:0:0,width={},height={}",
                                      even_side(scale * size.width), even_side(scale * size.height))));
-  return bytes_of(sample_as(plain, "image/jpeg"));
+  const std::string jpeg = bytes_of(sample_as(plain, "image/jpeg"));
+  return take_text(g_base64_encode(reinterpret_cast<const guchar*>(jpeg.data()), jpeg.size()));
 }
 
 }  // namespace beltvision::cli

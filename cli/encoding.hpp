@@ -10,6 +10,6 @@ Picture converted(const Picture& picture, GstVideoFormat format);
 
 std::string png_of(const Picture& picture);
 // To look at. A wider picture is scaled down.
-std::string jpeg_of(const Picture& picture, int max_width);
+std::string base64_jpeg(const Picture& picture, int max_width = 1920);
 
 }  // namespace beltvision::cli

@@ -52,7 +52,7 @@ void declare_tolerances(CLI::App* command, std::optional<Tolerances>& tolerances
   add("--tolerance-deg", &Tolerances::degrees, 90, "For skew and items' angles");
   add("--tolerance-mm-s", &Tolerances::mm_per_s, 1e6, "For the belt's speed");
   add("--min-iou", &Tolerances::min_iou, 1, "The least overlap of an item with its baseline");
-  add("--max-outliers", &Tolerances::outliers_percent, 100,
+  add("--max-outliers-percent", &Tolerances::outliers_percent, 100,
       "The percentage of frames that may differ by more");
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "belt/record_text.hpp"
+#include "cli/encoding.hpp"
 #include "elements/meta/metas.hpp"
 
 namespace beltvision::cli::regression {
@@ -91,15 +92,11 @@ void show_picture(Exhibit& exhibit, const Picture& picture) {
   exhibit.width = size.width;
   exhibit.height = size.height;
   const int longer = std::max({size.width, size.height, kShownSide});
-  const Ref caps(gst_caps_new_simple("image/jpeg", "width", G_TYPE_INT, size.width * kShownSide / longer,
-                                     "height", G_TYPE_INT, size.height * kShownSide / longer, nullptr));
-  const Ref sample(gst_sample_new(picture.buffer.get(), picture.format.caps.get(), nullptr, nullptr));
-  const Ref jpeg(gst_video_convert_sample(sample.get(), caps.get(), GST_CLOCK_TIME_NONE, nullptr));
-  if (!jpeg) return;  // the outlines are drawn without it, and the verdict stands
-  GstBuffer* encoded = gst_sample_get_buffer(jpeg.get());
-  std::vector<guchar> bytes(gst_buffer_get_size(encoded));
-  gst_buffer_extract(encoded, 0, bytes.data(), bytes.size());
-  exhibit.jpeg_base64 = take_text(g_base64_encode(bytes.data(), bytes.size()));
+  try {
+    exhibit.jpeg_base64 = base64_jpeg(picture, size.width * kShownSide / longer);
+  } catch (const std::runtime_error&) {
+    exhibit.jpeg_base64.clear();  // the outlines are drawn without it, and the verdict stands
+  }
 }
 
 void show_pictures(std::vector<Exhibit>& exhibits, const Path& recording) {

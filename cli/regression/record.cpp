@@ -49,9 +49,7 @@ Outcome record_one(Job job) {
         baseline.string());
   }
   fs::create_directories(baseline.parent_path());
-  // A draft would write through a link, and an interruption would then damage what it points to.
-  const Path target = fs::weakly_canonical(baseline);
-  DraftFile draft(target, "baseline");
+  DraftFile draft(baseline, "baseline");
   std::ofstream file(draft.path(), std::ios::binary);
   const auto require_written = [&] {
     if (!file) throw std::runtime_error(FileError::writing(baseline, "baseline", errno).what());
@@ -73,7 +71,7 @@ Outcome record_one(Job job) {
   file.close();
   require_written();
   draft.publish();
-  remove_drafts(target);
+  remove_drafts(fs::weakly_canonical(baseline));
   outcome.message = fmt::format("{}, in {}", counted(outcome.frames, "frame"), baseline.string());
   if (!earlier.is_null()) outcome.notes = setup_changes(earlier, job.made_with);
   return outcome;

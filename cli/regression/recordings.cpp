@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -19,23 +20,40 @@ Path full_path(const Path& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
-// At any depth, without what is hidden.
-std::vector<Path> files_below(const Path& folder) {
-  std::vector<Path> files;
-  std::error_code ignored;
-  if (!fs::is_directory(folder, ignored)) return files;
-  for (auto entry = fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied);
-       entry != fs::end(entry); ++entry) {
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (!entry->is_directory(ignored)) {
-      files.push_back(entry->path());
-    } else if (entry->is_symlink(ignored) || access(entry->path().c_str(), R_OK | X_OK) != 0) {
-      warn("{} is left out: it is a link, or may not be read.", entry->path().string());
-    }
+// What lies below a folder at any depth, through links too, without what is hidden.
+class Contents {
+ public:
+  explicit Contents(const Path& folder) {
+    if (may_list(folder)) walk(folder);
   }
-  return files;
-}
+
+  std::vector<Path> files;
+  std::vector<Path> closed;  // folders that may not be read, and links that lead nowhere
+
+ private:
+  static bool may_list(const Path& path) {
+    std::error_code ignored;
+    return fs::is_directory(path, ignored) && access(path.c_str(), R_OK | X_OK) == 0;
+  }
+
+  void walk(const Path& folder) {
+    const auto is_same = [&](const Path& other) { return fs::equivalent(folder, other); };
+    if (std::ranges::any_of(above_, is_same)) return;  // a link back up
+    above_.push_back(folder);
+    for (const Path& path : fs::directory_iterator(folder)) {
+      if (path.filename().string().starts_with('.') || path.filename() == "lost+found") continue;
+      std::error_code ignored;
+      if (may_list(path)) {
+        walk(path);
+      } else {
+        (fs::exists(path, ignored) && !fs::is_directory(path, ignored) ? files : closed).push_back(path);
+      }
+    }
+    above_.pop_back();
+  }
+
+  std::vector<Path> above_;
+};
 
 Recording recording_at(const Path& path, const Path& default_root, const BatchOptions& options) {
   const Path root = full_path(options.root.empty() ? default_root : options.root);
@@ -74,7 +92,10 @@ std::vector<Recording> find_recordings(const BatchOptions& options) {
   for (const std::string& given : options.recordings) {
     if (given.empty() || given.find("://") != std::string::npos)
       throw InputError("A recording must be a file or a folder. Save a stream to a file first.");
-    std::vector<Path> videos = files_below(given);
+    const Contents contents(given);
+    // They may hide recordings, so each is one that cannot be read.
+    for (const Path& closed : contents.closed) add(recording_at(closed, given, options));
+    std::vector<Path> videos = contents.files;
     std::erase_if(videos, [](const Path& path) { return !is_video(path); });
     for (const Path& video : videos) add(recording_at(video, given, options));
     if (videos.empty()) add(recording_at(given, full_path(given).parent_path(), options));
@@ -87,7 +108,9 @@ std::vector<Recording> find_recordings(const BatchOptions& options) {
 
 std::vector<std::string> unused_baselines(const Path& folder, const std::vector<Recording>& recordings) {
   std::set<std::string> names;
-  for (const Path& file : files_below(folder)) {
+  const Contents contents(folder);
+  for (const Path& closed : contents.closed) warn("{} cannot be read.", closed.string());
+  for (const Path& file : contents.files) {
     if (file.extension() == kBaselineExtension)
       names.insert(file.lexically_relative(folder).replace_extension());
   }

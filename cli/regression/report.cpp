@@ -15,8 +15,17 @@ constexpr size_t kMaxCameras = 1000;
 
 bool is_record(const Json& line) { return line.contains("schema") && member(line, "belt").is_object(); }
 
+// Records know their recording only by name, and it may have been renamed.
+void warn_of_other_source(const JsonLines& lines, const Path& recording) {
+  const Path source = text_of(member(lines.object(), "source"));
+  if (source.empty() || source.filename() == recording.filename()) return;
+  warn("{} was made from {}, so the pictures of {} may not fit.", lines.name(), printable(source.string()),
+       recording.string());
+}
+
 // From the current line on. A run for each camera.
-std::vector<Outcome> read_records(JsonLines& lines) {
+std::vector<Outcome> read_records(JsonLines& lines, const Path& recording) {
+  if (!recording.empty()) warn_of_other_source(lines, recording);
   std::map<std::string, SingleRun> cameras;
   do {
     const Json record = lines.object();
@@ -41,9 +50,13 @@ std::vector<Outcome> read_records(JsonLines& lines) {
   return runs;
 }
 
-Outcome read_baseline(const std::string& name) {
+Outcome read_baseline(const std::string& name, const Path& recording) {
   std::ifstream file(name, std::ios::binary);
   BaselineReader reader(file, name);
+  if (!recording.empty() && !same_input(reader.made_with(), {{"input", identify_input(recording, {})}})) {
+    throw InputError("{} was made from another file than {}. Give that one as --recording.", name,
+                     recording.string());
+  }
   SingleRun run;
   while (const std::optional<BaselineFrame> frame = reader.next()) run.add(frame->record);
   Outcome outcome = run.outcome(name);
@@ -51,21 +64,43 @@ Outcome read_baseline(const std::string& name) {
   return outcome;
 }
 
-// Outcomes go into the results, and runs are returned.
-std::vector<Outcome> read_file(const std::string& name, Results& results) {
+// Each shard of a check lists the recordings of the others as skipped.
+class Merger {
+ public:
+  void add(Outcome outcome) {
+    if (outcome.status == Status::skipped) {
+      skipped_.try_emplace(outcome.name, outcome);
+    } else {
+      results_.add(std::move(outcome));
+    }
+  }
+
+  Results finish() && {
+    for (const Outcome& outcome : results_.in_order()) skipped_.erase(outcome.name);
+    for (auto& entry : skipped_) results_.add(std::move(entry.second));
+    return std::move(results_);
+  }
+
+ private:
+  Results results_;
+  std::map<std::string, Outcome> skipped_;
+};
+
+// Outcomes go to the merger, and runs are returned.
+std::vector<Outcome> read_file(const std::string& name, const Path& recording, Merger& merger) {
   std::ifstream file(name, std::ios::binary);
   if (!file) throw FileError::reading(name, "file of results", errno);
   JsonLines lines(file, name);
   if (!lines.advance()) throw InputError("{} is empty. Give the results of \"beltvision run -o\".", name);
   const Json first = lines.object();
-  if (is_record(first)) return read_records(lines);
-  if (is_baseline_header(first)) return {read_baseline(name)};
+  if (is_record(first)) return read_records(lines, recording);
+  if (is_baseline_header(first)) return {read_baseline(name, recording)};
   if (!is_outcome(first)) {
     throw InputError(
         "{} does not hold records as JSON Lines. Write them with \"beltvision run -o results.jsonl\".", name);
   }
   do {
-    results.add(read_outcome(lines));
+    merger.add(read_outcome(lines));
   } while (lines.advance());
   return {};
 }
@@ -81,9 +116,9 @@ void report(const ReportOptions& options) {
   taken.push_back(options.junit);
   Output page(page_path, "report", taken);
 
-  Results results;
+  Merger merger;
   for (const std::string& name : options.files) {
-    std::vector<Outcome> runs = read_file(name, results);
+    std::vector<Outcome> runs = read_file(name, options.recording, merger);
     if (!options.recording.empty()) {
       if (options.files.size() != 1 || runs.size() != 1)
         throw InputError("--recording goes with the records of one run. Give one such file.");
@@ -92,8 +127,9 @@ void report(const ReportOptions& options) {
     if (junit.wanted() && !runs.empty())
       throw InputError("{} holds no verdicts for --junit. Give the --outcomes of \"beltvision check\".",
                        name);
-    for (Outcome& run : runs) results.add(std::move(run));
+    for (Outcome& run : runs) merger.add(std::move(run));
   }
+  const Results results = std::move(merger).finish();
   if (junit.wanted()) junit.write(junit_xml(results));
   page.write(page_html(results));
   junit.publish();

@@ -10,7 +10,6 @@ namespace {
 
 constexpr Duration kPatience = 3s;
 constexpr size_t kMostFrozen = 6;
-constexpr int kWidestJpeg = 1920;
 
 void keep(std::deque<PhotoPtr>& list, const PhotoPtr& photo, size_t most) {
   std::erase(list, photo);
@@ -19,11 +18,6 @@ void keep(std::deque<PhotoPtr>& list, const PhotoPtr& photo, size_t most) {
 }
 
 }  // namespace
-
-std::string base64_jpeg(const Picture& picture) {
-  const std::string jpeg = jpeg_of(picture, kWidestJpeg);
-  return take_text(g_base64_encode(reinterpret_cast<const guchar*>(jpeg.data()), jpeg.size()));
-}
 
 PhotoPtr Album::next(Reel& reel, Camera& camera, int64_t seen) {
   const Clock::time_point asked = Clock::now();

@@ -13,8 +13,6 @@ struct Photo {
 };
 using PhotoPtr = std::shared_ptr<const Photo>;
 
-std::string base64_jpeg(const Picture& picture);
-
 // Every function is for any thread. Those with a camera block, and throw a Refusal if it gives no frame.
 class Album {
  public:

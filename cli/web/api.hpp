@@ -10,7 +10,9 @@ struct Call {
   Request request;
   std::shared_ptr<Camera> camera;
   std::shared_ptr<Album> album;
-  Path config;  // empty if the camera has none, and no place for one
+  Path config;  // where it is, or where the first will be saved
+  // For an edit. Throws a Refusal unless the camera may go on with this configuration now.
+  std::function<void(const Config&)> permit;
 
   // A whole number in the query. Throws an InputError if it is something else.
   [[nodiscard]] std::optional<int64_t> number(const char* name) const;

@@ -2,6 +2,7 @@
 
 #include "cli/belt_search.hpp"
 #include "cli/calibration.hpp"
+#include "cli/encoding.hpp"
 #include "cli/web/api.hpp"
 #include "cli/web/lesson_folder.hpp"
 #include "cli/web/saving.hpp"
@@ -93,9 +94,8 @@ Reply post_calibration(const Call& call) {
   const Json body =
       body_of(call.request, {"picture", "corners", "width_mm", "length_mm", "length_ratio", "warning_percent",
                              "warning_mm", "trip_percent", "trip_mm", "latch", "teach_again"});
-  if (call.config.empty())
-    throw Refusal(Status::conflict, "The camera has no file to save to. Give it a config in the plant file.");
-  Config config = recalibrated(call.config, calibration_in(body, call.photo(body)->shot.camera));
+  Config config =
+      recalibrated(call.config, calibration_in(body, call.photo(body)->shot.camera), Unreadable::refuse);
   checked_view(config.belt);
   AlarmSettings& alarms = config.alarms;
   read_level(body, "warning", AlarmSettings::kWarningPercent, alarms.both.warning);
@@ -115,7 +115,7 @@ Reply post_calibration(const Call& call) {
   } catch (const InputError& error) {
     throw InputError("Nothing was saved, because the items could not be taught again. {}", error.what());
   }
-  save_and_apply(*call.camera, call.config, edit);
+  save_and_apply(call, edit);
   return reply_with({{"file", call.config.filename().string()}, {"taught_again", edit.model.has_value()}});
 }
 

@@ -2,7 +2,6 @@
 
 #include "belt/record_text.hpp"
 #include "belt/text.hpp"
-#include "elements/base/ref.hpp"
 
 namespace beltvision::cli::web {
 
@@ -31,7 +30,7 @@ Json body_of(const Request& request, std::initializer_list<std::string_view> key
 Json json_of(const Record& record) {
   std::string text;
   append_json(text, record);
-  return Json::parse(take_text(g_utf8_make_valid(text.c_str(), -1)));
+  return Json::parse(text);
 }
 
 Json json_of(const Quad& corners) {

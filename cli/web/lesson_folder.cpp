@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMostLessons = 50;
 constexpr glong kLongestName = 40;
+constexpr const char* kDisplaced = "earlier-model.path";
 
 std::string folded(const std::string& text) {
   return take_text(g_utf8_casefold(take_text(g_utf8_make_valid(text.c_str(), -1)).c_str(), -1));
@@ -53,6 +54,25 @@ LessonFolder::LessonFolder(const Path& config)
 bool LessonFolder::serves(const Config& config) const {
   std::error_code ignored;
   return fs::equivalent(config.model, model(), ignored);
+}
+
+Path LessonFolder::displaced() const {
+  if (!fs::exists(folder_ / kDisplaced)) return {};
+  const Path earlier = folder_.parent_path() / read_bytes(folder_ / kDisplaced, "path of a model", 1);
+  return fs::is_regular_file(earlier) ? earlier : Path();
+}
+
+void LessonFolder::note_displaced(const Path& model) const {
+  if (model.empty()) {
+    fs::remove(folder_ / kDisplaced);
+    return;
+  }
+  // As the configuration has it, so that the folders may move together.
+  const Path relative = model.lexically_proximate(folder_.parent_path());
+  std::error_code ignored;
+  const bool leads_there = fs::equivalent(folder_.parent_path() / relative, model, ignored);
+  write_bytes(folder_ / kDisplaced, "path of a model",
+              (leads_there ? relative : fs::absolute(model)).string());
 }
 
 Path LessonFolder::file(const char* kind, int64_t number, const char* extension) const {

@@ -20,6 +20,9 @@ class LessonFolder {
   [[nodiscard]] Path picture(int64_t number) const { return file("images", number, "png"); }
   // Whether the configuration's model is this folder's.
   [[nodiscard]] bool serves(const Config& config) const;
+  // The model whose place this folder's took. Empty if there was none, or it is gone.
+  [[nodiscard]] Path displaced() const;
+  void note_displaced(const Path& model) const;
 
   // Oldest first, with corners for a picture of this size.
   [[nodiscard]] std::vector<Lesson> lessons(Size size) const;

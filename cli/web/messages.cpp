@@ -83,9 +83,12 @@ void limit_body(SoupServerMessage* message) {
   if (range != nullptr && std::string_view(range).find(',') != std::string_view::npos)
     soup_message_headers_remove(headers, "Range");
 
+  const goffset length = soup_message_headers_get_content_length(headers);
   if (soup_message_headers_get_encoding(headers) == SOUP_ENCODING_CHUNKED) {
     refuse_now(message, Reply::error(Status::length_required, "Send the body with a Content-Length."));
-  } else if (soup_message_headers_get_content_length(headers) > kMaxBodyBytes) {
+  } else if (length < 0) {  // libsoup would take it for a body without end
+    refuse_now(message, Reply::error(Status::bad_request, "The Content-Length is not a number of bytes."));
+  } else if (length > kMaxBodyBytes) {
     refuse_now(message, Reply::error(Status::too_large,
                                      fmt::format("The body is larger than {} kB.", kMaxBodyBytes >> 10)));
   }

@@ -50,7 +50,9 @@ class Change {
 
 }  // namespace
 
-void save_and_apply(Camera& camera, const Path& path, const Edit& edit) {
+void save_and_apply(const Call& call, const Edit& edit) {
+  const Path& path = call.config;
+  call.permit(edit.config ? *edit.config : load_config(path));
   std::list<Change> changes;
   if (edit.model) {
     changes.emplace_back(edit.model_path);
@@ -60,7 +62,7 @@ void save_and_apply(Camera& camera, const Path& path, const Edit& edit) {
     changes.emplace_back(path);
     save_config(path, *edit.config);
   }
-  camera.reconfigure(path);
+  call.camera->reconfigure(path);
   for (Change& change : changes) change.confirm();
 }
 

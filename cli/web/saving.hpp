@@ -1,7 +1,7 @@
 #pragma once
 
 #include "belt/model.hpp"
-#include "cli/live/camera.hpp"
+#include "cli/web/api.hpp"
 
 namespace beltvision::cli::web {
 
@@ -13,7 +13,7 @@ struct Edit {
 };
 
 // Each file is replaced whole, and what it held is kept as NAME.previous. Then the camera goes on with the
-// configuration at `path`. If any step fails, the files are put back.
-void save_and_apply(Camera& camera, const Path& path, const Edit& edit);
+// configuration. If any step fails, the files are put back.
+void save_and_apply(const Call& call, const Edit& edit);
 
 }  // namespace beltvision::cli::web

@@ -97,7 +97,7 @@ class Site::Server {
       const SiteContent::Health health = content_.health();
       return Reply{health.well ? Status::ok : Status::unavailable, "text/plain; charset=utf-8", health.text};
     }
-    if (path == "/api/cameras") {
+    if (path == "/api/records") {
       std::string list = "[";
       for (const auto& camera : content_.cameras()) {
         if (list.size() > 1) list += ',';
@@ -109,7 +109,7 @@ class Site::Server {
       Json cameras = Json::array();
       for (const auto& camera : content_.cameras()) cameras.push_back(status_of(*camera));
       return reply_with(
-          {{"may_edit", settings_.may_edit}, {"may_reset", settings_.may_reset}, {"cameras", cameras}});
+          {{"allow_edit", settings_.may_edit}, {"allow_reset", settings_.may_reset}, {"cameras", cameras}});
     }
     return page_file(path == "/" ? "/index.html" : path);
   }
@@ -125,12 +125,45 @@ class Site::Server {
     if (!album) album = std::make_shared<Album>();
     Call call{request, camera, album, camera->settings().config};
     if (call.config.empty() && content_.first_config) call.config = content_.first_config(*camera);
-    return [this, &route, call = std::move(call)] {
-      std::unique_lock lock(editing_, std::defer_lock);
-      if (route.right == Right::edit && !lock.try_lock())
-        throw Refusal(Status::conflict, "Another change is being saved or taught. Try again in a moment.");
-      return route.answer(call);
+    if (route.right != Right::edit) return [&route, call = std::move(call)] { return route.answer(call); };
+    return [this, &route, call = std::move(call)] { return edit(route, call); };
+  }
+
+  Reply edit(const Route& route, Call call) {
+    const std::unique_lock lock(editing_, std::try_to_lock);
+    if (!lock)
+      throw Refusal(Status::conflict, "Another change is being saved or taught. Try again in a moment.");
+    const std::shared_ptr<const Config> running = call.camera->status().config;
+    require_own_file(call, running);
+    // Teaching takes seconds, in which the plant may be reloaded, or the belt may trip.
+    call.permit = [&](const Config& next) {
+      require_own_file(call, running);
+      const bool latched = call.camera->status().record->alarm.value_or(Alarm{}).latched;
+      if (latched && !settings_.may_reset && !next.alarms.latch.value_or(false)) {
+        throw Refusal(Status::forbidden,
+                      "That would free the trip that is held, and resetting is turned off on this server. "
+                      "Keep holding trips until this one is reset.");
+      }
     };
+    return route.answer(call);
+  }
+
+  // The camera must still run as it did, and no other on the same file.
+  void require_own_file(const Call& call, const std::shared_ptr<const Config>& running) const {
+    const std::vector<std::shared_ptr<Camera>> cameras = content_.cameras();
+    if (std::ranges::count(cameras, call.camera) == 0 || call.camera->status().config != running ||
+        (running && call.camera->settings().config != call.config))
+      throw Refusal(Status::conflict,
+                    "The camera was reloaded in the meantime. Load the page, and try again.");
+    for (const auto& camera : cameras) {
+      const CameraSettings other = camera->settings();
+      std::error_code ignored;
+      if (camera == call.camera || !std::filesystem::equivalent(other.config, call.config, ignored)) continue;
+      throw Refusal(Status::conflict,
+                    "The camera \"{}\" uses {} too. Give each camera a copy of its own as its config in the "
+                    "plant file, and reload.",
+                    other.name, call.config.filename().string());
+    }
   }
 
   [[nodiscard]] std::shared_ptr<Camera> camera_of(const Request& request) const {

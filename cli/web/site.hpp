@@ -17,7 +17,7 @@ struct SiteSettings {
   void check() const;
 };
 
-// Each is called on the site's own thread.
+// Each is called on the site's own threads, `cameras` on several at once.
 struct SiteContent {
   struct Health {
     bool well = true;
@@ -27,7 +27,7 @@ struct SiteContent {
   std::function<std::vector<std::shared_ptr<Camera>>()> cameras;
   std::function<std::string()> metrics;  // for /metrics; may be empty
   std::function<Health()> health;        // for /healthz; may be empty
-  // Where a camera that has no configuration yet saves its first. If empty, it cannot be calibrated.
+  // Where a camera that has no configuration yet saves its first. May be empty if all have one.
   std::function<Path(const Camera&)> first_config;
 };
 

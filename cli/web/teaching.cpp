@@ -54,22 +54,23 @@ Json json_of(const LessonFolder& folder, const Config& config) {
           {"lessons", lessons}};
 }
 
-// Returns how many items it presumed. With no item left to learn from, the camera stops looking for any.
+// Returns how many items it presumed. With no item left to learn from, the model from before comes back.
 size_t learn(const Call& call, const LessonFolder& folder, Config& config) {
   Assessment assessment;
   Edit edit{.model = folder.train(config.belt, &assessment), .model_path = folder.model()};
   // The configuration is written only if it must be, because that drops the comments in it.
   if (edit.model.has_value() != folder.serves(config)) {
-    config.model = edit.model ? folder.model() : Path();
+    if (edit.model) folder.note_displaced(config.model);
+    config.model = edit.model ? folder.model() : folder.displaced();
     edit.config = config;
   }
-  save_and_apply(*call.camera, call.config, edit);
+  save_and_apply(call, edit);
   return assessment.presumed;
 }
 
 int64_t lesson_named(const Call& call, const LessonFolder& folder) {
   const int64_t number = call.number("lesson").value_or(0);
-  if (call.config.empty() || !std::filesystem::is_regular_file(folder.picture(number)))
+  if (!std::filesystem::is_regular_file(folder.picture(number)))
     throw Refusal(Status::not_found, "There is no such lesson.");
   return number;
 }
@@ -116,6 +117,8 @@ Reply delete_lesson(const Call& call) {
     if (folder.serves(config)) learn(call, folder, config);
   } catch (const InputError& error) {
     throw InputError("The lesson is gone, but the model stays as it was. {}", error.what());
+  } catch (const Refusal& refusal) {
+    throw Refusal(refusal.status(), "The lesson is gone, but the model stays as it was. {}", refusal.what());
   }
   return reply_with(json_of(folder, config));
 }

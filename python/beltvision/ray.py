@@ -19,7 +19,14 @@ from typing import Any
 from ._ray_state import State
 from ._ray_task import Json, TaskFailed, bare_outcome, run_recording
 
-_TOLERANCES = ("tolerance-mm", "tolerance-percent", "tolerance-deg", "tolerance-mm-s", "min-iou", "max-outliers")
+_TOLERANCES = (
+    "tolerance-mm",
+    "tolerance-percent",
+    "tolerance-deg",
+    "tolerance-mm-s",
+    "min-iou",
+    "max-outliers-percent",
+)
 _EXIT_CODES = {"different": 1, "bad-input": 2, "failed": 3}
 _GPU_SHARE = 0.25  # one recording keeps only one of a card's decoders busy
 _MAX_QUEUED = 2000  # ray.wait takes time for each task that it is given
@@ -167,7 +174,7 @@ def _run(options: argparse.Namespace) -> int:
     plan = json.loads(_run_here(options, *shared, *listing, "--list", "--", *options.recordings, capture=True))
     state = State(options.state, [shared, plan["setup"]], resume=options.resume)
     recordings = plan["recordings"]
-    to_do = [recording for recording in recordings if not state.has_verdict(recording)]
+    to_do = state.to_do(recordings)
     done = len(recordings) - len(to_do)
     if options.resume:
         print(f"{done} of {len(recordings)} were done before.", flush=True)

@@ -183,7 +183,7 @@ class Service(Process):
             return answer.status, answer.read().decode()
 
     def record(self, index=0):
-        return json.loads(self.get("/api/cameras")[1])[index]
+        return json.loads(self.get("/api/records")[1])[index]
 
     def sees(self, index=0):
         return self.record(index)["belt"]["drift_percent"] is not None

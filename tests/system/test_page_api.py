@@ -2,6 +2,7 @@
 
 import base64
 import io
+import lzma
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -135,6 +136,39 @@ def test_what_is_refused_changes_nothing(still):
     assert "absent.model" in still.ask("POST", "calibration", good | {"width_mm": 900}, 400)["error"]
     assert config.read_text() == text
 
+    # Its other keys could not be kept.
+    config.write_text(text.replace("model", "modle"))
+    before = files_in(still.folder)
+    assert "modle" in still.ask("POST", "calibration", good, 400)["error"]
+    assert files_in(still.folder) == before
+
+
+def test_the_command_says_why_it_sets_a_file_aside_and_leaves_a_newer_one(tmp_path):
+    render(tmp_path, "scene=centred")
+    calibrate = ("calibrate", "belt.png", "--corners=0,0,600,0,600,300,0,300", "-o", "line.toml")
+    (tmp_path / "line.toml").write_text("version = 2\n")
+    before = files_in(tmp_path)
+    assert "format version 2" in command(*calibrate, cwd=tmp_path, check=False).stderr
+    assert files_in(tmp_path) == before
+    (tmp_path / "line.toml").write_text("version = 1\n[blet]\n")
+    assert "blet" in command(*calibrate, cwd=tmp_path).stderr
+
+
+def test_saving_keeps_links_and_replaces_what_they_lead_to_whole(tmp_path):
+    calibration, _ = render(tmp_path, "scene=centred")
+    kept = tmp_path / "kept"
+    kept.mkdir()
+    (kept / "3.yml").write_text(LENS)
+    (tmp_path / "lens.yml").symlink_to("kept/3.yml")
+    (tmp_path / "line.toml").symlink_to("kept/3.toml")
+    calibrate_by_command(tmp_path, calibration, "line.toml", "--lens", "lens.yml")
+    before = (kept / "3.toml").read_text()
+    with (kept / "3.toml").open() as reader:
+        calibrate_by_command(tmp_path, calibration | {"width_mm": 900}, "line.toml")
+        assert reader.read() == before
+    belt = tomllib.loads((kept / "3.toml").read_text())["belt"]
+    assert (belt["width_mm"], belt["lens"]) == (900, "lens.yml")
+
 
 def test_one_box_teaches_all_and_the_command_gives_the_same_model(still):
     name = '../<b>"Kärtchen" & co'
@@ -168,6 +202,19 @@ def test_one_box_teaches_all_and_the_command_gives_the_same_model(still):
     assert still.ask("DELETE", "lessons", lesson=1)["lessons"] == []
     assert "items" not in tomllib.loads((still.folder / "line.toml").read_text())
     assert not still.next_record()["items"]
+
+
+def test_removing_the_only_lesson_gives_back_the_earlier_model(still, source_folder):
+    packed = (source_folder / "tests/fixtures/line/items-1.model.xz").read_bytes()
+    (still.folder / "3.model").write_bytes(lzma.decompress(packed))
+    (still.folder / "current.model").symlink_to("3.model")
+    config = still.folder / "line.toml"
+    still.ask("POST", "calibration", still.calibration)
+    config.write_text(config.read_text() + '[items]\nmodel = "current.model"\n')
+    item = box(inner(still.truth["items"], still.calibration["length_mm"])[7])
+    assert still.ask("POST", "lessons", {"picture": still.calibration["picture"], "items": [item]})["in_use"]
+    assert still.ask("DELETE", "lessons", lesson=1)["other_model"] == "current.model"
+    assert tomllib.loads(config.read_text())["items"] == {"model": "current.model"}
 
 
 @pytest.mark.full

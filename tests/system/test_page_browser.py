@@ -43,7 +43,9 @@ def test_a_belt_is_calibrated_taught_and_watched(browser, tmp_path):
     caps = "video/x-raw,width=960,height=540,framerate=6/1"
     true, (truth,) = render(tmp_path, "seed=3", caps)
     with Setup(tmp_path, "belt.png") as server:
-        browser.driver.get(server.address)
+        browser.driver.get(server.address + "#view=watch")
+        browser.wait_for(VERDICT, "Not calibrated")
+        browser.press("Calibrate")
         browser.wait_for("[data-part=finding]", "The belt was found")
         for name, corner in zip(CORNERS, true["corners"], strict=True):
             browser.drag(name, corner)
@@ -113,8 +115,13 @@ def test_it_works_by_touch_and_by_keyboard(browser, tmp_path):
 
         server.ask("POST", "calibration", true | {"corners": aside, "picture": server.freeze()})
         until(lambda: server.next_record()["belt"]["state"] == "ok")
+        length = browser.find("input[name=stretch]")
+        browser.drag("The near end", (320, 250))
+        assert length.get_property("value") == ""
+        assert browser.find("[data-part=remeasure]").is_displayed()
         browser.press("The belt is centred now")
         browser.wait_for("[data-part=finding]", "lie on the edges")
+        assert float(length.get_property("value")) == true["length_mm"]
         browser.press("Save")
         browser.wait_for(MESSAGE, "Saved")
         assert server.next_record()["belt"]["drift_mm"] == pytest.approx(0, abs=2)
@@ -137,6 +144,7 @@ def test_it_works_by_touch_and_by_keyboard(browser, tmp_path):
         browser.screenshot("tablet-teach")
         browser.press("Teach against it")
         browser.wait_for(".lessons", "1 wrong find")
+        until(lambda: len(browser.driver.find_elements("css selector", ".lessons image[href]")) == 2)
         (mark,) = server.ask("GET", "lessons")["lessons"][1]["wrong"]
         assert abs(centre(mark["corners"]) - wrong) < 1
         browser.press("Remove")
@@ -229,4 +237,4 @@ def test_a_plant_shows_its_cameras_clips_and_latched_trips(browser, plant):
 
     browser.press("Reset the trip")
     browser.wait_for(VERDICT, "Blind")
-    assert not plant.ask("GET", "cameras")[0]["alarm"]["latched"]
+    assert not plant.ask("GET", "records")[0]["alarm"]["latched"]

@@ -71,6 +71,8 @@ def test_a_large_body_is_refused_before_it_is_sent(server):
     assert server.send("POST", "/api/reset", "{}".ljust(limit), JSON).status == 200
     assert server.send("POST", "/api/reset", "{}".ljust(limit + 1), JSON).status == 413
     assert server.send("POST", "/api/reset", headers={"Content-Length": str(10**11)}).status == 413
+    for length in (-1, -2, 2**63, 2**64):
+        assert server.send("POST", "/api/reset", headers={"Content-Length": str(length)}).status == 400
     assert server.send("POST", "/api/reset", iter([b"{}"]), JSON).status == 411
 
 
@@ -127,7 +129,7 @@ def test_idle_and_vanished_clients_cost_no_more_than_the_limit(server):
 def test_any_other_address_needs_the_token(tmp_path):
     with Setup(tmp_path, BARE_SOURCE, listen="0.0.0.0:0") as server:
         assert len(server.token) == 32
-        for path in ("/", "/main.js", "/metrics", "/healthz", "/api/cameras", f"/api/picture?token={server.token}"):
+        for path in ("/", "/main.js", "/metrics", "/healthz", "/api/records", f"/api/picture?token={server.token}"):
             assert server.send("GET", path).status == 401
         for offer in ("", server.token[:-1], server.token + "0", f"{server.token} 0"):
             assert server.send("POST", "/api/session", headers={"Authorization": f"Bearer {offer}"}).status == 401
@@ -135,8 +137,8 @@ def test_any_other_address_needs_the_token(tmp_path):
         cookie, *attributes = session.headers["Set-Cookie"].split("; ")
         assert server.token not in cookie
         assert {"HttpOnly", "SameSite=Strict"} <= set(attributes)
-        assert server.send("GET", "/api/cameras", headers={"Cookie": f"a=b; {cookie}"}).status == 200
-        assert server.send("GET", "/api/cameras", headers={"Cookie": cookie[:-1]}).status == 401
+        assert server.send("GET", "/api/records", headers={"Cookie": f"a=b; {cookie}"}).status == 200
+        assert server.send("GET", "/api/records", headers={"Cookie": cookie[:-1]}).status == 401
 
 
 @pytest.mark.parametrize("text", [None, f"\ufeff{TOKEN}\r\n\r\n"])
@@ -145,9 +147,9 @@ def test_a_given_token_is_required_and_not_printed(tmp_path, text):
     options, env = (["--token-file", "token"], {}) if text else ([], {"BELTVISION_TOKEN": TOKEN})
     with Setup(tmp_path, BARE_SOURCE, *options, env=env) as server:
         assert TOKEN not in server.printed
-        server.ask("GET", "cameras", status=401)
+        server.ask("GET", "records", status=401)
         server.token = TOKEN
-        assert len(server.ask("GET", "cameras")) == 1
+        assert len(server.ask("GET", "records")) == 1
 
 
 def test_bad_options_are_explained(server, tmp_path):
@@ -168,5 +170,5 @@ def test_the_password_of_a_source_stays_off_the_page(tmp_path):
         closed.bind(("127.0.0.1", 0))
         with Setup(tmp_path, f"rtsp://admin:hunter2@127.0.0.1:{closed.getsockname()[1]}/stream") as server:
             until(lambda: server.camera()["problem"])
-            answers = [server.ask("GET", name) for name in ("status", "cameras", "events")]
+            answers = [server.ask("GET", name) for name in ("status", "records", "events")]
             assert "hunter2" not in json.dumps([*answers, server.ask("GET", "picture", status=503)])

@@ -148,7 +148,7 @@ def test_another_model_is_named_and_may_pass_within_tolerances():
     assert re.search(r"The model has changed: it was items.model \(SHA-256 \w+\), and is other.model", said)
     assert re.search(r"items\.score in \d+ frames, first in frame 0, worst in \d+: carton \d+ was", said)
     assert "belt." not in said
-    assert "The model has changed" in check("a.mp4", "--model", "other.model", "--max-outliers", 100)
+    assert "The model has changed" in check("a.mp4", "--model", "other.model", "--max-outliers-percent", 100)
 
 
 def test_a_changed_setting_fails_an_exact_check_even_if_no_record_differs():
@@ -203,11 +203,11 @@ def test_no_tolerance_hides_a_state_an_unknown_value_or_a_count():
         records[2]["belt"]["drift_mm"] = None
 
     edit_baseline("base/a.mp4.baseline", edit)
-    check("a.mp4", "--tolerance-mm", 1000, "--max-outliers", 16, "--outcomes", "outcomes.jsonl", code=1)
+    check("a.mp4", "--tolerance-mm", 1000, "--max-outliers-percent", 16, "--outcomes", "outcomes.jsonl", code=1)
     assert fields_that_differ() == {"alarm.level": (1, 1), "belt.drift_mm": (2, 1)}
-    check("a.mp4", "--max-outliers", 17)  # 2 of 12
+    check("a.mp4", "--max-outliers-percent", 17)  # 2 of 12
     edit_baseline("base/a.mp4.baseline", lambda records: records[-1]["counts"].update(carton=99))
-    assert "counts.carton" in check("a.mp4", "--max-outliers", 100, code=1)
+    assert "counts.carton" in check("a.mp4", "--max-outliers-percent", 100, code=1)
 
 
 def test_any_changed_value_is_found_at_its_frame_and_field():
@@ -238,7 +238,9 @@ def test_any_changed_value_is_found_at_its_frame_and_field():
 @pytest.mark.parametrize("frames", [FRAMES - 2, FRAMES + 2])
 def test_another_length_fails_whatever_the_tolerance(frames):
     kit.launch(f"{kit.camera('seed=2', frames)} ! matroskamux ! filesink location=raw.mkv", ".")
-    assert f"It has {frames} frames, and its baseline {FRAMES}" in check("raw.mkv", "--max-outliers", 100, code=1)
+    assert f"It has {frames} frames, and its baseline {FRAMES}" in check(
+        "raw.mkv", "--max-outliers-percent", 100, code=1
+    )
 
 
 def test_bad_files_do_not_stop_the_rest_and_junit_has_them_all():
@@ -366,3 +368,17 @@ def test_the_list_names_recordings_and_baselines_and_writes_nothing():
         ("a.mp4", str(Path("base/a.mp4.baseline").absolute()))
     ]
     assert plan["unused"] == ["b.mp4", "raw.mkv"]
+
+
+def test_linked_folders_are_followed_and_a_broken_link_is_bad_input():
+    for folder in ("archive", "disk"):
+        Path(folder).mkdir()
+    shutil.copy("a.mp4", "disk")
+    shutil.copy("b.mp4", "archive")
+    Path("archive/north").symlink_to("../disk")
+    Path("disk/back").symlink_to("../archive")
+    assert "2 recorded" in record("archive")
+    assert Path("base/north/a.mp4.baseline").exists()
+    Path("disk").rename("unmounted")
+    assert "1 bad input, 1 passed" in check("archive", "--junit", "junit.xml", code=2)
+    assert ElementTree.parse("junit.xml").find(".//error").get("type") == "bad-input"

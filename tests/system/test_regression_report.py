@@ -93,6 +93,24 @@ def test_outcomes_merge_into_the_same_page_and_xml(site, tmp_path):
         assert (tmp_path / name).read_text() == (site / name).read_text()
 
 
+def test_a_merged_recording_is_skipped_only_if_no_shard_ran_it(site, tmp_path):
+    shards = [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
+    for shard in shards:
+        options = ("--config", "line.toml", "--baseline", "base", "--outcomes", shard)
+        beltvision("check", f"{shard.stem}.mp4", *options, cwd=site)
+    assert "2 passed, 2 skipped." in beltvision("report", *shards)
+
+
+def test_another_recording_is_noticed(site, tmp_path):
+    def report(file, recording, code=0):
+        return beltvision("report", file, "--recording", recording, "-o", tmp_path / "page.html", cwd=site, code=code)
+
+    report("base/a.mp4.baseline", "a.mp4")
+    assert "another file" in report("base/a.mp4.baseline", "b.mp4", code=2)
+    assert "may not fit" in report("results.jsonl", "b.mp4")
+    assert "may not fit" not in report("results.jsonl", site / "raw.mkv")
+
+
 def test_a_large_archive_lists_all_and_illustrates_those_that_differ_first(site, tmp_path):
     outcomes = {outcome["status"]: outcome for outcome in read_lines(site / "outcomes.jsonl")}
     with (tmp_path / "many.jsonl").open("w") as file:
@@ -120,6 +138,7 @@ def test_a_single_run_shows_the_picture_of_its_largest_drift(site):
     rows = [raw[len(raw) // kit.FRAMES * frame + 135 * kit.STRIDE :][: kit.WIDTH] for frame in range(kit.FRAMES)]
     errors = [sum(abs(a - (b - 16) * 255 / 219) for a, b in zip(shown, row, strict=True)) for row in rows]
     assert errors.index(min(errors)) == worst
+    assert min(errors) < sum(abs(a - b) for a, b in zip(shown, rows[worst], strict=True))  # not washed out
 
 
 def test_an_hour_makes_a_small_page_that_keeps_a_spike_of_one_frame(tmp_path):

@@ -265,7 +265,7 @@ def test_passwords_and_tls_work_and_are_told_to_nobody(tmp_path, keep):
     wait_for(lambda: any(record["belt"]["state"] == "ok" for record in heard.of("a", "record")))
     assert heard.of("a", "alarm")[0]["level"] == "blind"  # from before there was a connection
 
-    told = [service.get(path)[1] for path in ("/api/cameras", "/api/status", "/metrics", "/healthz")]
+    told = [service.get(path)[1] for path in ("/api/records", "/api/status", "/metrics", "/healthz")]
     assert service.stop() == 0
     told += [service.log(), str(heard.messages)]
     told += [file.read_text(errors="replace") for file in service.folder.rglob("*") if file.is_file()]

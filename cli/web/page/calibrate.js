@@ -20,11 +20,16 @@ function numberIn(input, name) {
   return value;
 }
 
-function fill(fields, config) {
-  const put = (input, value) => (input.value = input.dataset.saved = String(value ?? ""));
-  put(fields.width, config.width_mm);
+const put = (input, value) => (input.value = input.dataset.saved = String(value ?? ""));
+
+function fillLength(fields, config) {
   put(fields.stretch, config.length_mm ?? config.length_ratio);
   fields.stretch_unit.value = config.length_ratio ? "ratio" : "mm";
+}
+
+function fill(fields, config) {
+  put(fields.width, config.width_mm);
+  fillLength(fields, config);
   for (const level of ["warning", "trip"]) {
     const unit = `${level}_mm` in config ? "mm" : "percent";
     put(fields[level], config[`${level}_${unit}`]);
@@ -40,9 +45,20 @@ export function calibrate({ camera, signal }) {
   const stage = new Stage(page.stage, "The camera's picture", "editable", "corners");
   const above = new Stage(page.above, "The belt, seen from above");
   let photo = null;
-  const corners = new Corners(stage, changed);
+  const corners = new Corners(stage, (slid) => {
+    if (slid) forgetLength();
+    changed();
+  });
+
+  // The length of another stretch would scale the speed, and nothing would show it.
+  function forgetLength() {
+    if (fields.stretch.value === "") return;
+    fields.stretch.value = "";
+    page.remeasure.hidden = false;
+  }
 
   function changed() {
+    if (fields.stretch.value !== "") page.remeasure.hidden = true;
     page.next.hidden = true;
     if (!page.save.hasAttribute("aria-disabled")) say(page.message);
     rectify();
@@ -91,6 +107,7 @@ export function calibrate({ camera, signal }) {
     const result = await call("POST", "search", query);
     if (corners.points !== before) return "";  // they were placed by hand in the meantime
     if (!result.corners) throw new Error("The belt was not found. Drag the corners onto its edges.");
+    forgetLength();
     await show(result, result.corners);
     changed();
     if (!result.found) throw new Error("This is only a guess. Drag the corners onto the belt's edges.");
@@ -100,8 +117,13 @@ export function calibrate({ camera, signal }) {
   // Drift is measured from the corners, so they go to where the edges are now.
   async function centre() {
     if (!camera?.config) return search();
+    const { config } = camera;
     const next = await freeze();
     const { state, left, right } = next.record.belt;
+    if (state === "ok") {
+      fillLength(fields, config);  // the edges span the stretch that was saved
+      page.remeasure.hidden = true;
+    }
     await show(next, state === "ok" ? [left.image[0], right.image[0], right.image[1], left.image[1]] : null);
     if (state !== "ok") throw new Error("The two edges are not both seen. Drag the corners onto them, and save.");
     changed();

@@ -14,6 +14,7 @@ export class Corners {
   #ends = mark("guide");
   #handles = [];
 
+  // `changed` is told whether an end was slid along the belt.
   constructor(stage, changed) {
     this.#stage = stage;
     this.#changed = changed;
@@ -47,16 +48,16 @@ export class Corners {
     });
     const [[, a], [, b]] = moves;
     const keepsOrder = (b[0] - a[0]) * across[0] + (b[1] - a[1]) * across[1] > 0;
-    if (keepsOrder && moves.every(([, , length]) => length > 16)) this.#move(moves);
+    if (keepsOrder && moves.every(([, , length]) => length > 16)) this.#move(moves, true);
   }
 
-  #move(moves) {
+  #move(moves, slid = false) {
     const { size } = this.#stage;
     if (moves.some(([, point]) => point.some((value, i) => value !== clamp(value, -3 * size[i], 4 * size[i])))) return;
     this.points = [...this.points];
     for (const [i, point] of moves) this.points[i] = point;
     this.#draw();
-    this.#changed();
+    this.#changed(slid);
   }
 
   #draw() {

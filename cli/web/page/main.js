@@ -21,7 +21,7 @@ function chosen() {
   const { cameras } = status;
   const camera = cameras.length === 1 ? cameras[0] : cameras.find(({ name }) => name === asked.get("camera"));
   if (!camera) return { name: "all" };
-  if (!status.may_edit) return { name: "watch", camera };
+  if (!status.allow_edit) return { name: "watch", camera };
   if (Object.hasOwn(VIEWS, asked.get("view"))) return { name: asked.get("view"), camera };
   const name = camera.config ? "watch" : "calibrate";
   history.replaceState(null, "", linkTo(name, camera.name));
@@ -30,9 +30,9 @@ function chosen() {
 
 function route() {
   const { name, camera } = chosen();
-  const key = JSON.stringify([name, camera?.name ?? status.cameras.map((each) => each.name), status.may_reset]);
+  const key = JSON.stringify([name, camera?.name ?? status.cameras.map((each) => each.name), status.allow_reset]);
   all.hidden = !camera || status.cameras.length === 1;
-  tabs.hidden = !camera || !status.may_edit;
+  tabs.hidden = !camera || !status.allow_edit;
   if (key === shown?.key) return;
   shown?.life.abort();
   const life = new AbortController();

@@ -20,10 +20,21 @@ function thumbnail(lesson, query, [width, height]) {
   return svg(
     "svg",
     { viewBox: `${x - side / 2} ${y - side / 2} ${side} ${side}`, "aria-hidden": true },
-    svg("image", { href, x: -0.5, y: -0.5, width, height }),
+    svg("image", { "data-href": href, x: -0.5, y: -0.5, width, height }),
     ...lesson.items.map((item) => mark("box", outline(item.corners))),
     ...lesson.wrong.map((item) => mark("wrong", outline(item.corners))),
   );
+}
+
+// One at a time: a browser opens few connections, and whole pictures would keep the status waiting.
+async function loadPictures(list) {
+  for (const image of list.querySelectorAll("image")) {
+    if (!image.isConnected) return;
+    await new Promise((resolve) => {
+      image.onload = image.onerror = resolve;
+      image.setAttribute("href", image.dataset.href);
+    });
+  }
 }
 
 function summary({ items, wrong }) {
@@ -106,6 +117,7 @@ export function teach({ camera, signal }) {
     const { lessons, folder, in_use, other_model } = await call("GET", "lessons", query);
     const names = [...new Set(lessons.flatMap((lesson) => lesson.items.map((item) => item.class)))];
     page.lessons.replaceChildren(...lessons.map(lessonRow).reverse());
+    loadPictures(page.lessons);
     page.classes.replaceChildren(...names.map((value) => html("option", { value })));
     nameField.value ||= names.at(-1) ?? "";
     page.next.hidden = !in_use;

@@ -61,7 +61,7 @@ export function watch({ camera, status, signal }) {
     camera = now;
     const { belt = {}, alarm, counts } = camera?.record ?? {};
     showVerdict(page.verdict, camera);
-    page.reset.hidden = !(alarm?.latched && status.may_reset);
+    page.reset.hidden = !(alarm?.latched && status.allow_reset);
     if (page.reset.hidden) say(page.message);
     write(page.drift, driftOf(camera));
     write(page.share, typeof belt.drift_mm === "number" ? `${amount(Math.abs(belt.drift_percent), 1, "%")} of the width` : "");

@@ -45,7 +45,7 @@ export function verdictOf(camera) {
   const unseen = BLIND[belt.state];
   if (alarm?.latched) return ["trip", alarmName(alarm), `Held until it is reset.${unseen ? ` ${unseen}.` : ""}`];
   if (belt.state === "no-video") return ["blind", unseen, camera.problem ?? "The camera gives no pictures."];
-  if (!alarm) return ["unknown", "Not calibrated", "Nothing is measured yet."];
+  if (!alarm?.level) return ["unknown", "Not calibrated", "Nothing is measured yet."];
   if (alarm.level === "warning" || alarm.level === "trip") {
     return [alarm.level, alarmName(alarm), unseen ? `${unseen}.` : `The belt passed the ${alarm.level} level.`];
   }
