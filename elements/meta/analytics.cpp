@@ -77,26 +77,26 @@ Tensor map_tensor(GstBuffer* buffer, std::string_view id, bool for_gpu) {
   return tensor;
 }
 
-void add_detections(GstBuffer* buffer, std::span<const Finding> findings, GstClockTime now) {
+void add_detections(GstBuffer* buffer, std::span<const ExportedBox> boxes, GstClockTime now) {
   GstAnalyticsRelationMeta* relations = gst_buffer_get_analytics_relation_meta(buffer);
   if (relations == nullptr) {
     // Its table of relations is square, and would be made anew every five entries.
-    GstAnalyticsRelationMetaInitParams room{2 * findings.size() + 1, 256 * (findings.size() + 1)};
+    GstAnalyticsRelationMetaInitParams room{2 * boxes.size() + 1, 256 * (boxes.size() + 1)};
     relations = gst_buffer_add_analytics_relation_meta_full(buffer, &room);
   }
-  for (const Finding& finding : findings) {
-    const Box& box = finding.box;
+  for (const ExportedBox& exported : boxes) {
+    const Box& box = exported.box;
     const auto whole = [](float value) {
       return static_cast<gint>(std::floor(clamped(value, -1e9F, 1e9F) + 0.5F));
     };
     const auto turn = static_cast<gfloat>(box.angle - 2 * kPi * std::floor(box.angle / (2 * kPi)));
     GstAnalyticsODMtd detection{};
     gst_analytics_relation_meta_add_oriented_od_mtd(
-        relations, g_quark_from_string(finding.class_name), whole(box.x - box.w / 2),
-        whole(box.y - box.h / 2), whole(box.w), whole(box.h), turn, finding.score, &detection);
-    if (!finding.id) continue;
+        relations, g_quark_from_string(exported.class_name), whole(box.x - box.w / 2),
+        whole(box.y - box.h / 2), whole(box.w), whole(box.h), turn, exported.score, &detection);
+    if (!exported.id) continue;
     GstAnalyticsTrackingMtd track{};
-    gst_analytics_relation_meta_add_tracking_mtd(relations, *finding.id, finding.first_seen, &track);
+    gst_analytics_relation_meta_add_tracking_mtd(relations, *exported.id, exported.first_seen, &track);
     gst_analytics_tracking_mtd_update_last_seen(&track, now);
     gst_analytics_relation_meta_set_relation(relations, GST_ANALYTICS_REL_TYPE_RELATE_TO, detection.id,
                                              track.id);

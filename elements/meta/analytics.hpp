@@ -14,6 +14,6 @@ void list_tensors(GstBuffer* buffer, std::vector<std::string_view>& ids);
 Tensor map_tensor(GstBuffer* buffer, std::string_view id, bool for_gpu);
 
 // Oriented detections, with tracking for those that have an id.
-void add_detections(GstBuffer* buffer, std::span<const Finding> findings, GstClockTime now);
+void add_detections(GstBuffer* buffer, std::span<const ExportedBox> boxes, GstClockTime now);
 
 }  // namespace beltvision::analytics

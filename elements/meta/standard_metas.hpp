@@ -11,7 +11,7 @@
 
 namespace beltvision {
 
-struct Finding {
+struct ExportedBox {
   Box box;
   float score;
   const char* class_name;
@@ -21,7 +21,7 @@ struct Finding {
 
 class MetaExporter {
  public:
-  void add(const Finding& finding) { findings_.push_back(finding); }
+  void add(const ExportedBox& exported) { boxes_.push_back(exported); }
   // Puts what was added on a writable buffer, as ROI metas and, where GStreamer has them, as oriented
   // detections.
   void publish(GstBuffer* buffer, Size picture);
@@ -35,7 +35,7 @@ class MetaExporter {
 
   GstClockTime first_seen(int64_t id, GstClockTime now);
 
-  std::vector<Finding> findings_;
+  std::vector<ExportedBox> boxes_;
   std::vector<Sightings> tracks_;
   int64_t frame_ = 0;
 };
