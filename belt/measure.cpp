@@ -30,6 +30,12 @@ Measure skew_of(const Edges& edges) {
   return count > 0 ? Measure(degrees(std::atan(slopes / count))) : std::nullopt;
 }
 
+// A network may give either side first.
+Box long_side_first(Box box) {
+  if (box.h > box.w) box = {box.x, box.y, box.h, box.w, static_cast<float>(box.angle + kPi / 2)};
+  return box;
+}
+
 }  // namespace
 
 BeltRecord measure_belt(const View& view, const Edges& edges) {
@@ -54,7 +60,7 @@ BeltRecord measure_belt(const View& view, const Edges& edges) {
 }
 
 ItemRecord measure_item(const View& view, const Detection& detection, bool oriented) {
-  const Box& box = detection.box;
+  const Box box = oriented ? long_side_first(detection.box) : detection.box;
   ItemRecord item{.label = detection.label,
                   .score = clamped<double>(detection.score, 0, 1),
                   .box_px = box,

@@ -45,6 +45,15 @@ Json json_of(const Record& record) {
   return Json::parse(text);
 }
 
+TEST(Items, TheAngleIsTheLongSides) {
+  const View view = View::plain({64, 64}, {64, 64});
+  const Detection tall{{30, 30, 10, 40, static_cast<float>(radians(10))}, 1};
+  const ItemRecord item = measure_item(view, tall, true);
+  EXPECT_NEAR(item.angle_deg.value(), -80, 1e-4);
+  EXPECT_EQ(std::pair(item.box_px.w, item.box_px.h), std::pair(40.0F, 10.0F));
+  EXPECT_EQ(measure_item(view, tall, false).box_px.w, 10);
+}
+
 TEST(Records, HaveEveryFieldInOrder) {
   EXPECT_EQ(json_of(record_with(1000, 0.6)), Json::parse(R"({
     "schema": 1, "camera": null, "source": "belt.mp4", "frame": 12, "stream_time_ns": 400000000, "time": null,
