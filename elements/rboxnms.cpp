@@ -145,25 +145,27 @@ class RboxNms final : public Processor {
     const Size picture = stream_->input.size();
     if (decoded_.device() != stream_->device() || decoded_.capacity() < output.anchors())
       decoded_ = DetectionList(stream_->device(), output.anchors());
+    name_classes(output);
     output.decode(frame.queue(), static_cast<float>(settings_.score_threshold.value),
                   settings_.input_width > 0 ? Size{settings_.input_width, settings_.input_height} : picture,
-                  picture, decoded_);
-    name_classes(output);
+                  picture, decoded_, static_cast<int>(tensor_classes_.names->size()) - 1);
     // An end-to-end network has removed its own duplicates.
     return {&decoded_, &tensor_classes_, Crowding::full, output.end_to_end() ? 1 : 0.45};
   }
 
-  // A class without a label goes by its number.
+  // Without labels, classes go by number. An end-to-end tensor does not tell how many it has, so any that lie
+  // past the labels share one more.
   void name_classes(const YoloOutput& output) {
-    const auto count = static_cast<size_t>(output.classes());
-    if (tensor_classes_.names && tensor_classes_.names->size() == count) return;
+    const bool open_ended = output.end_to_end() && !labels_.empty();
+    const size_t count = open_ended ? labels_.size() + 1 : static_cast<size_t>(output.classes());
     if (!labels_.empty() && !output.end_to_end() && labels_.size() != count) {
       throw InputError(
           "There are {} labels, and the tensor has {} classes. Give one for each, or set tensor-layout.",
           labels_.size(), count);
     }
-    std::vector<std::string> names(count);
-    for (size_t i = 0; i < count; ++i) names[i] = i < labels_.size() ? labels_[i] : std::to_string(i);
+    if (tensor_classes_.names && tensor_classes_.names->size() == count) return;
+    std::vector<std::string> names = labels_;
+    while (names.size() < count) names.push_back(open_ended ? "unlabelled" : std::to_string(names.size()));
     tensor_classes_ = {std::make_shared<std::vector<std::string>>(std::move(names))};
   }
 

@@ -39,8 +39,8 @@ YoloOutput::YoloOutput(const TensorView& tensor, YoloLayout layout) : tensor_(te
     throw InputError("A YOLO-OBB tensor cannot be of bytes. Give float32 or float16.");
 }
 
-void YoloOutput::decode(Device& device, float threshold, Size input, Size picture,
-                        const DetectionList& list) const {
+void YoloOutput::decode(Device& device, float threshold, Size input, Size picture, const DetectionList& list,
+                        int last_class) const {
   if (list.capacity() < anchors()) throw std::invalid_argument("the list is too short for the tensor");
   const double scale = at_least(1.0 * picture.width / input.width, 1.0 * picture.height / input.height);
   const auto margin = [&](int outer, int inner) {
@@ -48,7 +48,7 @@ void YoloOutput::decode(Device& device, float threshold, Size input, Size pictur
   };
   device.clear(list.count(), sizeof(int32_t));
   each(device, {anchors()},
-       rbox::YoloJob{tensor_, end_to_end_, threshold, static_cast<float>(scale),
+       rbox::YoloJob{tensor_, end_to_end_, last_class, threshold, static_cast<float>(scale),
                      margin(input.width, picture.width), margin(input.height, picture.height), list.items(),
                      list.count()});
 }

@@ -29,8 +29,9 @@ class YoloOutput {
   [[nodiscard]] int classes() const { return end_to_end_ ? kMaxClasses : tensor_.shape[1] - 5; }
 
   // Lists each anchor whose best class reaches the threshold. The network saw `picture` scaled to fit
-  // `input`, in its middle.
-  void decode(Device& device, float threshold, Size input, Size picture, const DetectionList& list) const;
+  // `input`, in its middle. An end-to-end tensor's classes past `last_class` are listed as that one.
+  void decode(Device& device, float threshold, Size input, Size picture, const DetectionList& list,
+              int last_class = kMaxClasses - 1) const;
 
  private:
   TensorView tensor_;  // channels first
@@ -42,6 +43,7 @@ namespace rbox {
 struct YoloJob {
   TensorView tensor;
   bool end_to_end;
+  int last_class;
   float threshold, scale, left, top;
   Detection* list;
   int32_t* count;
@@ -53,7 +55,7 @@ struct YoloJob {
     int label = 0;
     if (end_to_end) {
       if (!(value(5) >= 0 && value(5) < YoloOutput::kMaxClasses)) return;
-      label = static_cast<int>(value(5));
+      label = at_most(static_cast<int>(value(5)), last_class);
     }
     for (int row = 5; row < angle_row && !end_to_end; ++row) {
       const float other = value(row);

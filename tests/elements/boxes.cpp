@@ -68,6 +68,14 @@ TEST_P(RboxNms, LeavesAnEndToEndNetworksBoxesAloneUnlessAsked) {
   EXPECT_EQ(names_from(nms, with_tensor(nms.frame({64, 64}), values, {1, 3, 7})).size(), 1U);
 }
 
+TEST_P(RboxNms, AnEndToEndNetworksClassesPastTheLabelsShareOneName) {
+  const std::vector<float> values =
+      packed({{9, 9, 8, 4, 0.9F, 1, 0}, {29, 9, 8, 4, 0.8F, 2, 0}, {49, 9, 8, 4, 0.7F, 900, 0}}, false);
+  Harness nms(it("rboxnms labels=a,b") + kPosting);
+  EXPECT_EQ(names_from(nms, with_tensor(nms.frame({64, 64}), values, {1, 3, 7})),
+            (Names{"b 9,9 8x4 0.00", "unlabelled 29,9 8x4 0.00", "unlabelled 49,9 8x4 0.00"}));
+}
+
 TEST_P(RboxNms, ReadsHalfPrecisionAndReleasesIt) {
   constexpr std::array<uint16_t, 6> kHalves{0x5640, 0x5240, 0x4d00,
                                             0x4900, 0x3a00, 0xb800};  // 100 50 20 10 0.75 -0.5
