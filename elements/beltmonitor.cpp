@@ -137,7 +137,7 @@ class BeltMonitor final : public Processor {
     // What moves or rests in the picture need not be the belt, if that is not seen.
     if (with_motion && record->belt.drift_percent) record->belt.speed_mm_s = motion_watch_->speed_mm_s();
     describe_items(boxes, sighting.edges, *record);
-    if (in_video && boxes != nullptr) tracker_.follow(*record, shift, elapsed);
+    if (in_video) count_items(*record, boxes != nullptr, shift, elapsed);
 
     reporter_->report(*record, in_video ? std::optional(elapsed) : std::nullopt);
     frame.attach(RecordMeta{record});
@@ -161,7 +161,14 @@ class BeltMonitor final : public Processor {
     bool operator==(const Following&) const = default;
   };
 
+  // Since the last frame that was searched for items.
+  struct Travel {
+    Measure shift = 0.0;
+    Duration elapsed{};
+  };
+
   void follow_afresh() {
+    travel_ = {};
     tracker_.restart(stream_->view());
     motion_watch_.reset();
     if (stream_->view().belt) motion_watch_.emplace(stream_->device(), stream_->view());
@@ -202,6 +209,21 @@ class BeltMonitor final : public Processor {
     }
   }
 
+  // A network may skip frames, on which the counts stand and the belt runs on.
+  void count_items(Record& record, bool searched, Measure shift, Duration elapsed) {
+    travel_.shift = travel_.shift && shift ? Measure(*travel_.shift + *shift) : std::nullopt;
+    travel_.elapsed += elapsed;
+    if (!searched) {
+      record.classes = classes_;
+      record.counts = counts_;
+      return;
+    }
+    tracker_.follow(record, travel_.shift, travel_.elapsed);
+    travel_ = {};
+    classes_ = record.classes;
+    counts_ = record.counts;
+  }
+
   void export_items(const Record& record, const Frame& frame) {
     for (const ItemRecord& item : record.items)
       exporter_.add(
@@ -220,6 +242,9 @@ class BeltMonitor final : public Processor {
   Following following_{};
   std::optional<MotionWatch> motion_watch_;
   Tracker tracker_;
+  Travel travel_;
+  ClassNames classes_;
+  std::vector<int64_t> counts_;
   Staging<DetectionList> staged_boxes_;
   DetectionReader reader_;
   Recycler<Record> records_;

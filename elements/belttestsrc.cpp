@@ -86,6 +86,7 @@ class BeltTestSrc final : public Object {
                         "framerate=[ 1/3600, 1000/1 ], pixel-aspect-ratio=1/1, interlace-mode=progressive, "
                         "colorimetry=bt709"));
     gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &source);
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
     auto* base = GST_BASE_SRC_CLASS(klass);
     base->start = [](GstBaseSrc* src) noexcept {
       return guarded(src, [&] { object_of<BeltTestSrc>(src).start(); });
@@ -112,12 +113,8 @@ class BeltTestSrc final : public Object {
     };
   }
 
-  explicit BeltTestSrc(GstPushSrc* source) : base_(GST_BASE_SRC_CAST(source)) {
-    gst_base_src_set_format(base_, GST_FORMAT_TIME);
-  }
-
-  void property_changed(const GParamSpec* /*spec*/, const GValue* /*value*/) override {
-    gst_base_src_set_live(base_, shared_settings.snapshot().is_live ? TRUE : FALSE);
+  explicit BeltTestSrc(GstPushSrc* source) {
+    gst_base_src_set_format(GST_BASE_SRC_CAST(source), GST_FORMAT_TIME);
   }
 
   SharedSettings<Settings> shared_settings;
@@ -152,6 +149,17 @@ class BeltTestSrc final : public Object {
              gst_util_uint64_scale(frame - frames_at_caps, GST_SECOND * format.info.fps_d, format.info.fps_n);
     }
   };
+
+  // GstBaseSrc asks whether it is live before it calls start().
+  static GstStateChangeReturn change_state(GstElement* element, GstStateChange change) noexcept {
+    const auto take_liveness = [&] {
+      const bool live = object_of<BeltTestSrc>(element).shared_settings.snapshot().is_live;
+      gst_base_src_set_live(GST_BASE_SRC_CAST(element), live ? TRUE : FALSE);
+    };
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !guarded(element, take_liveness))
+      return GST_STATE_CHANGE_FAILURE;
+    return GST_ELEMENT_CLASS(g_type_class_peek(parent_type()))->change_state(element, change);
+  }
 
   static GstCaps* fixate(GstBaseSrc* /*source*/, GstCaps* caps) noexcept {
     caps = gst_caps_make_writable(gst_caps_truncate(caps));
@@ -209,7 +217,6 @@ class BeltTestSrc final : public Object {
     return frame;
   }
 
-  GstBaseSrc* base_;
   std::unique_ptr<Run> run_;
 };
 

@@ -2,6 +2,9 @@
 
 #include <gst/gst.h>
 
+#include <optional>
+#include <utility>
+
 #include "belt/alarms/settings.hpp"
 
 namespace beltvision {
@@ -27,8 +30,12 @@ class FrameClock {
     if (!last) return {};
     if (new_segment && (!stamped || !same_clock || now - *last > 2 * period)) return {period, true};
     if (!same_clock || (!stamped && period > Duration{})) return {period};
-    // A camera's timestamps may jitter backward by a little.
-    return now >= *last ? Tick{now - *last} : Tick{period, *last - now > 2 * period};
+    if (now >= *last) return {now - *last};
+    const bool jumped = *last - now > 2 * period;
+    if (jumped || new_segment) return {period, jumped};
+    // A camera's timestamps may jitter backward by a little. The clock waits for them.
+    last_ = last;
+    return {};
   }
 
  private:
