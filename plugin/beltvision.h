@@ -246,7 +246,7 @@ typedef struct {
   gsize dims[4];
   gconstpointer data;
   BeltvisionMemory memory;
-  gpointer cuda_stream; /* the cudaStream_t on which it is still being written, or NULL if it is finished */
+  gpointer pending_stream; /* the cudaStream_t that is still writing it, or NULL if it is finished */
   guint64 reserved[8];
 } BeltvisionTensor;
 

@@ -18,8 +18,8 @@ Tensor tensor_of(const BeltvisionTensor* given, std::shared_ptr<void> owner) {
     throw InputError("The tensor's reserved fields are set. Start it from zeros, or update beltvision.");
   Tensor tensor{given->id,
                 Tensor::describe(kTypes[given->type], {given->dims, given->n_dims}, Tensor::Order::row_major),
-                given->memory == BELTVISION_MEMORY_CUDA, given->cuda_stream, std::move(owner)};
-  if (const auto handle = reinterpret_cast<uintptr_t>(given->cuda_stream); handle == 1 || handle == 2)
+                given->memory == BELTVISION_MEMORY_CUDA, given->pending_stream, std::move(owner)};
+  if (const auto handle = reinterpret_cast<uintptr_t>(given->pending_stream); handle == 1 || handle == 2)
     throw InputError(
         "A default stream means another in the pipeline's context. Wait for it and give NULL, or give a "
         "stream of your own.");
