@@ -91,12 +91,21 @@ class CudaHough final : public Processor {
     source_ = s.votes_from;
     if (source_ == VoteSource::automatic)
       source_ = s.tensor_id.empty() ? VoteSource::features : VoteSource::tensor;
-    own_features_.reset();
+    Setup setup{stream.device(), source_, s.threshold.is_set, search_in(stream.view())};
+    if (source_ == VoteSource::luma) setup.search.voters = {std::nullopt, stream.input.black(), 1};
+    if (setup == setup_) return;  // a warp that moves changes the view with every frame
+
+    // Where the picture's border moves through the view, only the plan changes.
+    if (setup.device != setup_.device || setup.search.size != setup_.search.size) {
+      own_features_.reset();
+      host_lines_ = {};
+    }
+    setup_ = {};
     weights_.reset();
-    HoughParams params = search_in(stream.view());
+    HoughParams params = setup.search;
     if (source_ == VoteSource::features) params.voters.orientations = orientations_;
-    if (source_ == VoteSource::luma) params.voters = {std::nullopt, stream.input.black(), 1};
     plan(params);
+    setup_ = std::move(setup);
   }
 
   void process(Frame& frame) override {
@@ -117,6 +126,14 @@ class CudaHough final : public Processor {
 
   struct Ballots {
     ConstPlane bins, strength;
+  };
+
+  struct Setup {
+    DevicePtr device;
+    VoteSource source = VoteSource::automatic;
+    bool has_threshold = false;
+    HoughParams search;
+    bool operator==(const Setup&) const = default;
   };
 
   // On a belt, whatever was not set suits the search for its edges.
@@ -149,7 +166,9 @@ class CudaHough final : public Processor {
     params_ = params;
     stripes_ = stripes_for(params.bands);
     bands_ = std::max(static_cast<int>(params.bands.size()), 1);
-    host_lines_ = Array<Line>(stream_->device(), static_cast<size_t>(bands_) * params.max_lines, Place::host);
+    const size_t places = static_cast<size_t>(bands_) * params.max_lines;
+    if (host_lines_.size() == places) return;
+    host_lines_ = Array<Line>(stream_->device(), places, Place::host);
     lines_.clear();
   }
 
@@ -211,6 +230,7 @@ class CudaHough final : public Processor {
   const Settings& settings_;
   const Stream* stream_ = nullptr;
   VoteSource source_ = VoteSource::features;
+  Setup setup_;
   Orientations orientations_;
   HoughParams params_;
   Stripes stripes_ = kAllColumns;  // of the features that the search reads

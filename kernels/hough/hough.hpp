@@ -22,6 +22,8 @@ struct Voters {
   // pixels.
   double picture_scale = 1;
   double vote_scale = 1;  // lines report their votes times this
+
+  bool operator==(const Voters&) const = default;
 };
 
 struct HoughParams {
@@ -38,6 +40,8 @@ struct HoughParams {
   Voters voters;
   // Leaves out each peak that a stronger line, crossing it at a small angle, is enough to explain.
   bool drop_echoes = false;
+
+  bool operator==(const HoughParams&) const = default;
 };
 
 class Hough {
