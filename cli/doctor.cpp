@@ -1,4 +1,5 @@
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "belt/text.hpp"
@@ -10,10 +11,30 @@
 namespace beltvision::cli {
 namespace {
 
+constexpr const char *kGood = "gstreamer1.0-plugins-good", *kBad = "gstreamer1.0-plugins-bad";
+
 void report(std::string_view topic, const std::string& finding) { fmt::print("{:<16}{}\n", topic, finding); }
 
 bool installed(const char* element) { return static_cast<bool>(Ref(gst_element_factory_find(element))); }
 
+struct Reader {
+  const char *element, *package;
+};
+
+// Each reads a format of its own, so each that is missing is named.
+void report_readers(std::string_view topic, std::initializer_list<Reader> readers) {
+  std::vector<const char*> found;
+  for (const Reader& reader : readers) {
+    if (installed(reader.element)) found.push_back(reader.element);
+  }
+  if (!found.empty()) report(std::exchange(topic, ""), listed(found));
+  for (const auto& [element, package] : readers) {
+    if (!installed(element))
+      report(std::exchange(topic, ""), fmt::format("{} is missing: install {}", element, package));
+  }
+}
+
+// Any one of them will do.
 void report_elements(std::string_view topic, std::vector<const char*> choices, std::string_view package) {
   std::erase_if(choices, std::not_fn(installed));
   report(topic, choices.empty() ? fmt::format("missing: install {}", package) : listed(choices));
@@ -42,12 +63,12 @@ void doctor() {
          plugin
              ? gst_plugin_get_filename(plugin.get())
              : "not found: this command works, but gst-launch-1.0 needs it installed or on GST_PLUGIN_PATH");
-  report_elements("containers", {"qtdemux", "matroskademux", "avidemux", "tsdemux"},
-                  "gstreamer1.0-plugins-good");
-  report_elements("stills", {"jpegdec", "pngdec"}, "gstreamer1.0-plugins-good");
+  report_readers("containers",
+                 {{"qtdemux", kGood}, {"matroskademux", kGood}, {"avidemux", kGood}, {"tsdemux", kBad}});
+  report_readers("stills", {{"jpegdec", kGood}, {"pngdec", kGood}});
   report_elements("H.264 decoding", {"nvh264dec", "avdec_h264", "openh264dec"}, "gstreamer1.0-libav");
   report_elements("H.265 decoding", {"nvh265dec", "avdec_h265", "libde265dec"}, "gstreamer1.0-libav");
-  report_elements("H.264 encoding", {"openh264enc"}, "gstreamer1.0-plugins-bad");
+  report_elements("H.264 encoding", {"openh264enc"}, kBad);
 
   const GpuStatus gpu = try_gpu();
   report("GPU", gpu.usable ? "will be used: " + gpu.detail : "will not be used: " + gpu.detail);

@@ -184,7 +184,8 @@ std::vector<Picture> Input::first_pictures(size_t count, double seconds_apart) {
 
 bool Input::can_be_read_again() const {
   std::error_code ignored;
-  return !fs::is_fifo(name_, ignored) && !uri_.starts_with("fd:");
+  const Path file = take_text(g_filename_from_uri(uri_.c_str(), nullptr, nullptr));
+  return !fs::is_fifo(file, ignored) && !uri_.starts_with("fd:");
 }
 
 void Input::play(Pipeline& pipeline, const std::function<bool()>& tick) {

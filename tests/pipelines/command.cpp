@@ -228,6 +228,7 @@ TEST_F(Command, BadInputGetsOneMessageAndExitCodeTwo) {
     expect_refusal("beltvision " + arguments, 2, text);
   }
   expect_refusal("cat belt.mp4 | beltvision run /dev/stdin", 2, "can be read only once");
+  expect_refusal("cat belt.mp4 | beltvision run file:///dev/stdin", 2, "can be read only once");
   expect_refusal("CUDA_VISIBLE_DEVICES= beltvision run belt.mp4 --config line.toml --backend cuda", 2,
                  "CUDA back end was asked for");
   EXPECT_FALSE(std::filesystem::exists(shell() / "x.toml"));
@@ -243,6 +244,13 @@ TEST(Doctor, SaysWhetherTheGpuWillBeUsed) {
   EXPECT_TRUE(contains(shell.run("beltvision doctor"),
                        (gpu.usable ? "will be used: " : "will not be used: ") + gpu.detail));
   EXPECT_TRUE(contains(shell.run("CUDA_VISIBLE_DEVICES= beltvision doctor"), "will not be used: "));
+}
+
+TEST(Doctor, NamesEachMissingReaderWithItsPackage) {
+  const auto said =
+      Shell().run("GST_PLUGIN_SYSTEM_PATH_1_0= GST_REGISTRY_1_0=registry.bin beltvision doctor");
+  EXPECT_TRUE(contains(said, "qtdemux is missing: install gstreamer1.0-plugins-good"));
+  EXPECT_TRUE(contains(said, "tsdemux is missing: install gstreamer1.0-plugins-bad"));
 }
 
 }  // namespace
