@@ -29,7 +29,9 @@ void DeviceChooser::start(const DeviceSettings& settings) {
           "it.",
           obstacle);
     }
-    if (gpu.present) post_warning(element_, "Running on the CPU, because " + obstacle + ".");
+    if (gpu.present)
+      post_warning(element_, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT,
+                   "Running on the CPU, because " + obstacle + ".");
   }
   may_use_gpu_ = false;
 }

@@ -32,8 +32,8 @@ void post_error(GstElement* element, const std::exception& error) noexcept {
   }
 }
 
-void post_warning(GstElement* element, const std::string& text) {
-  post(element, GST_MESSAGE_WARNING, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT, text.c_str());
+void post_warning(GstElement* element, GQuark domain, int code, const std::string& text) {
+  post(element, GST_MESSAGE_WARNING, domain, code, text.c_str());
 }
 
 void post_result(GstElement* element, Owned<GstStructure> structure) {

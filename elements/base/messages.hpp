@@ -11,7 +11,7 @@ namespace beltvision {
 
 // Bad input becomes an error of the resource domain, and any other failure one of the library domain.
 void post_error(GstElement* element, const std::exception& error) noexcept;
-void post_warning(GstElement* element, const std::string& text);
+void post_warning(GstElement* element, GQuark domain, int code, const std::string& text);
 void post_result(GstElement* element, Owned<GstStructure> structure);
 
 // Where C calls C++: an exception becomes an error on the bus, and the result is FALSE.

@@ -81,7 +81,7 @@ void Transform::configure(const Placement& placement, const ViewMeta* geometry) 
 // Two properties cannot be set at once, so a running stream must outlive a moment in which they contradict.
 void Transform::take_back_settings(const InputError& error) {
   if (!stream_) throw error;
-  post_warning(GST_ELEMENT_CAST(base_),
+  post_warning(GST_ELEMENT_CAST(base_), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
                std::string(error.what()) + " Until then, the earlier settings hold.");
   restore_settings();
 }
