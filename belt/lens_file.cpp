@@ -7,6 +7,7 @@
 #include <map>
 #include <pugixml.hpp>
 
+#include "belt/spelling.hpp"
 #include "belt/typed_text.hpp"
 #include "belt/view.hpp"
 
@@ -32,8 +33,7 @@ using Entries = std::map<std::string_view, std::vector<std::string>>;
 
 // Where the key's words go, or null if it does not matter.
 std::vector<std::string>* new_entry(Entries& entries, const std::string& key) {
-  std::string name = lower_case(key);
-  std::erase_if(name, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  const std::string name = bare_name(key);
   for (const Keys keys :
        std::initializer_list<Keys>{kMatrixKeys, kCoefficientKeys, kModelKeys, kSizeKeys, kHeightKeys}) {
     const auto known = std::ranges::find(keys, name);

@@ -9,12 +9,6 @@ namespace {
 
 constexpr size_t kLongestName = 64, kShortestStem = 4, kLettersPerSlip = 4;
 
-std::string bare(std::string_view name) {
-  std::string letters = lower_case(std::string(name.substr(0, kLongestName)));
-  std::erase_if(letters, [](char c) { return c == '_' || c == '-' || c == ' '; });
-  return letters;
-}
-
 // A slip is a letter that is added, dropped, replaced, or swapped with its neighbour.
 size_t slips_between(const std::string& a, const std::string& b) {
   std::vector slips(a.size() + 1, std::vector<size_t>(b.size() + 1));
@@ -33,13 +27,19 @@ size_t slips_between(const std::string& a, const std::string& b) {
 
 }  // namespace
 
+std::string bare_name(std::string_view name) {
+  std::string letters = lower_case(std::string(name));
+  std::erase_if(letters, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  return letters;
+}
+
 std::optional<std::string_view> nearest_name(std::string_view typed,
                                              std::span<const std::string_view> names) {
-  const std::string given = bare(typed);
+  const std::string given = bare_name(typed.substr(0, kLongestName));
   std::optional<std::string_view> nearest;
   size_t fewest = SIZE_MAX;
   for (const std::string_view name : names) {
-    const std::string known = bare(name);
+    const std::string known = bare_name(name.substr(0, kLongestName));
     const size_t slips = slips_between(given, known);
     const bool same_stem = std::min(given.size(), known.size()) >= kShortestStem &&
                            (given.starts_with(known) || known.starts_with(given));

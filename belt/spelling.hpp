@@ -3,9 +3,13 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace beltvision {
+
+// In lower case, without "_", "-" and spaces.
+std::string bare_name(std::string_view name);
 
 // The one of `names` that is a slip or two away from `typed`, or that only adds or drops a unit such as
 // "_mm". Letter case, "_", "-" and spaces do not count. Nothing if none is near.

@@ -18,7 +18,7 @@ struct Cues {
 
   [[nodiscard]] float cut() const { return positive_part(rough_outside - rough_inside); }
 
-  // The weights are a logistic fit to labelled belts, rounded and adjusted. docs/edges.md names the belts.
+  // The weights are a logistic fit to labelled belts, rounded and adjusted. docs/accuracy.md names the belts.
   [[nodiscard]] float score() const {
     return -5.2F + 2.3F * parting + 2.8F * support * support + 3 * continuity + (3 + 4 * cut()) * contrast +
            2.6F * rough_outside - 4.5F * rough_far_inside + 1.5F * rough_far_outside - 1.4F * lean;

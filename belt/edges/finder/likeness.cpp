@@ -121,7 +121,7 @@ double Likeness::of(const Strip& strip) const {
   const double side = std::sqrt(1.0 * size.width * size.height);
   const auto soft_log = [](double value) { return std::log(value + 0.03); };
   const auto both = [&](double EdgeCues::*cue) { return soft_log(left.*cue) + soft_log(right.*cue); };
-  // The weights are a logistic fit to labelled belts, which docs/edges.md names.
+  // The weights are a logistic fit to labelled belts, which docs/accuracy.md names.
   const double edges = 3.4 * both(&EdgeCues::step) + 3.7 * soft_log(std::min(left.step, right.step)) -
                        4.2 * both(&EdgeCues::rough_inside) + 1.8 * both(&EdgeCues::rough_outside) -
                        3.9 * rivals_inside(strip);
