@@ -23,6 +23,14 @@ double jump_between(const Edges& a, const Edges& b) {
 
 }  // namespace
 
+void CameraCheck::rescale(const View& view) {
+  for (int side = 0; side < probe::kSides; ++side) {
+    if (std::optional<Edge>& edge = settled_.on(side))
+      edge->offset *= view.belt->width_px / view_->belt->width_px;
+  }
+  view_ = &view;
+}
+
 bool CameraCheck::update(const Thumbnail& thumbnail, const Edges& edges, double time) {
   const bool sees_belt = edges.left || edges.right;
   if (time >= next_look_ && (sees_belt || first_)) {

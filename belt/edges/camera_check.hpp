@@ -11,6 +11,9 @@ class CameraCheck {
   // The view must outlive this.
   explicit CameraCheck(const View& view) : view_(&view) {}
 
+  // Goes on with a view of the same belt at another resolution.
+  void rescale(const View& view);
+
   // Whether the camera is off its aim. Times are in seconds, and never go back.
   bool update(const Thumbnail& thumbnail, const Edges& edges, double time);
 

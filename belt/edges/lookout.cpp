@@ -20,6 +20,14 @@ Line line_along(const BeltFrame& belt, const Edge& edge) {
 
 }  // namespace
 
+void Lookout::rescale(const View& view) {
+  camera_.rescale(view);
+  track_ = EdgeTrack(view.belt->width_px);
+  stillness_ = {};
+  next_full_search_ = time_;
+  view_ = &view;
+}
+
 probe::Job Lookout::next_job(Moment moment) {
   const BeltFrame& belt = *view_->belt;
   if (moment && moment_) time_ += std::abs(*moment - *moment_);

@@ -21,6 +21,9 @@ class Lookout {
   // The view must have a belt, and outlive this.
   explicit Lookout(const View& view) : view_(&view), track_(view.belt->width_px), camera_(view) {}
 
+  // Goes on with a view of the same belt at another resolution, and still knows the camera's right aim.
+  void rescale(const View& view);
+
   // What to ask of the probe for the next frame, without the job's pointers.
   [[nodiscard]] probe::Job next_job(Moment moment);
   // From what the probe then read.

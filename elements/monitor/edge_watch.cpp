@@ -1,5 +1,7 @@
 #include "elements/monitor/edge_watch.hpp"
 
+#include <algorithm>
+
 #include "kernels/probe/probe.hpp"
 
 namespace beltvision {
@@ -9,12 +11,33 @@ bool show_the_same(const View& a, const View& b) {
   return a.size == b.size && a.camera == b.camera && a.to_camera.homography.m == b.to_camera.homography.m;
 }
 
+// Where a corner of the calibrated stretch lies, in parts of the camera's picture.
+Point corner_of(const View& view, Point side) {
+  const BeltFrame& belt = *view.belt;
+  const Point seen =
+      view.to_camera.homography(belt.origin + Point{side.x * belt.width_px, side.y * belt.length_px});
+  return {(seen.x + 0.5) / view.camera.width, (seen.y + 0.5) / view.camera.height};
+}
+
+bool differ_only_in_resolution(const View& a, const View& b) {
+  constexpr double kRounding = 1e-3;
+  const auto stays = [&](Point side) {
+    const Point move = corner_of(a, side) - corner_of(b, side);
+    return std::hypot(move.x, move.y) < kRounding;
+  };
+  return a.camera != b.camera && same_shape(a.size, b.size) &&
+         std::ranges::all_of(Quad{{{-0.5, 0}, {0.5, 0}, {0.5, 1}, {-0.5, 1}}}, stays);
+}
+
 }  // namespace
 
 void EdgeWatch::configure(const Stream& stream) {
   stream_ = &stream;
-  // A new alarm level must not make a knocked camera's aim the right one.
-  if (!view_ || !show_the_same(*view_, stream.view())) {
+  // Neither a new alarm level nor a new resolution may make a knocked camera's aim the right one.
+  if (view_ && differ_only_in_resolution(*view_, stream.view())) {
+    lookout_->rescale(stream.view());
+    view_ = stream.geometry.view;
+  } else if (!view_ || !show_the_same(*view_, stream.view())) {
     view_ = stream.geometry.view;
     lookout_.emplace(*view_);
   }
