@@ -39,7 +39,7 @@ void Section::refuse_unknown(const toml::key& key, std::initializer_list<std::st
       meant ? fmt::format("Did you mean \"{}\"?", *meant) : fmt::format("Use one of: {}.", listed(keys)));
 }
 
-toml::table parse_toml(const std::string& text, std::string_view cure) {
+toml::table parse_toml(const std::string& text, std::string_view cure, FaultyLine faulty_line) {
   if (std::ranges::count(text, '.') > kMaxDots)
     throw InputError("it holds more than {} dots, which is the limit. Check that it is the right file.",
                      kMaxDots);
@@ -48,6 +48,9 @@ toml::table parse_toml(const std::string& text, std::string_view cure) {
   } catch (const toml::parse_error& error) {
     const size_t number = error.source().begin.line;
     const std::string line = line_of(text, number);
+    if (faulty_line == FaultyLine::kept_secret)
+      throw InputError("line {} is not valid TOML, at character {}. {}", number, error.source().begin.column,
+                       cure_for(line, cure));
     throw InputError("line {} is not valid TOML: {}. It reads: {}. {}", number,
                      excerpt(error.description(), kDescriptionBytes), line, cure_for(line, cure));
   }

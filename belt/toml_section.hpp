@@ -121,15 +121,19 @@ class Section {
   const toml::table& table_;
 };
 
-// Throws an InputError that quotes the faulty line, and ends with `cure` unless it knows a better one.
-toml::table parse_toml(const std::string& text, std::string_view cure);
+// A line of a file that may hold a password must not reach a log.
+enum class FaultyLine { quoted, kept_secret };
+
+// Throws an InputError that names the faulty line, and ends with `cure` unless it knows a better one.
+toml::table parse_toml(const std::string& text, std::string_view cure, FaultyLine faulty_line);
 
 // Gives the file's top table to `parse`, and puts the file's name before each complaint.
 template <class Parse>
-auto read_toml(const Path& path, std::string_view what, std::string_view cure, Parse parse) {
+auto read_toml(const Path& path, std::string_view what, std::string_view cure, Parse parse,
+               FaultyLine faulty_line = FaultyLine::quoted) {
   const std::string text = read_text(path, what, 1);
   try {
-    return parse(parse_toml(text, cure));
+    return parse(parse_toml(text, cure, faulty_line));
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

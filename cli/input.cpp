@@ -70,9 +70,7 @@ std::string Input::description() const {
           ? ""
           : fmt::format("videoconvert ! videoflip video-direction={} ! ", static_cast<int>(turn_));
   return "uridecodebin name=input caps=video/x-raw(ANY) expose-all-streams=false ! " + turn +
-         // Training reads these formats, and a run must see the same luma.
-         "videoconvert name=frames ! capsfilter "
-         "caps=\"video/x-raw(memory:CUDAMemory),format={NV12,I420};video/x-raw,format={NV12,I420,GRAY8}\"";
+         "videoconvert name=frames ! " + kFormatFilter;
 }
 
 void Input::connect(Pipeline& pipeline) {

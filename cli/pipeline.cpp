@@ -6,6 +6,31 @@
 #include "elements/base/messages.hpp"
 
 namespace beltvision::cli {
+namespace {
+
+Owned<GError> error_in(GstMessage* message) {
+  GError* error = nullptr;
+  (message->type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message, &error,
+                                                                                             nullptr);
+  return Owned<GError>(error);
+}
+
+void warn_once(GstMessage* message, std::set<std::string>& told) {
+  const Owned<GError> warning = error_in(message);
+  // A missing decoder matters only if no video is left, and then an error follows.
+  if (g_error_matches(warning.get(), GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND)) return;
+  if (told.insert(warning->message).second) warn("{}", warning->message);
+}
+
+}  // namespace
+
+BusError::BusError(GstMessage* message) : BusError(*error_in(message), message->src) {}
+
+BusError::BusError(const GError& error, GstObject* element)
+    : std::runtime_error(error.message),
+      domain(error.domain),
+      code(error.code),
+      path(take_text(gst_object_get_path_string(element))) {}
 
 Pipeline::Pipeline(const std::string& description) {
   GError* raw_error = nullptr;
@@ -41,35 +66,28 @@ void Pipeline::watch(const char* name, FrameWatcher watcher) {
                     GST_PAD_PROBE_TYPE_BUFFER, probe, &watchers_.emplace_back(std::move(watcher)), nullptr);
 }
 
-void Pipeline::play(const std::function<bool()>& tick) {
+void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
+  constexpr GstClockTime kTick = 100 * GST_MSECOND;
   const Ref bus(gst_element_get_bus(pipeline_.get()));
   const bool refused = gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE;
   constexpr auto kWanted = static_cast<GstMessageType>(GST_MESSAGE_ERROR | GST_MESSAGE_WARNING |
                                                        GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION);
-  std::set<std::string> warnings;
-  for (bool more = true; more;) {
-    const Ref message(gst_bus_timed_pop_filtered(bus.get(), 100 * GST_MSECOND, kWanted));
-    if (!message) {
-      if (refused)
-        throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
-      more = !tick || tick();
-      continue;
-    }
-    if (message->type == GST_MESSAGE_EOS || message->type == GST_MESSAGE_APPLICATION) break;
-    GError* raw_error = nullptr;
-    (message->type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(
-        message.get(), &raw_error, nullptr);
-    const Owned<GError> error(raw_error);
-    if (message->type == GST_MESSAGE_ERROR) {
-      const std::string path = take_text(gst_object_get_path_string(message->src));
+  std::set<std::string> told;
+  for (GstClockTime last_tick = gst_util_get_timestamp();;) {
+    const Ref message(gst_bus_timed_pop_filtered(bus.get(), kTick, kWanted));
+    if (!message && refused)
+      throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
+    if (message && message->type == GST_MESSAGE_ERROR) {
+      const BusError error(message.get());  // stopping takes a decoder out of its bin, and so its path
       stop();
-      throw BusError(*error, path);
+      throw BusError(error);
     }
-    // A missing decoder matters only if no video is left, and then an error follows.
-    if (!g_error_matches(error.get(), GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) &&
-        warnings.insert(error->message).second) {
-      warn("{}", error->message);
-    }
+    if (message && message->type != GST_MESSAGE_WARNING) break;
+    if (message && warnings == Warnings::printed) warn_once(message.get(), told);
+    // A source that warns without pause must not keep the ticks away.
+    if (message && gst_util_get_timestamp() - last_tick < kTick) continue;
+    if (tick && !tick()) break;
+    last_tick = gst_util_get_timestamp();
   }
   stop();
 }

@@ -11,21 +11,21 @@ namespace beltvision::cli {
 
 // An error that an element put on the bus.
 struct BusError : std::runtime_error {
-  BusError(const GError& error, std::string element_path)
-      : std::runtime_error(error.message),
-        domain(error.domain),
-        code(error.code),
-        path(std::move(element_path)) {}
+  explicit BusError(GstMessage* message);
 
   GQuark domain;
   int code;
   std::string path;  // of the element, through its bins
+
+ private:
+  BusError(const GError& error, GstObject* element);
 };
 
-// Users' text never enters a description: it is set as a property afterwards.
+// Names and addresses never enter a description: they are set as properties afterwards.
 class Pipeline {
  public:
   using FrameWatcher = std::function<void(GstBuffer*, GstPad*)>;
+  enum class Warnings { printed, hidden };
 
   explicit Pipeline(const std::string& description);
   Pipeline(const Pipeline&) = delete;
@@ -41,7 +41,7 @@ class Pipeline {
 
   // Plays until the stream ends, or `tick` returns false; it is called ten times a second.
   // Throws a BusError for the first error.
-  void play(const std::function<bool()>& tick = nullptr);
+  void play(const std::function<bool()>& tick = nullptr, Warnings warnings = Warnings::printed);
   // Brings the first buffer to the sink, and no more. False if that fails.
   [[nodiscard]] bool preroll() const;
   // Ends the stream in good order, so that files are finished.

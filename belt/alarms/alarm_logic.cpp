@@ -82,7 +82,7 @@ std::optional<Side> AlarmLogic::side_with(Delayed SideState::*level) const {
 AlarmStep AlarmLogic::current() const {
   if (latched_) return {{AlarmLevel::trip, latched_, true}, AlarmCause::drift};
   if (const auto side = side_with(&SideState::trip)) return {{AlarmLevel::trip, side}, AlarmCause::drift};
-  if (blind_ || still_.on()) return {{AlarmLevel::blind}, blind_.value_or(AlarmCause::still)};
+  if (is_blind()) return {{AlarmLevel::blind}, blind_.value_or(AlarmCause::still)};
   if (const auto side = side_with(&SideState::warning))
     return {{AlarmLevel::warning, side}, AlarmCause::drift};
   return {{}, AlarmCause::recovered};

@@ -21,6 +21,8 @@ class AlarmLogic {
 
   // `elapsed` is the time since the last step. A reset frees a latched trip, unless its cause is still seen.
   AlarmStep step(const AlarmRules& rules, const BeltRecord& belt, Duration elapsed, bool reset = false);
+  // Also under a trip, which hides that level.
+  [[nodiscard]] bool is_blind() const { return blind_ || still_.on(); }
 
  private:
   // Follows a condition once that has held for a delay without a break.

@@ -70,10 +70,7 @@ std::shared_ptr<const Record> Analysis::analyse(const Arrival& frame) {
 // Also empties the bus, which nobody else reads.
 void Analysis::throw_any_error() const {
   const Ref message(gst_bus_pop_filtered(bus_.get(), GST_MESSAGE_ERROR));
-  if (!message) return;
-  GError* error = nullptr;
-  gst_message_parse_error(message.get(), &error, nullptr);
-  throw BusError(*Owned<GError>(error), take_text(gst_object_get_path_string(message->src)));
+  if (message) throw BusError(message.get());
 }
 
 }  // namespace beltvision::cli

@@ -28,6 +28,8 @@ struct CameraStatus {
   std::string problem;                   // why there is no video, if that is known
   std::string device;                    // where the frames are analysed
   int64_t frames = 0, dropped = 0, connections = 0;
+  int64_t items = 0;    // counted, also of classes that the model no longer has
+  bool blind = true;    // also under a trip, which hides that level
   int64_t records = 0;  // with those that say that there is no video
   Duration age{};       // of the record
   Duration latency{};   // of the last frame, from the decoder to its record

@@ -19,6 +19,11 @@ bool is_live(GstPad* source) {
   return live != FALSE;
 }
 
+bool has_end(GstPad* source) {
+  gint64 duration = 0;
+  return gst_pad_query_duration(source, GST_FORMAT_TIME, &duration) && duration > 0;
+}
+
 std::string_view factory_name(GstElement* element) {
   GstElementFactory* factory = gst_element_get_factory(element);
   return factory == nullptr ? "" : GST_OBJECT_NAME(factory);
@@ -83,10 +88,12 @@ void Connection::run(const std::function<Duration()>& patience) {
   g_signal_connect(pipeline.get(), "deep-element-added", G_CALLBACK(added), this);
 
   const std::stop_callback on_stop(stop_, [&] { pipeline.interrupt(); });
-  pipeline.play([&] {
-    check_progress(patience());
-    return !stop_.stop_requested();
-  });
+  pipeline.play(
+      [&] {
+        check_progress(patience());
+        return !stop_.stop_requested();
+      },
+      Pipeline::Warnings::hidden);  // they may hold a password, and printing may block
 }
 
 void Connection::adopt(GstElement* element) {
@@ -131,10 +138,13 @@ bool Connection::on_packet(GstBuffer* packet, GstPad* pad) {
 }
 
 void Connection::on_frame(GstBuffer* frame, GstPad* pad) {
-  if (!gave_frames_.exchange(true)) live_ = is_live(pad);
+  Ref caps(gst_pad_get_current_caps(pad));
+  if (!caps) return;  // the pipeline is being stopped
+  // GStreamer's sources for HTTP and TCP never call themselves live.
+  if (!gave_frames_.exchange(true)) live_ = is_live(pad) || (source_.is_streamed() && !has_end(pad));
   if (!live_) keep_pace(frame);
   last_frame_ = Clock::now();
-  receiver_.frame({Ref<GstBuffer>::share(frame), Ref(gst_pad_get_current_caps(pad)), last_frame_, number_});
+  receiver_.frame({Ref<GstBuffer>::share(frame), std::move(caps), last_frame_, number_});
 }
 
 void Connection::keep_pace(GstBuffer* frame) {

@@ -8,10 +8,15 @@ Continuity::Continuity(const CameraMemory& memory) : counts_(memory.counts) {
   if (last.latched && last.side) alarms_.resume_latched(*last.side);
 }
 
-void Continuity::start_afresh(const std::optional<AlarmRules>& rules, const ClassNames& classes) {
-  rules_ = rules;
+void Continuity::start_afresh(const ClassNames& classes) {
   classes_ = classes;
   id_offset_ = highest_id_;
+}
+
+int64_t Continuity::total() const {
+  int64_t sum = 0;
+  for (const auto& [name, count] : counts_) sum += count;
+  return sum;
 }
 
 void Continuity::carry_on(Record& record, Duration elapsed) {

@@ -1,5 +1,5 @@
-// Makes one story of a camera's records, across connections, configurations and restarts: one alarm, counts
-// that only rise, and ids that do not come again.
+// Makes one story of a camera's records, across connections and configurations: one alarm, counts that only
+// rise, and ids that do not come again. The counts and a latched trip also outlast a restart.
 #pragma once
 
 #include <map>
@@ -19,8 +19,9 @@ class Continuity {
  public:
   explicit Continuity(const CameraMemory& memory);
 
+  void judge_by(const std::optional<AlarmRules>& rules) { rules_ = rules; }
   // The frames that follow come from a new analysis, whose ids start again.
-  void start_afresh(const std::optional<AlarmRules>& rules, const ClassNames& classes);
+  void start_afresh(const ClassNames& classes);
   // Frees a latched trip at the next record, unless its cause is still seen.
   void reset_trip() { reset_ = true; }
 
@@ -28,6 +29,8 @@ class Continuity {
   void carry_on(Record& record, Duration elapsed);
 
   [[nodiscard]] const std::map<std::string, int64_t>& counts() const { return counts_; }
+  [[nodiscard]] int64_t total() const;
+  [[nodiscard]] bool is_blind() const { return !rules_ || alarms_.is_blind(); }
 
  private:
   std::optional<AlarmRules> rules_;

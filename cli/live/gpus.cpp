@@ -45,6 +45,7 @@ void Gpu::share_with(GstElement* pipeline) {
 }
 
 void Gpu::renew() {
+  failing_since_ = std::min(failing_since_.load(), Clock::now());
   const std::lock_guard lock(mutex_);
   context_.reset();
 }

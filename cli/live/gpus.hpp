@@ -3,9 +3,12 @@
 
 #include <gst/gst.h>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
+
+#include "cli/live/clock.hpp"
 
 namespace beltvision::cli {
 
@@ -18,11 +21,15 @@ class Gpu {
   void share_with(GstElement* pipeline);
   // After a fault of CUDA a context stays broken, so the next pipeline gets a new one.
   void renew();
+  void note_success() { failing_since_ = Clock::time_point::max(); }
+  // The first renewal since any camera last had a frame analysed on it. Some faults need a new process.
+  [[nodiscard]] Clock::time_point failing_since() const { return failing_since_; }
   // False for an NVIDIA decoder of another card.
   [[nodiscard]] bool suits(std::string_view decoder) const;
 
  private:
   int index_;
+  std::atomic<Clock::time_point> failing_since_{Clock::time_point::max()};
   std::mutex mutex_;
   std::shared_ptr<GstContext> context_;
 };

@@ -27,7 +27,8 @@ LiveCamera::LiveCamera(const CameraSettings& settings, std::shared_ptr<const Rec
       continuity_(memory),
       last_record_(Clock::now()),
       events_(memory.events) {
-  continuity_.start_afresh(recipe_->rules, recipe_->classes);
+  continuity_.judge_by(recipe_->rules);
+  continuity_.start_afresh(recipe_->classes);
   publish_no_video();
   threads_ = {std::jthread([this](const std::stop_token& stop) { keep_connecting(stop); }),
               std::jthread([this](const std::stop_token& stop) { keep_analysing(stop); }),
@@ -72,13 +73,16 @@ void LiveCamera::reset_trip() {
 
 void LiveCamera::use(std::shared_ptr<const Recipe> recipe) {
   const std::lock_guard lock(mutex_);
-  if (recipe->path != recipe_->path || recipe->files != recipe_->files) recipe_ = std::move(recipe);
+  if (recipe->path == recipe_->path && recipe->files == recipe_->files) return;
+  recipe_ = std::move(recipe);
+  continuity_.judge_by(recipe_->rules);
 }
 
 bool LiveCamera::hangs() const {
   const Clock::time_point long_ago = Clock::now() - kLongestStep;
   const bool has_video = status().record->belt.state != BeltState::no_video;
-  return analysing_since_.load() < long_ago || (!has_video && connection_seen_.load() < long_ago);
+  return analysing_since_.load() < long_ago || (!has_video && connection_seen_.load() < long_ago) ||
+         (gpu_ && gpu_->failing_since() < long_ago);
 }
 
 void LiveCamera::request_stop() {
@@ -130,6 +134,7 @@ void LiveCamera::keep_analysing(const std::stop_token& stop) {
       if (frame->time >= next_try) {
         analyse(*frame, analysis);
         back_off = {};
+        if (gpu_ && analysis) gpu_->note_success();
       }
     } catch (const std::exception& error) {
       analysis.reset();
@@ -146,16 +151,26 @@ void LiveCamera::keep_analysing(const std::stop_token& stop) {
   }
 }
 
+// A new analysis takes the camera's aim for the right one, so a new model waits while the camera is off it.
+bool LiveCamera::needs_new_analysis() {
+  if (analysed_with_ == recipe_ || (knocked_ && recipe_->aims_like(*analysed_with_))) return false;
+  return !recipe_->measures_like(*std::exchange(analysed_with_, recipe_));
+}
+
 void LiveCamera::analyse(const Arrival& frame, std::optional<Analysis>& analysis) {
   std::unique_lock lock(mutex_);
-  const bool afresh = std::exchange(analysed_with_, recipe_) != recipe_ || !analysis;
-  if (afresh) continuity_.start_afresh(recipe_->rules, recipe_->classes);
+  const bool afresh = !analysis || needs_new_analysis();
+  if (afresh) {
+    analysed_with_ = recipe_;
+    continuity_.start_afresh(recipe_->classes);
+  }
   lock.unlock();
   if (afresh) analysis.reset();
   if (afresh && analysed_with_->config) analysis.emplace(*analysed_with_, gpu_.get(), settings_.threads);
   if (std::exchange(caps_, frame.caps).get() != frame.caps.get()) frame_period_ = period_of(frame.caps.get());
   const bool reconnected = std::exchange(connection_, frame.connection) != frame.connection;
   const std::shared_ptr<const Record> measured = analysis ? analysis->analyse(frame) : nullptr;
+  knocked_ = measured && measured->belt.state == BeltState::camera_moved;
 
   lock.lock();
   // The time without video was already counted by its own records.
@@ -193,6 +208,8 @@ void LiveCamera::publish(const Record& measured, Duration elapsed, Clock::time_p
   record->utc_ns = utc_now_ns() - Duration(last_record_ - taken).count();
   continuity_.carry_on(*record, elapsed);
   status_.record = record;
+  status_.blind = continuity_.is_blind();
+  status_.items = continuity_.total();
   ++status_.records;
   note_drift(*record);
   const Path clip = outputs_.record ? outputs_.record(status_.record) : Path();

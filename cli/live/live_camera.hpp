@@ -39,7 +39,8 @@ class LiveCamera final : public Camera {
   // Does nothing if the files are as they were.
   void use(std::shared_ptr<const Recipe> recipe);
   [[nodiscard]] CameraMemory memory() const;
-  // Whether a thread is stuck, as in a driver. Only a restart of the process cures that.
+  // Whether a thread is stuck, as in a driver, or its GPU keeps failing. Only a restart of the process cures
+  // that.
   [[nodiscard]] bool hangs() const;
   // Several cameras stop sooner if all are asked before the first is waited for.
   void request_stop();
@@ -54,6 +55,7 @@ class LiveCamera final : public Camera {
   [[nodiscard]] Duration silence_limit() const;
 
   // These need the lock.
+  bool needs_new_analysis();
   void publish(const Record& measured, Duration elapsed, Clock::time_point taken);
   void publish_no_video();
   void note_drift(const Record& record);
@@ -81,6 +83,7 @@ class LiveCamera final : public Camera {
   std::shared_ptr<const Recipe> analysed_with_;
   Ref<GstCaps> caps_;
   int64_t connection_ = 0;
+  bool knocked_ = false;
   FrameClock frame_clock_;
 
   std::array<std::jthread, 3> threads_;  // the last member: they use the others

@@ -1,5 +1,8 @@
 #include "cli/live/recipe.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "belt/model.hpp"
 
 namespace beltvision::cli {
@@ -13,7 +16,7 @@ ClassNames classes_of(const Config& config) {
   if (config.model.empty()) return nullptr;
   if (is_liblinear_model(config.model)) {
     load_liblinear_model(config.model);
-    return nullptr;
+    return std::make_shared<const std::vector<std::string>>(1, "item");
   }
   const Model model = load_model(config.model);
   static_cast<void>(model.scales_for(view));
@@ -36,6 +39,21 @@ std::shared_ptr<const Recipe> Recipe::load(const Path& path) {
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }
+}
+
+bool Recipe::aims_like(const Recipe& other) const {
+  return config && other.config && config->belt.image_size == other.config->belt.image_size &&
+         files.lens == other.files.lens &&
+         std::ranges::equal(config->belt.corners, other.config->belt.corners,
+                            [](Point a, Point b) { return a.x == b.x && a.y == b.y; });
+}
+
+bool Recipe::measures_like(const Recipe& other) const {
+  const auto lengths = [](const Calibration& belt) {
+    return std::tie(belt.width_mm, belt.length_mm, belt.length_ratio);
+  };
+  return aims_like(other) && lengths(config->belt) == lengths(other.config->belt) &&
+         files.model == other.files.model;
 }
 
 }  // namespace beltvision::cli

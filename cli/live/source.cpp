@@ -9,7 +9,7 @@ namespace {
 // The user and password of an address, and a password in a launch line or a query.
 constexpr auto kLogin = R"((?<=://)[^/\s]*:\S*@)";
 constexpr auto kPasswordValue =
-    R"(\b(?:user-pw|proxy-pw|passphrase|password|passwd|pwd)\s*=\s*\K(?!\{password\})("[^"]*"|[^\s&]+))";
+    R"((?<![a-z])(?:user-pw|proxy-pw|passphrase|password|passwd|pwd)\s*=\s*\K(?!\{password\})("[^"]*"|[^\s&]+))";
 
 bool matches(const char* pattern, const std::string& text) {
   const Owned<char> valid(g_utf8_make_valid(text.c_str(), -1));
@@ -91,9 +91,8 @@ std::unique_ptr<Input> Source::open() const {
 
 std::string Source::description(const Input* input) const {
   if (input != nullptr) return input->description();
-  return text_ +
-         " ! decodebin caps=video/x-raw(ANY) expose-all-streams=false ! videoconvert ! capsfilter "
-         "caps=\"video/x-raw(memory:CUDAMemory),format={NV12,I420};video/x-raw,format={NV12,I420,GRAY8}\"";
+  return text_ + " ! decodebin caps=video/x-raw(ANY) expose-all-streams=false ! videoconvert ! " +
+         kFormatFilter;
 }
 
 void Source::prepare(GstElement* element) const {
@@ -107,6 +106,10 @@ void Source::prepare(GstElement* element) const {
   // A lost UDP packet smears the picture until the next key frame.
   if (!lower_case(text_).starts_with("rtspu:"))
     gst_util_set_object_arg(G_OBJECT(element), "protocols", "tcp");
+}
+
+bool Source::is_streamed() const {
+  return kind_ == Kind::address && !matches(R"(^file:|\.(m3u8|mpd)\b)", text_);
 }
 
 std::string Source::without_secrets(std::string text) const {

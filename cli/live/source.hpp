@@ -26,6 +26,9 @@ class Source {
   // Sets up an element of such a pipeline, if it is one that logs in or waits for the network.
   void prepare(GstElement* element) const;
 
+  // Whether another machine sends each frame as it likes, and not a playlist of pieces to be played in time.
+  [[nodiscard]] bool is_streamed() const;
+
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string without_secrets(std::string text) const;
 

@@ -49,6 +49,17 @@ void Archive::change(const StorageSettings& settings) {
 
 Path Archive::folder_of(const std::string& camera) const { return folder_ / "cameras" / path_name(camera); }
 
+std::set<std::string> Archive::camera_names() const {
+  std::set<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "cameras", ignored)) {
+    const std::string name = take_text(g_uri_unescape_string(entry.path().filename().c_str(), nullptr));
+    if (entry.is_directory(ignored) && !name.empty() && g_utf8_validate(name.c_str(), -1, nullptr))
+      names.insert(name);
+  }
+  return names;
+}
+
 void Archive::note(const Path& file, uint64_t bytes) {
   if (const auto entry = entries_.extract(file)) {
     used_ -= entry.mapped().bytes;

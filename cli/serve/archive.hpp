@@ -3,6 +3,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "cli/serve/plant.hpp"
 
@@ -23,6 +24,8 @@ class Archive {
   [[nodiscard]] uint64_t quota() const { return quota_; }
   [[nodiscard]] uint64_t used() const { return used_; }
   [[nodiscard]] Path folder_of(const std::string& camera) const;
+  // Of all that have a folder, also from earlier runs.
+  [[nodiscard]] std::set<std::string> camera_names() const;
 
   // Makes room for a file that is about to have this size. Throws an InputError if it is too large.
   void reserve(const Path& file, uint64_t bytes);

@@ -46,9 +46,9 @@ CameraStore::Latest::Latest(const Path& path, size_t slot_bytes) : file_(path, 2
 
 void CameraStore::Latest::save(const std::string& text) {
   if (text == this->text()) return;
+  sync();  // or a power cut could spoil both
   const int64_t number = values_.empty() ? 0 : values_.rbegin()->first + 1;
   file_.write(number, text);
-  file_.sync();
   values_ = {{number, text}};
 }
 
@@ -68,6 +68,11 @@ void CameraStore::save(CameraMemory memory) {
   for (const AlarmEvent& event : memory_.events) events.push_back(json_of(event));
   events_.save(events.dump());
   counts_.save(Json(memory_.counts).dump());
+}
+
+void CameraStore::sync() {
+  events_.sync();
+  counts_.sync();
 }
 
 }  // namespace beltvision::cli

@@ -13,8 +13,10 @@ class CameraStore {
 
   // As last given, even if that could not be written.
   [[nodiscard]] const CameraMemory& memory() const { return memory_; }
-  // Writes what has changed, and waits for the disk.
+  // Writes what has changed. It then survives a kill.
   void save(CameraMemory memory);
+  // Waits for the disk, so that it also survives a power cut.
+  void sync();
 
  private:
   // Two slots take turns, so that the value before is whole while the next is written.
@@ -23,6 +25,7 @@ class CameraStore {
     Latest(const Path& path, size_t slot_bytes);
     [[nodiscard]] std::string text() const { return values_.empty() ? "" : values_.rbegin()->second; }
     void save(const std::string& text);
+    void sync() { file_.sync(); }
 
    private:
     SlotFile::Values values_;

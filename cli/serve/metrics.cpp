@@ -1,7 +1,5 @@
 #include "cli/serve/metrics.hpp"
 
-#include "cli/serve/registers.hpp"
-
 namespace beltvision::cli {
 namespace {
 
@@ -83,7 +81,7 @@ std::string finding_of(const CameraStatus& status) {
   const Record& record = *status.record;
   if (record.belt.state == BeltState::no_video)
     return "No video." + (status.problem.empty() ? "" : ' ' + status.problem);
-  return is_blind(record) ? "The monitor is blind." : "";
+  return status.blind ? "The monitor is blind." : "";
 }
 
 }  // namespace

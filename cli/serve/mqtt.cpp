@@ -19,7 +19,7 @@ class Session {
  public:
   // Throws if there is no connection, or once it is lost.
   Session(const MqttSettings& settings, const Fleet& fleet, Outboxes& outboxes,
-          std::set<std::string>& retained)
+          std::set<std::string>& retained, bool only_ipv4)
       : settings_(settings),
         fleet_(fleet),
         feeds_{{{&outboxes.alarms}, {&outboxes.items}}},
@@ -29,8 +29,8 @@ class Session {
     listen();
     log_in();
     check(mosquitto_will_set(client_.get(), (settings.topic + "/status").c_str(), 7, "offline", 1, true));
-    check(mosquitto_connect_async(client_.get(), settings.broker.host.c_str(), settings.broker.port,
-                                  kKeepAliveSeconds));
+    check(mosquitto_connect_bind_async(client_.get(), settings.broker.host.c_str(), settings.broker.port,
+                                       kKeepAliveSeconds, only_ipv4 ? "0.0.0.0" : nullptr));
   }
 
   // False if it was stopped first.
@@ -173,8 +173,8 @@ class Session {
 
 class MqttClient final : public Output {
  public:
-  MqttClient(MqttSettings settings, const Fleet& fleet, Outboxes& outboxes)
-      : settings_(std::move(settings)), fleet_(fleet), outboxes_(outboxes) {
+  MqttClient(MqttSettings settings, const Fleet& fleet, Outboxes& outboxes, std::set<std::string> retained)
+      : settings_(std::move(settings)), fleet_(fleet), outboxes_(outboxes), retained_(std::move(retained)) {
     mosquitto_lib_init();
     trouble_.set("Connecting to the broker.");
     thread_ = std::jthread([this](const std::stop_token& stop) { keep_connecting(stop); });
@@ -189,16 +189,19 @@ class MqttClient final : public Output {
 
  private:
   void keep_connecting(const std::stop_token& stop) {
-    std::set<std::string> retained;
     BackOff back_off;
+    // The library tries only a name's first address. That is often IPv6, and the broker often not.
+    const bool is_name = g_hostname_is_ip_address(settings_.broker.host.c_str()) == 0;
+    bool only_ipv4 = false;
     do {
       try {
-        Session session(settings_, fleet_, outboxes_, retained);
+        Session session(settings_, fleet_, outboxes_, retained_, only_ipv4);
         if (!session.connect(stop)) return;
         trouble_.set("");
         back_off = {};
         session.run(stop);
       } catch (const std::exception& error) {
+        only_ipv4 = is_name && !only_ipv4;
         const std::string_view reason = error.what();
         trouble_.set(fmt::format("No connection to the broker at {}, port {}: {}. Events are kept for it.",
                                  settings_.broker.host, settings_.broker.port,
@@ -210,6 +213,7 @@ class MqttClient final : public Output {
   const MqttSettings settings_;
   const Fleet& fleet_;
   Outboxes& outboxes_;
+  std::set<std::string> retained_;
   Trouble trouble_;
   std::jthread thread_;
 };
@@ -219,11 +223,11 @@ class MqttClient final : public Output {
 void require_mqtt() {}
 
 std::unique_ptr<Output> open_mqtt(const MqttSettings& settings, const std::string& name, const Fleet& fleet,
-                                  Outboxes& outboxes) {
+                                  Outboxes& outboxes, const std::set<std::string>& past_cameras) {
   MqttSettings named = settings;
   // With the same id each time, a new connection ends an old one before its will could come late.
   if (named.client_id.empty()) named.client_id = fmt::format("beltvision-{:08x}", g_str_hash(name.c_str()));
-  return std::make_unique<MqttClient>(std::move(named), fleet, outboxes);
+  return std::make_unique<MqttClient>(std::move(named), fleet, outboxes, past_cameras);
 }
 
 }  // namespace beltvision::cli

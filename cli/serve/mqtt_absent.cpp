@@ -7,7 +7,8 @@ void require_mqtt() {
 }
 
 std::unique_ptr<Output> open_mqtt(const MqttSettings& /*settings*/, const std::string& /*name*/,
-                                  const Fleet& /*fleet*/, Outboxes& /*outboxes*/) {
+                                  const Fleet& /*fleet*/, Outboxes& /*outboxes*/,
+                                  const std::set<std::string>& /*past_cameras*/) {
   require_mqtt();
   return nullptr;
 }

@@ -1,6 +1,8 @@
 // The ways of talking to the plant that need a library of their own. A build may lack any of them.
 #pragma once
 
+#include <set>
+
 #include "cli/serve/plant.hpp"
 
 namespace beltvision::cli {
@@ -27,8 +29,9 @@ void require_mqtt();
 // Throws an InputError if the address cannot be listened on.
 std::unique_ptr<Output> open_modbus(const ModbusSettings& settings, const Fleet& fleet);
 // A broker that is away is no error. `name` tells this service from others, unless a client id is set.
+// The broker may still hold the state of `past_cameras`.
 std::unique_ptr<Output> open_mqtt(const MqttSettings& settings, const std::string& name, const Fleet& fleet,
-                                  Outboxes& outboxes);
+                                  Outboxes& outboxes, const std::set<std::string>& past_cameras);
 
 // As sd_notify(). It does nothing outside systemd.
 void tell_systemd(const char* state);

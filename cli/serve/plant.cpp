@@ -258,8 +258,9 @@ Plant parse(const toml::table& file, const Path& path) {
 }  // namespace
 
 Plant load_plant(const Path& path) {
-  return read_toml(path, "plant file", "Correct it.",
-                   [&](const toml::table& file) { return parse(file, path); });
+  return read_toml(
+      path, "plant file", "Write each key once in its section, as key = value.",
+      [&](const toml::table& file) { return parse(file, path); }, FaultyLine::kept_secret);
 }
 
 std::string path_name(const std::string& camera) {

@@ -50,10 +50,11 @@ Path Recorder::take_record(const std::shared_ptr<const Record>& record) {
   // Every start is blind until the first frame, and there is nothing to show of that.
   const bool is_start = !std::exchange(started_, true);
   if (!record->alarm_change || record->alarm->level == AlarmLevel::none || is_start) return {};
-  if (clips_.size() == kMostOpenClips) {
+  if (clips_.size() == 2 * kMostOpenClips) {  // the disk takes none
     ++failures_;
     return {};
   }
+  if (clips_.size() >= kMostOpenClips) clips_[clips_.size() - kMostOpenClips].until = now;
   const std::string name =
       fmt::format("{}-{}", time_stamp(record->utc_ns.value()), name_of(record->alarm->level));
   const Clock::time_point from = now - archive_.before();

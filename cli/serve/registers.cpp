@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "belt/model.hpp"
 
@@ -23,13 +22,14 @@ void put_counter(RegisterBlock& block, size_t at, int64_t count) {
   block.at(at + 1) = static_cast<uint16_t>(count);
 }
 
-uint16_t alarm_bits(const Record& record) {
+uint16_t alarm_bits(const CameraStatus& status) {
+  const Record& record = *status.record;
   const Alarm alarm = record.alarm.value_or(Alarm{AlarmLevel::blind});
   const bool tripped = alarm.level == AlarmLevel::trip;
   const std::array bits{alarm.level == AlarmLevel::none,
                         alarm.level == AlarmLevel::warning || tripped,
                         tripped,
-                        is_blind(record),
+                        status.blind,
                         alarm.latched,
                         alarm.side == Side::left,
                         alarm.side == Side::right,
@@ -41,12 +41,6 @@ uint16_t alarm_bits(const Record& record) {
 
 }  // namespace
 
-bool is_blind(const Record& record) {
-  if (!record.alarm) return true;
-  return record.alarm->level == AlarmLevel::blind ||
-         (record.alarm->level == AlarmLevel::trip && !record.belt.drift_percent);
-}
-
 RegisterBlock plant_registers(int64_t seconds_up, size_t cameras) {
   return {static_cast<uint16_t>(seconds_up), kMapVersion, static_cast<uint16_t>(cameras)};
 }
@@ -56,7 +50,7 @@ RegisterBlock camera_registers(const CameraStatus& status) {
   const BeltRecord& belt = record.belt;
   RegisterBlock block{static_cast<uint16_t>(status.records),
                       static_cast<uint16_t>(static_cast<int>(belt.state) + 1),  // 0 must not mean "ok"
-                      alarm_bits(record),
+                      alarm_bits(status),
                       scaled(belt.drift_mm, 10),
                       scaled(belt.drift_percent, 100),
                       scaled(belt.skew_deg, 100),
@@ -64,7 +58,7 @@ RegisterBlock camera_registers(const CameraStatus& status) {
                       scaled(belt.width_percent, 100),
                       scaled(belt.speed_mm_s, 1),
                       scaled(to_seconds(status.age), 1000)};
-  put_counter(block, kTotalCount, std::accumulate(record.counts.begin(), record.counts.end(), int64_t{0}));
+  put_counter(block, kTotalCount, status.items);
   put_counter(block, kDropped, status.dropped);
   for (size_t i = 0; i < std::min(record.counts.size(), kMaxClasses); ++i)
     put_counter(block, kClassCounts + 2 * i, record.counts[i]);

@@ -1,4 +1,4 @@
-// The Modbus register map. docs/serve.md is its reference.
+// The Modbus register map. docs/modbus.md is its reference.
 #pragma once
 
 #include <array>
@@ -16,8 +16,5 @@ inline constexpr int kAlarmRegister = 2;
 
 RegisterBlock plant_registers(int64_t seconds_up, size_t cameras);
 RegisterBlock camera_registers(const CameraStatus& status);
-
-// Also under a trip, which hides that level.
-bool is_blind(const Record& record);
 
 }  // namespace beltvision::cli

@@ -45,7 +45,7 @@ bool can_go_on(const Station& station, CameraSettings wanted) {
 void close_all(const std::vector<std::shared_ptr<Station>>& stations) {
   for (const auto& station : stations) station->camera()->request_stop();
   for (const auto& station : stations)
-    station->save();  // in case one will not stop, and the process is killed
+    station->save(false);  // in case one will not stop, and the process is killed
   for (const auto& station : stations) station->close();
 }
 
@@ -59,11 +59,11 @@ Service::Service(const Plant& plant)
 Service::~Service() {
   // A PLC should see at once that nothing is watched.
   modbus_.reset();
-  site_.reset();
   std::vector<std::shared_ptr<Station>> stations;
   for (const Fleet::Members members = fleet_.members(); const Fleet::Member& member : *members)
     stations.push_back(member.station);
   close_all(stations);
+  site_.reset();  // the last, since it waits for a lesson that is being taught
 }
 
 std::string Service::reload(const Path& plant_file) {
@@ -124,7 +124,8 @@ void Service::connect_mqtt(const Plant& next) {
   };
   put(nullptr);  // it says "offline" before the next says "online"
   if (next.mqtt)
-    put(open_mqtt(*next.mqtt, g_get_host_name() + next.storage.folder.string(), fleet_, *outboxes_));
+    put(open_mqtt(*next.mqtt, g_get_host_name() + next.storage.folder.string(), fleet_, *outboxes_,
+                  archive_.camera_names()));
 }
 
 void Service::change_cameras(const Plant& next, const Stores& stores) {

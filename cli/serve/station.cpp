@@ -21,14 +21,18 @@ std::string Station::storage_problem() const {
   return problem.empty() ? recorder_.problem() : problem;
 }
 
-void Station::save() {
+void Station::save(bool wait_for_disk) {
   const std::lock_guard lock(saving_);
-  if (!closed_) trouble_.attempt([&] { store_->save(camera_->memory()); });
+  if (closed_) return;
+  trouble_.attempt([&] {
+    store_->save(camera_->memory());
+    if (wait_for_disk) store_->sync();
+  });
 }
 
 void Station::close() {
   camera_->wait_for_stop();
-  save();
+  save(true);
   recorder_.finish();
   const std::lock_guard lock(saving_);
   closed_ = true;

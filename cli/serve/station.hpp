@@ -25,8 +25,8 @@ class Station {
   [[nodiscard]] std::string storage_problem() const;
   [[nodiscard]] int64_t storage_failures() const { return recorder_.failures(); }
 
-  // Writes the counts and the latch. It waits for the disk.
-  void save();
+  // Writes the counts and the latch.
+  void save(bool wait_for_disk);
   // Stops the camera and finishes the files. The store is then free for another station.
   void close();
 

@@ -77,6 +77,8 @@ def test_good_files_pass(check, plant):
         (camera(source=f"rtsp://u:{SECRET}@127.0.0.1/"), "password_env"),
         (camera(source=f"rtspsrc location=rtsp://127.0.0.1/ user-pw={SECRET} ! rtph264depay"), "password_env"),
         (camera(source=f"rtsp://127.0.0.1/?user=u&Password={SECRET}"), "password_env"),
+        (camera(source=f"rtsp://127.0.0.1/user=admin_password={SECRET}_channel=1.sdp"), "password_env"),
+        (f"version = 1\n[[camera]]\nsource = rtsp://u:{SECRET}@127.0.0.1/", "line 3.*Put text in quotes"),
         (camera(password=SECRET), "password_env"),
         (camera(password_env=SECRET), "environment variable"),
         (camera(password_file=SECRET), "text file that exists"),

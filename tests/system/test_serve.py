@@ -9,6 +9,7 @@ import os
 import signal
 import socket
 import struct
+import threading
 import time
 import zlib
 from datetime import datetime
@@ -185,10 +186,17 @@ def test_state_of_format_version_1_still_opens(tmp_path, keep, model):
     write(service.folder / "cameras/a/events.state", 2, 32768, event)
     write(service.folder / "alarms.outbox", 2000, 1024, '["a/alarm",{"level":"trip"}]')
     write(service.folder / "items.outbox", 10000, 1024, '["a/item",{"count":70001}]')
-    assert service.start().count() == 70001
+    assert service.start().count() == 70006  # the model no longer has trays
+    assert service.registers(120, 2) == [1, 70001 - 65536]
     assert service.record()["alarm"] == {"level": "trip", "side": "left", "latched": True}
     assert wait_for(lambda: heard.of("a", "item")) == [{"count": 70001}]
     assert heard.of("a", "alarm") == [{"level": "trip"}]
+
+    assert wait_for(lambda: heard.of("a", "state"))
+    assert service.stop() == 0
+    service.file.write_text(p.toml(service.plant | {"camera": [camera | {"name": "renamed"}]}))
+    service.start()
+    wait_for(lambda: not heard.on("beltvision/a/state")[-1])
 
 
 def test_the_page_can_be_made_read_only(tmp_path, keep):
@@ -373,15 +381,54 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
 
 
 @pytest.mark.full
-def test_a_camera_that_was_knocked_while_it_was_away_does_not_read_as_drift(tmp_path, keep):
-    camera = keep(Camera().start(options="scene=centred"))
-    service = keep(
-        Service(tmp_path, camera=[camera_entry(p.write_config(tmp_path / "line.toml"), camera.address)]).start()
-    )
-    wait_for(lambda: (service.record()["frame"] or 0) > 3 * p.FPS)
+@pytest.mark.parametrize("size", [(640, 360), (960, 540)])
+def test_a_camera_that_was_knocked_while_it_was_away_does_not_read_as_drift(tmp_path, keep, model, size):
+    def goes_on_as(state):
+        wait_for(lambda: service.record()["belt"]["state"] == state, 10)
+        time.sleep(2)
+        return service.record()["belt"]["state"] == state
+
+    camera, config = keep(Camera().start(options="scene=centred")), p.write_config(tmp_path / "line.toml")
+    service = keep(Service(tmp_path, camera=[camera_entry(config, camera.address)]).start())
+    assert goes_on_as("ok")
     camera.kill()
-    camera.start(options="scene=centred knock-at=0 knock-percent=2")
-    wait_for(lambda: service.record()["belt"]["state"] == "camera-moved", 10)
+    camera.start(size, options="scene=centred knock-at=0 knock-percent=2")
+    assert goes_on_as("camera-moved")
+    p.write_config(config, model, warning_mm=50, trip_mm=90)
+    service.reload()
+    assert goes_on_as("camera-moved")
+    camera.kill()
+    camera.start((800, 450), options="scene=centred")
+    assert goes_on_as("ok")
+    assert "carton" in service.record()["counts"]
+
+
+def test_a_camera_that_sends_jpeg_over_http_is_live(tmp_path, keep, model):
+    jpeg, fps = io.BytesIO(), 50
+    Image.open(model.parent / "0.jpg").save(jpeg, "JPEG")
+    part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (jpeg.tell(), jpeg.getvalue())
+
+    def send(server):
+        with contextlib.suppress(OSError), server.accept()[0] as client:
+            client.recv(4096)
+            client.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n")
+            start = time.monotonic()
+            for frame in range(30 * fps):
+                time.sleep(max(0, start + frame / fps - time.monotonic()))
+                client.sendall(part)
+
+    def arrived():
+        return service.metric("frames_total", "a") + service.metric("frames_dropped_total", "a")
+
+    if run("gst-inspect-1.0", "--exists", "souphttpsrc", check=False).returncode != 0:
+        pytest.skip("there is no souphttpsrc")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=send, args=[server], daemon=True).start()
+        camera = camera_entry(p.write_config(tmp_path / "line.toml"), f"http://127.0.0.1:{server.getsockname()[1]}/")
+        service = keep(Service(tmp_path, camera=[camera]).start(no_proxy="127.0.0.1"))
+        wait_for(service.sees)
+        first = arrived()
+        assert seconds_until(lambda: arrived() >= first + 2 * fps) < 3  # as a recording, it would take 4 s
 
 
 def test_a_recording_plays_at_its_own_pace_over_and_over(tmp_path, keep):

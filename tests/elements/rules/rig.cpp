@@ -27,12 +27,6 @@ class SharedContext {
   }
 };
 
-[[noreturn]] void throw_error(GstMessage* message) {
-  GError* error = nullptr;
-  gst_message_parse_error(message, &error, nullptr);
-  throw cli::BusError(*Owned<GError>(error), GST_MESSAGE_SRC_NAME(message));
-}
-
 // Without an answer, beltmonitor would take a slow test for a camera that is lost.
 gboolean answer_as_a_file(GstPad* pad, GstObject* parent, GstQuery* query) {
   if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY) return gst_pad_query_default(pad, parent, query);
@@ -230,7 +224,7 @@ Seens Rig::wait_for_end() {
   const Ref message(gst_bus_timed_pop_filtered(
       bus.get(), kPatience, static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
   if (!message) throw std::runtime_error("the stream did not end");
-  if (message->type == GST_MESSAGE_ERROR) throw_error(message.get());
+  if (message->type == GST_MESSAGE_ERROR) throw cli::BusError(message.get());
   const std::lock_guard lock(mutex_);
   return std::exchange(seen_, {});
 }
@@ -238,7 +232,7 @@ Seens Rig::wait_for_end() {
 void Rig::throw_any_error(GstClockTime patience) {
   const Ref bus(gst_element_get_bus(pipeline_.get()));
   if (const Ref message(gst_bus_timed_pop_filtered(bus.get(), patience, GST_MESSAGE_ERROR)); message)
-    throw_error(message.get());
+    throw cli::BusError(message.get());
 }
 
 // The pixels come first: fetching the results waits for the device, and would hide a frame let go too early.
