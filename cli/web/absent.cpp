@@ -11,6 +11,7 @@ void SiteSettings::check() const {
       "-Dweb=enabled.");
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it
 Site::Site(const SiteSettings& settings, SiteContent /*content*/) { settings.check(); }
 
 Site::~Site() = default;

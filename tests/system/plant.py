@@ -230,9 +230,8 @@ class Service(Process):
 
 
 def frames_in(clip):
-    shown = run(
-        "gst-launch-1.0", "-v", "filesrc", f"location={clip}", "!", "decodebin", "!", "fakesink", "silent=false"
-    )
+    line = ["filesrc", f"location={clip}", "!", "decodebin", "force-sw-decoders=true", "!", "fakesink", "silent=false"]
+    shown = run("gst-launch-1.0", "-v", *line)
     return shown.stdout.count("last-message = chain")
 
 

@@ -57,11 +57,13 @@ def test_a_trip_shows_in_the_register_the_event_and_a_clip_within_a_second(tmp_p
         return json.loads(truth.read_text().splitlines()[-1])["belt"]["drift_mm"]
 
     wait_for(lambda: true_drift() < 0, pause=0.01)
-    earlier = set(service.files("a", "clips/*-trip.mp4"))
+    earlier, heard_earlier = set(service.files("a", "clips/*-trip.mp4")), len(heard.of("a", "alarm"))
     wait_for(lambda: true_drift() <= -level, pause=0.01)
     signs = {
         "register": lambda: service.registers()[p.ALARM] == p.WARNING | p.TRIP | p.LEFT,
-        "event": lambda: [e for e in heard.of("a", "alarm") if (e["level"], e["side"]) == ("trip", "left")],
+        "event": lambda: [
+            e for e in heard.of("a", "alarm")[heard_earlier:] if (e["level"], e["side"]) == ("trip", "left")
+        ],
         "clip": lambda: set(service.files("a", "clips/*-trip.mp4")) - earlier,
     }
     start, times = time.monotonic(), {}
@@ -566,7 +568,7 @@ def test_eight_cameras_on_the_gpu(tmp_path, keep, model):
         assert service.metric("frames_dropped_total", name) == dropped
         assert service.record(index)["counts"]["carton"] > 10
         assert service.record(index)["belt"]["width_mm"] == pytest.approx(1200, abs=3)
-    assert service.get("/metrics")[1].count('device="NVIDIA') == 8
+    assert service.get("/metrics")[1].count('device="CUDA (NVIDIA') == 8
     for option, shown in (("", (960, 540)), ("&full=1", size)):  # the preview, from the decoder's device memory
         jpeg = json.loads(service.get(f"/api/picture?camera=line-1{option}")[1])["jpeg"]
         picture = Image.open(io.BytesIO(base64.b64decode(jpeg))).convert("L")

@@ -31,7 +31,8 @@ TEST_P(Links, AQueueOrATeeMayStandBetweenAnyTwo) {
     const std::string bare_rest = rest.substr(std::string_view("identity").size());
     for (const std::string& link :
          {" ! queue" + bare_rest,
-          " ! tee name=fork ! queue ! " + rest + " ! fakesink async=false fork. ! queue" + bare_rest}) {
+          fmt::format(" ! tee name=fork ! queue ! {} ! fakesink async=false fork. ! queue{}", rest,
+                      bare_rest)}) {
       const std::string chain = on_back_end(line_of(kLine.substr(0, gap)) + link);
       SCOPED_TRACE(chain);
       expect_same(play(chain), plain);
