@@ -32,7 +32,7 @@ th { color: var(--quiet); font-weight: 500; white-space: nowrap; }
 tr + tr td { border-top: 1px solid var(--rule); }
 td:first-child { width: 22%; white-space: nowrap; }
 .exhibit td { width: 26%; }
-#overview td { overflow-wrap: anywhere; }
+td { overflow-wrap: anywhere; }
 #overview td:first-child { width: 1%; }
 #overview td:nth-child(2) { width: 28%; }
 figure { margin: 0; }
