@@ -177,9 +177,10 @@ TEST(Monitor, APropertyOverridesTheFileWhichOverridesTheDefault) {
 }
 
 TEST(Monitor, OutlivesLevelsThatContradictForAMoment) {
-  cli::Pipeline pipeline(with_files(
-      camera(6) +
-      " ! beltvision config={config} beltmonitor::on-delay=0 beltmonitor::off-delay=0 ! fakesink"));
+  cli::Pipeline pipeline(with_files(camera(6) + " ! beltvision name=belt config={config} ! fakesink"));
+  // In a launch line, GStreamer 1.22 would leak the child.
+  gst_child_proxy_set(GST_CHILD_PROXY(pipeline.element("belt").get()), "beltmonitor::on-delay", 0.0,
+                      "beltmonitor::off-delay", 0.0, nullptr);
   std::vector<AlarmLevel> levels;
   pipeline.watch("beltmonitor", [&](GstBuffer* frame, GstPad* /*pad*/) {
     levels.push_back(Meta<RecordMeta>::find(frame)->record->alarm.value().level);
@@ -198,8 +199,8 @@ TEST(Monitor, PostsOnceAnIntervalAndAtEachEvent) {
   EXPECT_NE(outcome.json.find(gst_structure_get_string(outcome.messages[1].get(), "json")),
             std::string::npos);
 
-  const Outcome rare =
-      launch(camera(10) + " ! beltvision config={config} beltmonitor::message-interval=100000000000");
+  const Outcome rare = launch(
+      camera(10) + " ! cudawarp config={config} ! cudahough ! beltmonitor message-interval=100000000000");
   ASSERT_EQ(rare.messages.size(), 3U) << "the first frame, the warning, and its end";
   EXPECT_STREQ(gst_structure_get_string(rare.messages[1].get(), "alarm.level"), "warning");
 }
