@@ -44,9 +44,8 @@ void Keeper::work(const std::stop_token& stop) {
     persist(false);
     if (!saves) continue;
     const Fleet::Members members = fleet_.members();
-    for (const bool wait_for_disk : {false, true}) {
-      for (const Fleet::Member& member : *members) member.station->save(wait_for_disk);
-    }
+    for (const Fleet::Member& member : *members) member.station->save();
+    for (const Fleet::Member& member : *members) member.station->sync();
     persist(true);
   }
 }

@@ -45,7 +45,7 @@ bool can_go_on(const Station& station, CameraSettings wanted) {
 void close_all(const std::vector<std::shared_ptr<Station>>& stations) {
   for (const auto& station : stations) station->camera()->request_stop();
   for (const auto& station : stations)
-    station->save(false);  // in case one will not stop, and the process is killed
+    station->save();  // in case one will not stop, and the process is killed
   for (const auto& station : stations) station->close();
 }
 

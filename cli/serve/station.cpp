@@ -21,18 +21,21 @@ std::string Station::storage_problem() const {
   return problem.empty() ? recorder_.problem() : problem;
 }
 
-void Station::save(bool wait_for_disk) {
+void Station::save() {
   const std::lock_guard lock(saving_);
-  if (closed_) return;
-  trouble_.attempt([&] {
-    store_->save(camera_->memory());
-    if (wait_for_disk) store_->sync();
-  });
+  if (!closed_) trouble_.attempt([&] { store_->save(camera_->memory()); });
+}
+
+void Station::sync() {
+  const std::lock_guard lock(saving_);
+  // Its success must not hide a write that failed.
+  if (!closed_ && trouble_.text().empty()) trouble_.attempt([&] { store_->sync(); });
 }
 
 void Station::close() {
   camera_->wait_for_stop();
-  save(true);
+  save();
+  sync();
   recorder_.finish();
   const std::lock_guard lock(saving_);
   closed_ = true;

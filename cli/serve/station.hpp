@@ -26,7 +26,9 @@ class Station {
   [[nodiscard]] int64_t storage_failures() const { return recorder_.failures(); }
 
   // Writes the counts and the latch.
-  void save(bool wait_for_disk);
+  void save();
+  // Waits until that is on the disk.
+  void sync();
   // Stops the camera and finishes the files. The store is then free for another station.
   void close();
 
