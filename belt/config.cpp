@@ -2,7 +2,6 @@
 
 #include <sstream>
 
-#include "belt/config_version.hpp"
 #include "belt/toml_section.hpp"
 
 namespace beltvision {

@@ -30,6 +30,8 @@ struct Config {
 };
 
 Config load_config(const Path& path);
+// Whether its format is a later one than this beltvision reads.
+bool is_newer_config(const Path& path);
 void save_config(const Path& path, const Config& config);
 
 }  // namespace beltvision

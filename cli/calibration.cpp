@@ -1,6 +1,5 @@
 #include "cli/calibration.hpp"
 
-#include "belt/config_version.hpp"
 #include "cli/warning.hpp"
 
 namespace beltvision::cli {
