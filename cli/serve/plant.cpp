@@ -112,8 +112,8 @@ SiteSettings parse_http(const toml::table& table, const Path& folder) {
                                                     : fmt::format("[{}]:{}", host, port);
   site.token = section.secret("token");
   site.hosts = section.texts("hosts");
-  site.may_edit = section.flag("allow_edit").value_or(true);
-  site.may_reset = section.flag("allow_reset").value_or(true);
+  site.allow_edit = section.flag("allow_edit").value_or(true);
+  site.allow_reset = section.flag("allow_reset").value_or(true);
   site.check();
   return site;
 }

@@ -108,16 +108,17 @@ class Site::Server {
     if (path == "/api/status") {
       Json cameras = Json::array();
       for (const auto& camera : content_.cameras()) cameras.push_back(status_of(*camera));
-      return reply_with(
-          {{"allow_edit", settings_.may_edit}, {"allow_reset", settings_.may_reset}, {"cameras", cameras}});
+      return reply_with({{"allow_edit", settings_.allow_edit},
+                         {"allow_reset", settings_.allow_reset},
+                         {"cameras", cameras}});
     }
     return page_file(path == "/" ? "/index.html" : path);
   }
 
   Job job_for(const Route& route, const Request& request) {
-    if (route.right == Right::reset && !settings_.may_reset)
+    if (route.right == Right::reset && !settings_.allow_reset)
       throw Refusal(Status::forbidden, "Resetting a trip is turned off on this server.");
-    if (route.right >= Right::prepare && !settings_.may_edit)
+    if (route.right >= Right::prepare && !settings_.allow_edit)
       throw Refusal(Status::forbidden, "Calibrating and teaching are turned off on this server.");
     const std::shared_ptr<Camera> camera = camera_of(request);
     std::erase_if(albums_, [](const auto& entry) { return entry.first.expired(); });
@@ -139,7 +140,7 @@ class Site::Server {
     call.permit = [&](const Config& next) {
       require_own_file(call, running);
       const bool latched = call.camera->status().record->alarm.value_or(Alarm{}).latched;
-      if (latched && !settings_.may_reset && !next.alarms.latch.value_or(false)) {
+      if (latched && !settings_.allow_reset && !next.alarms.latch.value_or(false)) {
         throw Refusal(Status::forbidden,
                       "That would free the trip that is held, and resetting is turned off on this server. "
                       "Keep holding trips until this one is reset.");

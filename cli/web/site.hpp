@@ -9,8 +9,8 @@ struct SiteSettings {
   std::string listen = "127.0.0.1:8080";
   std::string token;               // required on any address but loopback
   std::vector<std::string> hosts;  // the names that it answers to, besides addresses and localhost
-  bool may_edit = true;            // calibrate and teach
-  bool may_reset = true;
+  bool allow_edit = true;          // calibrate and teach
+  bool allow_reset = true;
   bool operator==(const SiteSettings&) const = default;
 
   // Throws an InputError unless a site can be opened with them. It binds nothing.
