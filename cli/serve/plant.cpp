@@ -1,7 +1,5 @@
 #include "cli/serve/plant.hpp"
 
-#include <gio/gio.h>
-
 #include "belt/toml_section.hpp"
 #include "cli/live/source.hpp"
 #include "cli/serve/outputs.hpp"
@@ -12,7 +10,6 @@ namespace {
 
 constexpr int kVersion = 1;
 constexpr size_t kMostCameras = 64, kLongestName = 64;
-constexpr auto kLoopback = "127.0.0.1";
 
 // Adds the kinds of value that only a plant file has.
 class PlantSection : public Section {
@@ -80,25 +77,27 @@ class PlantSection : public Section {
     return lines.front();
   }
 
-  // A port alone is one on loopback.
-  [[nodiscard]] Endpoint endpoint(std::string_view key, int usual_port, size_t skip = 0) const {
-    std::string address =
-        values_[key].is_integer() ? std::to_string(values_[key].value_or(int64_t{})) : label(key);
-    address.erase(0, skip);
-    if (address.ends_with('/')) address.pop_back();
-    if (!address.empty() && address.find_first_not_of("0123456789") == std::string::npos)
-      address.insert(0, ":");
-    if (address.empty() || (address.starts_with(':') && !address.starts_with("::")))
-      address.insert(0, kLoopback);
-    const std::unique_ptr<GSocketConnectable, void (*)(gpointer)> parsed(
-        g_network_address_parse(address.c_str(), usual_port, nullptr), g_object_unref);
-    if (!parsed || address.find_first_of("@/ ") != std::string::npos)
-      refuse(key, fmt::format("a host and a port, like \"{}:{}\"", kLoopback, usual_port));
-    auto* network = G_NETWORK_ADDRESS(parsed.get());
-    return {g_network_address_get_hostname(network), g_network_address_get_port(network)};
+  [[nodiscard]] Endpoint endpoint(std::string_view key, int usual_port, size_t skip) const {
+    const std::optional<Endpoint> found = Endpoint::parse(address(key).erase(0, skip), usual_port);
+    if (!found) refuse(key, fmt::format("a host and a port, like \"{}:{}\"", kLoopback, usual_port));
+    return *found;
+  }
+
+  [[nodiscard]] Endpoint listen(int usual_port) const {
+    const std::optional<Endpoint> found = Endpoint::parse_listen(address("listen"), usual_port);
+    if (!found) {
+      refuse("listen",
+             fmt::format("an IP address of this machine and a port, like \"{}:{}\"", kLoopback, usual_port));
+    }
+    return *found;
   }
 
  private:
+  // A port alone may be a number.
+  [[nodiscard]] std::string address(std::string_view key) const {
+    return values_[key].is_integer() ? std::to_string(values_[key].value_or(int64_t{})) : label(key);
+  }
+
   const toml::table& values_;
   const Path& folder_;
 };
@@ -106,10 +105,8 @@ class PlantSection : public Section {
 SiteSettings parse_http(const toml::table& table, const Path& folder) {
   const PlantSection section(table, folder,
                              {"listen", "token_env", "token_file", "hosts", "allow_edit", "allow_reset"});
-  const auto [host, port] = section.endpoint("listen", 8080);
   SiteSettings site;
-  site.listen = host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                                    : fmt::format("[{}]:{}", host, port);
+  site.listen = section.listen(SiteSettings::kUsualPort);
   site.token = section.secret("token");
   site.hosts = section.texts("hosts");
   site.allow_edit = section.flag("allow_edit").value_or(true);
@@ -121,10 +118,9 @@ SiteSettings parse_http(const toml::table& table, const Path& folder) {
 ModbusSettings parse_modbus(const toml::table& table, const Path& folder) {
   require_modbus();
   const PlantSection section(table, folder, {"listen", "allow_reset"});
-  ModbusSettings modbus{section.endpoint("listen", 1502), section.flag("allow_reset").value_or(false)};
-  if (lower_case(modbus.listen.host) == "localhost") modbus.listen.host = kLoopback;
-  if (!g_hostname_is_ip_address(modbus.listen.host.c_str()) || modbus.listen.port == 0)
-    section.refuse("listen", "an IP address of this machine and a port, like \"127.0.0.1:1502\"");
+  ModbusSettings modbus{section.listen(1502), section.flag("allow_reset").value_or(false)};
+  if (modbus.listen.port == 0)
+    section.refuse("listen", "an address with a port above 0, which a PLC can be given");
   return modbus;
 }
 

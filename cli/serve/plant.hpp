@@ -1,16 +1,11 @@
 // What "beltvision serve" runs: plant.toml. docs/serve.md describes each key.
 #pragma once
 
+#include "cli/endpoint.hpp"
 #include "cli/live/recipe.hpp"
 #include "cli/web/site.hpp"
 
 namespace beltvision::cli {
-
-struct Endpoint {
-  std::string host;
-  int port = 0;
-  bool operator==(const Endpoint&) const = default;
-};
 
 struct ModbusSettings {
   Endpoint listen;

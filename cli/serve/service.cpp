@@ -18,13 +18,12 @@ Descriptor lock_folder(const Path& folder) {
   return lock;
 }
 
-std::string port_of(const SiteSettings& site) { return site.listen.substr(site.listen.rfind(':')); }
-
 // The old one goes first only if it holds the port, and comes back if the new one fails.
 template <class Listener, class Settings, class Open>
 void reopen(std::unique_ptr<Listener>& listener, std::optional<Settings>& running,
-            const std::optional<Settings>& next, bool same_port, Open open) {
+            const std::optional<Settings>& next, Open open) {
   if (running == next) return;
+  const bool same_port = running && next && running->listen.port == next->listen.port;
   if (same_port) listener.reset();
   try {
     listener = next ? open(*next) : nullptr;
@@ -109,10 +108,8 @@ Service::Stores Service::open_stores(const Plant& next) const {
 
 void Service::listen(const Plant& next) {
   reopen(modbus_, plant_.modbus, next.modbus,
-         plant_.modbus && next.modbus && plant_.modbus->listen.port == next.modbus->listen.port,
          [&](const ModbusSettings& settings) { return open_modbus(settings, fleet_); });
   reopen(site_, plant_.http, next.http,
-         plant_.http && next.http && port_of(*plant_.http) == port_of(*next.http),
          [&](const SiteSettings& settings) { return std::make_unique<Site>(settings, site_content()); });
 }
 

@@ -1,5 +1,7 @@
 #include "cli/web/guard.hpp"
 
+#include <gio/gio.h>
+
 #include "belt/text.hpp"
 
 namespace beltvision::cli {
@@ -23,30 +25,6 @@ std::string host_name(const std::string& authority) {
 }
 
 }  // namespace
-
-Ref<GSocketAddress> listen_address(const std::string& text) {
-  const size_t colon = text.rfind(':');
-  const std::string host = host_name(text);
-  guint64 port = 0;
-  Ref<GSocketAddress> address;
-  if (colon != std::string::npos && (text.starts_with('[') || text.find(':') == colon) &&
-      g_ascii_string_to_unsigned(text.c_str() + colon + 1, 10, 0, G_MAXUINT16, &port, nullptr) != 0)
-    address =
-        Ref(g_inet_socket_address_new_from_string(host == "localhost" ? "127.0.0.1" : host.c_str(), port));
-  if (!address) {
-    throw InputError(
-        "\"{}\" is no address to listen on. Give an IP address and a port, as in 127.0.0.1:8080 or "
-        "[::1]:8080.",
-        text);
-  }
-  return address;
-}
-
-bool is_loopback(const std::string& listen) {
-  const Ref address = listen_address(listen);
-  return g_inet_address_get_is_loopback(
-             g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(address.get()))) != 0;
-}
 
 Guard::Guard(const SiteSettings& settings) : token_(settings.token), hosts_{"localhost"} {
   // A browser keeps cookies by host and not by port, so each token's has a name of its own.
@@ -90,10 +68,10 @@ std::string Guard::cookie() const { return cookie_ + "; Path=/; HttpOnly; SameSi
 
 void SiteSettings::check() const {
   constexpr size_t kShortestToken = 16;
-  if (!web::is_loopback(listen) && token.empty()) {
+  if (!listen.is_loopback() && token.empty()) {
     throw InputError(
         "{} can be reached from other machines, so it needs a token. Set one, or listen on 127.0.0.1.",
-        listen);
+        listen.text());
   }
   const bool plain = std::all_of(token.begin(), token.end(), [](char c) { return g_ascii_isgraph(c); });
   if (!token.empty() && (token.size() < kShortestToken || !plain)) {

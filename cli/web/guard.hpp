@@ -1,16 +1,10 @@
 // Decides who may ask at all.
 #pragma once
 
-#include <gio/gio.h>
-
 #include "cli/web/http.hpp"
 #include "cli/web/site.hpp"
 
 namespace beltvision::cli::web {
-
-// From ADDRESS:PORT. Throws an InputError for anything else.
-Ref<GSocketAddress> listen_address(const std::string& text);
-bool is_loopback(const std::string& listen);
 
 class Guard {
  public:

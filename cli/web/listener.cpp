@@ -7,8 +7,8 @@
 #include <list>
 #include <thread>
 
-#include "cli/web/guard.hpp"
 #include "cli/web/messages.hpp"
+#include "elements/base/ref.hpp"
 
 namespace beltvision::cli::web {
 namespace {
@@ -17,8 +17,8 @@ namespace {
 constexpr size_t kMaxConnections = 128, kMaxJobs = 48;
 constexpr guint kIdleSeconds = 30;
 
-Ref<GSocket> bound_socket(const std::string& listen) {
-  const Ref address = listen_address(listen);
+Ref<GSocket> bound_socket(const Endpoint& listen) {
+  const Ref address(g_inet_socket_address_new_from_string(listen.host.c_str(), listen.port));
   GError* failure = nullptr;
   Ref socket(g_socket_new(g_socket_address_get_family(address.get()), G_SOCKET_TYPE_STREAM,
                           G_SOCKET_PROTOCOL_TCP, &failure));
@@ -26,7 +26,8 @@ Ref<GSocket> bound_socket(const std::string& listen) {
   if (socket && g_socket_bind(socket.get(), address.get(), TRUE, &failure) != 0)
     g_socket_listen(socket.get(), &failure);
   if (const Owned<GError> error{failure})
-    throw InputError("Cannot listen on {}: {}. Choose another address or port.", listen, error->message);
+    throw InputError("Cannot listen on {}: {}. Choose another address or port.", listen.text(),
+                     error->message);
   g_socket_set_blocking(socket.get(), FALSE);
   return socket;
 }
@@ -133,7 +134,7 @@ class Listener::Loop {
 
   // True once the job is done.
   static bool deliver(Waiting& waiting) {
-    if (waiting.reply.wait_for(Duration::zero()) != std::future_status::ready) return false;
+    if (waiting.reply.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
     send(waiting.message.get(), waiting.reply.get());
     soup_server_message_unpause(waiting.message.get());
     return true;
@@ -150,7 +151,7 @@ class Listener::Loop {
   std::thread thread_;
 };
 
-Listener::Listener(const std::string& listen, Handler handler) {
+Listener::Listener(const Endpoint& listen, Handler handler) {
   Ref socket = bound_socket(listen);
   address_ = address_of(socket.get());
   loop_ = std::make_unique<Loop>(std::move(socket), std::move(handler));

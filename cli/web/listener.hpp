@@ -5,6 +5,7 @@
 #include <memory>
 #include <variant>
 
+#include "cli/endpoint.hpp"
 #include "cli/web/http.hpp"
 
 namespace beltvision::cli::web {
@@ -19,7 +20,7 @@ class Listener {
   using Handler = std::function<Answer(const Request&)>;
 
   // Throws an InputError if the address cannot be listened on.
-  Listener(const std::string& listen, Handler handler);
+  Listener(const Endpoint& listen, Handler handler);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   // Waits for the jobs that have started.

@@ -1,5 +1,6 @@
 #include "cli/web/setup.hpp"
 
+#include <gio/gio.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 
@@ -8,7 +9,6 @@
 
 #include "belt/text.hpp"
 #include "cli/signal.hpp"
-#include "cli/web/guard.hpp"
 
 namespace beltvision::cli {
 namespace {
@@ -52,7 +52,7 @@ std::vector<std::string> links_to(const std::string& address) {
 void setup(const SetupOptions& options) {
   SiteSettings settings = options.site;
   settings.token = given_token(options.token_file);
-  const bool made_up = settings.token.empty() && !web::is_loopback(settings.listen);
+  const bool made_up = settings.token.empty() && !settings.listen.is_loopback();
   if (made_up) settings.token = new_token();
   settings.check();
 

@@ -1,12 +1,15 @@
 // The page and its API.
 #pragma once
 
+#include "cli/endpoint.hpp"
 #include "cli/live/camera.hpp"
 
 namespace beltvision::cli {
 
 struct SiteSettings {
-  std::string listen = "127.0.0.1:8080";
+  static constexpr int kUsualPort = 8080;
+
+  Endpoint listen{kLoopback, kUsualPort};
   std::string token;               // required on any address but loopback
   std::vector<std::string> hosts;  // the names that it answers to, besides addresses and localhost
   bool allow_edit = true;          // calibrate and teach

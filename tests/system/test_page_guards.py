@@ -158,9 +158,10 @@ def test_bad_options_are_explained(server, tmp_path):
         assert result.returncode == 2
         return result.stderr
 
-    for address in ("8080", "127.0.0.1", "127.0.0.1:65536", "::1", "belts.example:80"):
+    for address in ("65536", "127.0.0.1:65536", "[::1", "belts.example:80"):
         assert "no address to listen on" in complaint(address)
-    assert "Cannot listen" in complaint(f"127.0.0.1:{server.port}")
+    for address in (f"127.0.0.1:{server.port}", f"localhost:{server.port}", str(server.port)):
+        assert f"Cannot listen on 127.0.0.1:{server.port}" in complaint(address)
     assert "at least 16" in complaint("127.0.0.1:0", BELTVISION_TOKEN="short")
     assert "Cannot write" in complaint("127.0.0.1:0", "--config", "absent/line.toml")
 
