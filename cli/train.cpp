@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/counted.hpp"
 #include "cli/input.hpp"
 #include "cli/teaching_folder.hpp"
 #include "cli/warning.hpp"
@@ -20,9 +21,8 @@ void report(const Assessment& assessment, double threshold) {
   fmt::print("Threshold {:.2f}: precision {}, recall {} ({} of {} found, {} false),\n", threshold,
              text(tally.precision()), text(tally.recall()), tally.found, tally.items, tally.invented);
   if (pictures > 0) {
-    fmt::print(
-        "  on turned and faded views of {} held-out picture{}, which the model learnt only afterwards.\n",
-        pictures, pictures == 1 ? "" : "s");
+    fmt::print("  on turned and faded views of {}, which the model learnt only afterwards.\n",
+               counted(pictures, "held-out picture"));
   } else {
     fmt::print(
         "  on new, turned and faded views of what it was taught. Label one more picture for a harder "
@@ -59,8 +59,8 @@ void train(const TrainOptions& options) {
   model.scales = options.scales;
   save_model(options.output, model);
 
-  fmt::print("Wrote {}, taught by {} item{} in {} picture{}{}.\n", options.output.string(), items,
-             items == 1 ? "" : "s", pictures.size(), pictures.size() == 1 ? "" : "s",
+  fmt::print("Wrote {}, taught by {} in {}{}.\n", options.output.string(),
+             counted(static_cast<int64_t>(items), "item"), counted(std::ssize(pictures), "picture"),
              calibration ? ", rectified" : "");
   for (size_t i = 0; i < model.class_names.size(); ++i) {
     const cohog::ClassRule& rule = model.templates.classes[i];

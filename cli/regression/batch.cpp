@@ -4,6 +4,7 @@
 
 #include "belt/config.hpp"
 #include "cli/commands.hpp"
+#include "cli/counted.hpp"
 #include "cli/regression/identity.hpp"
 #include "cli/regression/jobs.hpp"
 #include "cli/regression/outcome_file.hpp"

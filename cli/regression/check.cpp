@@ -1,6 +1,7 @@
 #include <fstream>
 #include <map>
 
+#include "cli/counted.hpp"
 #include "cli/regression/baseline.hpp"
 #include "cli/regression/compare.hpp"
 #include "cli/regression/evidence.hpp"

@@ -1,6 +1,7 @@
 #include "cli/regression/evidence.hpp"
 
 #include "belt/text.hpp"
+#include "cli/counted.hpp"
 #include "cli/regression/compare.hpp"
 #include "cli/regression/wording.hpp"
 

@@ -8,14 +8,15 @@ std::string test_case(const Outcome& outcome) {
   std::string details;
   for (const std::string& line : detail_lines(outcome)) details += escaped(line) + '\n';
   const std::string message = escaped(outcome.message);
-  const auto fault = [&](const char* tag, const char* type) {
-    return fmt::format("<{0} type=\"{1}\" message=\"{2}\">{2}\n{3}</{0}>", tag, type, message, details);
+  const auto fault = [&](const char* tag) {
+    return fmt::format("<{0} type=\"{1}\" message=\"{2}\">{2}\n{3}</{0}>", tag, key_of(outcome.status),
+                       message, details);
   };
   std::string verdict;
   switch (outcome.status) {
-    case Status::failed: verdict = fault("error", "failed"); break;
-    case Status::bad_input: verdict = fault("error", "bad-input"); break;
-    case Status::different: verdict = fault("failure", "different"); break;
+    case Status::failed:
+    case Status::bad_input: verdict = fault("error"); break;
+    case Status::different: verdict = fault("failure"); break;
     case Status::skipped: verdict = fmt::format("<skipped message=\"{}\"/>", message); break;
     default: verdict = fmt::format("<system-out>{}\n{}</system-out>", message, details);
   }

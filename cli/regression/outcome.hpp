@@ -1,6 +1,7 @@
 // What became of one recording, with all that a report shows of it.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "cli/regression/series.hpp"
@@ -9,6 +10,11 @@ namespace beltvision::cli::regression {
 
 // The most pressing first. A `run` was only drawn, and compared with nothing.
 enum class Status { failed, bad_input, different, passed, recorded, run, skipped };
+
+// As files spell them.
+inline constexpr std::array kStatusKeys{"failed",   "bad-input", "different", "passed",
+                                        "recorded", "run",       "skipped"};
+inline const char* key_of(Status status) { return kStatusKeys.at(static_cast<size_t>(status)); }
 
 struct Difference {
   int64_t frame = 0;

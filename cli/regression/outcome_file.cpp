@@ -16,13 +16,16 @@ void from_json(const Json& json, Range& range) {
   range = json.is_null() ? Range{} : Range{json.at(0).get<double>(), json.at(1).get<double>()};
 }
 
-// A name that is not listed reads as the first.
-NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
-                                      {Status::bad_input, "bad-input"},
-                                      {Status::different, "different"},
-                                      {Status::passed, "passed"},
-                                      {Status::recorded, "recorded"},
-                                      {Status::skipped, "skipped"}})
+void to_json(Json& json, Status status) { json = key_of(status); }
+
+// What is not known, or was compared with nothing, must not pass a check.
+void from_json(const Json& json, Status& status) {
+  status = Status::failed;
+  for (size_t i = 0; i < kStatusKeys.size(); ++i) {
+    if (json == kStatusKeys.at(i) && static_cast<Status>(i) != Status::run) status = static_cast<Status>(i);
+  }
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, frame, field, item, expected, actual, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FieldTally, frames, first, worst)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Table, title, columns, rows)

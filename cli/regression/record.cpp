@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "cli/counted.hpp"
 #include "cli/regression/baseline.hpp"
 #include "cli/regression/identity.hpp"
 #include "cli/regression/jobs.hpp"

@@ -1,6 +1,7 @@
 #include "cli/regression/single_run.hpp"
 
 #include "belt/text.hpp"
+#include "cli/counted.hpp"
 #include "cli/regression/wording.hpp"
 
 namespace beltvision::cli::regression {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 
 #include "elements/base/ref.hpp"
 
@@ -19,13 +19,10 @@ std::string change_text(const Difference& difference) {
 
 }  // namespace
 
-const char* name_of(Status status) {
-  return std::array{"failed", "bad input", "different", "passed", "recorded", "run", "skipped"}.at(
-      static_cast<size_t>(status));
-}
-
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string name_of(Status status) {
+  std::string name = key_of(status);
+  std::replace(name.begin(), name.end(), '-', ' ');
+  return name;
 }
 
 std::vector<std::string> detail_lines(const Outcome& outcome) {

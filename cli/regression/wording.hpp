@@ -5,10 +5,7 @@
 
 namespace beltvision::cli::regression {
 
-const char* name_of(Status status);
-
-// As in "1 frame" and "2 frames".
-std::string counted(int64_t count, std::string_view noun);
+std::string name_of(Status status);
 
 // The notes, and a line for each field that differs.
 std::vector<std::string> detail_lines(const Outcome& outcome);

@@ -4,6 +4,7 @@
 
 #include "belt/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/counted.hpp"
 #include "cli/serve/service.hpp"
 #include "cli/signal.hpp"
 
@@ -72,7 +73,7 @@ void serve(const ServeOptions& options) {
   if (options.check) return check(options.plant, plant);
   Interrupt interrupt;
   Service service(plant);
-  say(fmt::format("watching {} camera{}{}", plant.cameras.size(), plant.cameras.size() == 1 ? "" : "s",
+  say(fmt::format("watching {}{}", counted(std::ssize(plant.cameras), "camera"),
                   plant.http ? "; the page is at " + service.page_address() : ""));
   tell_systemd("READY=1");
 
