@@ -152,18 +152,14 @@ void LiveCamera::keep_analysing(const std::stop_token& stop) {
 }
 
 // A new analysis takes the camera's aim for the right one, so a new model waits while the camera is off it.
-bool LiveCamera::needs_new_analysis() {
-  if (analysed_with_ == recipe_ || (knocked_ && recipe_->aims_like(*analysed_with_))) return false;
-  return !recipe_->measures_like(*std::exchange(analysed_with_, recipe_));
-}
+bool LiveCamera::recipe_must_wait() const { return knocked_ && recipe_->aims_like(*analysed_with_); }
 
 void LiveCamera::analyse(const Arrival& frame, std::optional<Analysis>& analysis) {
   std::unique_lock lock(mutex_);
-  const bool afresh = !analysis || needs_new_analysis();
-  if (afresh) {
-    analysed_with_ = recipe_;
-    continuity_.start_afresh(recipe_->classes);
-  }
+  const bool changed = !analysis || (analysed_with_ != recipe_ && !recipe_must_wait());
+  const bool afresh = !analysis || (changed && !recipe_->measures_like(*analysed_with_));
+  if (changed) analysed_with_ = recipe_;
+  if (afresh) continuity_.start_afresh(recipe_->classes);
   lock.unlock();
   if (afresh) analysis.reset();
   if (afresh && analysed_with_->config) analysis.emplace(*analysed_with_, gpu_.get(), settings_.threads);

@@ -55,7 +55,7 @@ class LiveCamera final : public Camera {
   [[nodiscard]] Duration silence_limit() const;
 
   // These need the lock.
-  bool needs_new_analysis();
+  [[nodiscard]] bool recipe_must_wait() const;
   void publish(const Record& measured, Duration elapsed, Clock::time_point taken);
   void publish_no_video();
   void note_drift(const Record& record);
