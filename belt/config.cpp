@@ -108,13 +108,6 @@ Config parse(const toml::table& file, const Path& folder) {
   return config;
 }
 
-// Links keep their names, since someone may point them elsewhere. Only ".." needs to know the real folders.
-Path relative_to(const Path& folder, const Path& path) {
-  const Path below = path.lexically_relative(folder);
-  if (std::count(below.begin(), below.end(), "..") == 0) return below.lexically_normal();
-  return (std::filesystem::proximate(path.parent_path(), folder) / path.filename()).lexically_normal();
-}
-
 // The path is written relative to the file that holds it.
 std::string path_line(std::string_view key, const Path& path, const Path& file) {
   const Path relative =
@@ -151,6 +144,13 @@ void check_corners(const Quad& corners) {
 }
 
 }  // namespace
+
+// Links keep their names, since someone may point them elsewhere. Only ".." needs to know the real folders.
+Path relative_to(const Path& folder, const Path& path) {
+  const Path below = path.lexically_relative(folder);
+  if (std::count(below.begin(), below.end(), "..") == 0) return below.lexically_normal();
+  return (std::filesystem::proximate(path.parent_path(), folder) / path.filename()).lexically_normal();
+}
 
 std::optional<double> Calibration::known_ratio() const {
   return length_mm && width_mm ? *length_mm / *width_mm : length_ratio;

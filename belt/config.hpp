@@ -34,4 +34,7 @@ Config load_config(const Path& path);
 bool is_newer_config(const Path& path);
 void save_config(const Path& path, const Config& config);
 
+// The path as a file in that folder names it. Both must be absolute.
+Path relative_to(const Path& folder, const Path& path);
+
 }  // namespace beltvision

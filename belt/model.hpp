@@ -39,7 +39,8 @@ void check_scales(std::span<const double> factors);
 Model load_model(const Path& path);
 void save_model(const Path& path, const Model& model);
 
-// A model that was made for libcohog.
+// A model that was made for libcohog. It has one class, which its file does not name.
+inline constexpr auto kLiblinearClass = "item";
 bool is_liblinear_model(const Path& path);
 LinearModel load_liblinear_model(const Path& path);
 

@@ -141,8 +141,8 @@ class CudaCohog final : public Processor {
     model_ = path.empty() || linear ? std::nullopt : std::optional(load_model(path));
     linear_model_ = linear ? std::optional(load_liblinear_model(path)) : std::nullopt;
     loaded_ = path;
-    classes_ = {std::make_shared<std::vector<std::string>>(model_ ? model_->class_names
-                                                                  : std::vector<std::string>{"item"}),
+    classes_ = {std::make_shared<std::vector<std::string>>(
+                    model_ ? model_->class_names : std::vector<std::string>{kLiblinearClass}),
                 linear ? 1U : 0U};
     for (size_t i = 0; model_ && i < model_->class_names.size(); ++i)
       classes_.upright |= model_->templates.classes[i].oriented ? 0 : 1U << i;

@@ -16,7 +16,7 @@ ClassNames classes_of(const Config& config) {
   if (config.model.empty()) return nullptr;
   if (is_liblinear_model(config.model)) {
     load_liblinear_model(config.model);
-    return std::make_shared<const std::vector<std::string>>(1, "item");
+    return std::make_shared<const std::vector<std::string>>(1, kLiblinearClass);
   }
   const Model model = load_model(config.model);
   static_cast<void>(model.scales_for(view));

@@ -68,11 +68,8 @@ void LessonFolder::note_displaced(const Path& model) const {
     return;
   }
   // As the configuration has it, so that the folders may move together.
-  const Path relative = model.lexically_proximate(folder_.parent_path());
-  std::error_code ignored;
-  const bool leads_there = fs::equivalent(folder_.parent_path() / relative, model, ignored);
   write_bytes(folder_ / kDisplaced, "path of a model",
-              (leads_there ? relative : fs::absolute(model)).string());
+              relative_to(fs::absolute(folder_).parent_path(), fs::absolute(model)).string());
 }
 
 Path LessonFolder::file(const char* kind, int64_t number, const char* extension) const {
