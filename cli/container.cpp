@@ -46,8 +46,7 @@ void refuse_large_hole(const Bytes& file, const Path& path) {
     if (end - hole > kMaxHoleBytes) {
       throw InputError(
           "{} has {} GB that were never written, after its first {} bytes. Copy it again, or keep its start "
-          "with "
-          "\"head -c {}\".",
+          "with \"head -c {}\".",
           path.string(), (end - hole) >> 30, hole, hole);
     }
     if (end <= hole) return;

@@ -208,8 +208,7 @@ void Input::explain(const BusError& error) const {
   if (container_.lacks_index) {
     throw InputError(
         "{} is an MP4 without its index, so none of it can be read. Copy it again. If its recorder was cut "
-        "off, "
-        "record to MKV or MPEG-TS, which survive that.",
+        "off, record to MKV or MPEG-TS, which survive that.",
         name_);
   }
   if (container_.cut_short) throw InputError("{} is cut short before its first frame. Copy it again.", name_);

@@ -16,8 +16,8 @@ namespace beltvision::cli {
 
 // Training reads these formats, and whatever analyses must see the same luma.
 inline constexpr auto kFormatFilter =
-    "capsfilter "
-    "caps=\"video/x-raw(memory:CUDAMemory),format={NV12,I420};video/x-raw,format={NV12,I420,GRAY8}\"";
+    "capsfilter caps=\"video/x-raw(memory:CUDAMemory),format={NV12,I420};"
+    "video/x-raw,format={NV12,I420,GRAY8}\"";
 
 struct Picture {
   Ref<GstBuffer> buffer;

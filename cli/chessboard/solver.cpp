@@ -33,8 +33,7 @@ Views find_boards(std::span<const ConstPlane> pictures, Size board) {
   if (views.on_board.size() < kMinBoards) {
     throw InputError(
         "A board with {}x{} inner corners was found in {} of {} pictures, and {} are needed. Count where "
-        "four squares meet, "
-        "and keep the whole board sharp and in view.",
+        "four squares meet, and keep the whole board sharp and in view.",
         board.width, board.height, views.on_board.size(), pictures.size(), kMinBoards);
   }
   return views;

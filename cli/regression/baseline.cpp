@@ -33,8 +33,7 @@ BaselineReader::BaselineReader(std::istream& stream, const std::string& name) : 
   if (version > kVersion) {
     throw NewerBaseline(
         "The baseline {} has format version {:g}, and this beltvision reads up to {}. Use a newer "
-        "beltvision, "
-        "or record it again with --replace.",
+        "beltvision, or record it again with --replace.",
         name, version, kVersion);
   }
   made_with_ = member(header, "made_with");

@@ -257,8 +257,7 @@ Outcome check_one(Job job) {
   if (!file) {
     throw InputError(
         "It has no baseline: {} does not exist. Make one with \"beltvision record\", or give the --root that "
-        "it "
-        "was recorded with.",
+        "it was recorded with.",
         baseline.string());
   }
   // Damage near the end should not wait for hours of video, nor first show as differences.

@@ -45,8 +45,7 @@ Outcome record_one(Job job) {
   if (!earlier.is_null() && !same_input(earlier, job.made_with)) {
     throw InputError(
         "The baseline {} was made from another file of this name. To keep both, name them by their folders "
-        "with "
-        "--root. If this file takes the other's place, add --replace.",
+        "with --root. If this file takes the other's place, add --replace.",
         baseline.string());
   }
   fs::create_directories(baseline.parent_path());

@@ -70,8 +70,7 @@ Recording recording_at(const Path& path, const Path& default_root, const BatchOp
   while (*full_path(other).lexically_relative(common).begin() == "..") common = common.parent_path();
   throw InputError(
       "{} and {} have the same name, and would share a baseline. Add --root {} to record and check, which "
-      "names "
-      "each by its path below that folder.",
+      "names each by its path below that folder.",
       one.string(), other.string(), fs::proximate(common).string());
 }
 

@@ -47,8 +47,7 @@ class ModbusServer final : public Output {
     if (!listener_) {
       throw InputError(
           "Modbus cannot listen on {}, port {}: {}. Check that the address is this machine's and the port is "
-          "free. "
-          "A port below 1024 needs a privilege.",
+          "free. A port below 1024 needs a privilege.",
           host, port, std::generic_category().message(errno));
     }
     thread_ = std::jthread([this](const std::stop_token& stop) { accept_clients(stop); });
