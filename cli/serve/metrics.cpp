@@ -81,7 +81,11 @@ std::string finding_of(const CameraStatus& status) {
   const Record& record = *status.record;
   if (record.belt.state == BeltState::no_video)
     return "No video." + (status.problem.empty() ? "" : ' ' + status.problem);
-  return status.blind ? "The monitor is blind." : "";
+  if (!status.blind) return "";
+  // Lost edges are not named: they may come and go with each frame, and each change is logged.
+  return record.belt.state == BeltState::camera_moved
+             ? "The camera has moved. Put it back, or calibrate again."
+             : "The monitor is blind.";
 }
 
 }  // namespace

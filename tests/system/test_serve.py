@@ -405,6 +405,12 @@ def test_a_camera_that_was_knocked_while_it_was_away_does_not_read_as_drift(tmp_
     assert "carton" in service.record()["counts"]
 
 
+def test_the_health_check_says_that_a_camera_has_moved(tmp_path, keep):
+    source = p.rendered(options="scene=centred knock-at=1 knock-percent=2")
+    service = keep(Service(tmp_path, camera=[camera_entry(p.write_config(tmp_path / "line.toml"), source)]).start())
+    wait_for(lambda: "The camera has moved" in service.get("/healthz")[1])
+
+
 def test_a_camera_that_sends_jpeg_over_http_is_live(tmp_path, keep, model):
     jpeg, fps = io.BytesIO(), 50
     Image.open(model.parent / "0.jpg").save(jpeg, "JPEG")
