@@ -17,9 +17,61 @@ const std::initializer_list<std::string_view> kAlarmKeys{
     "dead_band_mm",    "on_delay_s", "off_delay_s",  "blind_delay_s", "still_delay_s",
     "latch",           "left",       "right"};
 
+// With the kinds of value that only a camera's configuration has.
+class ConfigSection : public Section {
+ public:
+  using Section::Section;
+
+  [[nodiscard]] std::optional<double> seconds(std::string_view key) const {
+    return from_zero_to(key, AlarmSettings::kMaxDelay, "a number of seconds, from 0 to a million");
+  }
+
+  // From NAME_percent or NAME_mm.
+  [[nodiscard]] std::optional<Distance> distance(const std::string& name, bool may_be_zero = false) const {
+    const auto percent = from_zero_to(name + "_percent", 100, "a number from 0 to 100");
+    const auto mm = from_zero_to(name + "_mm", 1e6, "a number of millimetres, from 0 to a million");
+    if (percent && mm) refuse(name + "_mm", fmt::format("left out if \"{}_percent\" is given", name));
+    if (!may_be_zero && (percent == 0 || mm == 0)) refuse(name + (mm ? "_mm" : "_percent"), "above 0");
+    if (mm) return Distance{*mm, Distance::Unit::mm};
+    return percent ? std::optional(Distance{*percent}) : std::nullopt;
+  }
+
+  [[nodiscard]] Size size(std::string_view key) const {
+    const auto sides = pair(node_at(key));
+    const auto whole = [](double side) { return side >= 1 && side <= 1e5 && side == std::floor(side); };
+    if (!sides || !whole(sides->x) || !whole(sides->y))
+      refuse(key, "the picture's width and height, like [1920, 1080]");
+    return {static_cast<int>(sides->x), static_cast<int>(sides->y)};
+  }
+
+  [[nodiscard]] Quad quad(std::string_view key) const {
+    const toml::array* points = array_in(node_at(key));
+    Quad corners;
+    for (size_t i = 0; i < corners.size(); ++i) {
+      const auto point =
+          points != nullptr && points->size() == corners.size() ? pair(points->get(i)) : std::nullopt;
+      if (!point) refuse(key, "four points, like [[167, 54], [765, 54], [742, 486], [177, 486]]");
+      corners[i] = *point;
+    }
+    return corners;
+  }
+
+ private:
+  static const toml::array* array_in(const toml::node* node) {
+    return node != nullptr ? node->as_array() : nullptr;
+  }
+
+  static std::optional<Point> pair(const toml::node* node) {
+    const toml::array* array = array_in(node);
+    if (array == nullptr || array->size() != 2 || !(*array)[0].is_number() || !(*array)[1].is_number())
+      return std::nullopt;
+    return Point{(*array)[0].value_or(0.0), (*array)[1].value_or(0.0)};
+  }
+};
+
 AlarmSettings parse_alarms(const toml::table& table) {
-  const Section section(table, kAlarmKeys);
-  const auto levels = [](const Section& from) {
+  const ConfigSection section(table, kAlarmKeys);
+  const auto levels = [](const ConfigSection& from) {
     return AlarmSettings::Levels{from.distance("warning"), from.distance("trip")};
   };
   AlarmSettings alarms{levels(section),
@@ -33,7 +85,7 @@ AlarmSettings parse_alarms(const toml::table& table) {
   for (size_t i = 0; i < kSides.size(); ++i) {
     if (const toml::table* side = section.table(kSides.at(i), "alarms."))
       alarms.sides.at(i) =
-          levels(Section(*side, {"warning_percent", "warning_mm", "trip_percent", "trip_mm"}));
+          levels(ConfigSection(*side, {"warning_percent", "warning_mm", "trip_percent", "trip_mm"}));
   }
   return alarms;
 }
@@ -94,8 +146,8 @@ Config parse(const toml::table& file, const Path& folder) {
   refuse_stray_alarms(file);
 
   Config config;
-  const Section belt(*top.table("belt"),
-                     {"image_size", "corners", "width_mm", "length_mm", "length_ratio", "lens"});
+  const ConfigSection belt(*top.table("belt"),
+                           {"image_size", "corners", "width_mm", "length_mm", "length_ratio", "lens"});
   config.belt = {belt.size("image_size"), belt.quad("corners"), belt.positive("width_mm"),
                  belt.positive("length_mm"), belt.positive("length_ratio")};
   if (const std::string lens = belt.text("lens"); !lens.empty()) config.belt.lens = load_lens(folder / lens);

@@ -5,11 +5,8 @@
 
 #include <algorithm>
 
-#include "belt/alarms/settings.hpp"
 #include "belt/files.hpp"
 #include "belt/text.hpp"
-#include "kernels/core/homography.hpp"
-#include "kernels/core/image.hpp"
 
 namespace beltvision {
 
@@ -49,20 +46,6 @@ class Section {
     return value;
   }
 
-  [[nodiscard]] std::optional<double> seconds(std::string_view key) const {
-    return from_zero_to(key, AlarmSettings::kMaxDelay, "a number of seconds, from 0 to a million");
-  }
-
-  // From NAME_percent or NAME_mm.
-  [[nodiscard]] std::optional<Distance> distance(const std::string& name, bool may_be_zero = false) const {
-    const auto percent = from_zero_to(name + "_percent", 100, "a number from 0 to 100");
-    const auto mm = from_zero_to(name + "_mm", 1e6, "a number of millimetres, from 0 to a million");
-    if (percent && mm) refuse(name + "_mm", fmt::format("left out if \"{}_percent\" is given", name));
-    if (!may_be_zero && (percent == 0 || mm == 0)) refuse(name + (mm ? "_mm" : "_percent"), "above 0");
-    if (mm) return Distance{*mm, Distance::Unit::mm};
-    return percent ? std::optional(Distance{*percent}) : std::nullopt;
-  }
-
   [[nodiscard]] std::optional<bool> flag(std::string_view key) const {
     if (table_[key] && !table_[key].is_boolean()) refuse(key, "true or false, without quotes");
     return table_[key].value<bool>();
@@ -71,26 +54,6 @@ class Section {
   [[nodiscard]] std::string text(std::string_view key) const {
     if (table_[key] && !table_[key].is_string()) refuse(key, "text in quotes");
     return table_[key].value_or("");
-  }
-
-  [[nodiscard]] Size size(std::string_view key) const {
-    const auto sides = pair(table_.get(key));
-    const auto whole = [](double side) { return side >= 1 && side <= 1e5 && side == std::floor(side); };
-    if (!sides || !whole(sides->x) || !whole(sides->y))
-      refuse(key, "the picture's width and height, like [1920, 1080]");
-    return {static_cast<int>(sides->x), static_cast<int>(sides->y)};
-  }
-
-  [[nodiscard]] Quad quad(std::string_view key) const {
-    const toml::array* points = table_[key].as_array();
-    Quad corners;
-    for (size_t i = 0; i < corners.size(); ++i) {
-      const auto point =
-          points != nullptr && points->size() == corners.size() ? pair(points->get(i)) : std::nullopt;
-      if (!point) refuse(key, "four points, like [[167, 54], [765, 54], [742, 486], [177, 486]]");
-      corners[i] = *point;
-    }
-    return corners;
   }
 
   [[nodiscard]] std::optional<double> from_zero_to(std::string_view key, double most,
@@ -108,15 +71,12 @@ class Section {
     throw InputError("line {}: \"{}\" must be {}.", node->source().begin.line, key, wanted);
   }
 
+ protected:
+  // Null if the key is absent.
+  [[nodiscard]] const toml::node* node_at(std::string_view key) const { return table_.get(key); }
+
  private:
   [[noreturn]] static void refuse_unknown(const toml::key& key, std::initializer_list<std::string_view> keys);
-
-  static std::optional<Point> pair(const toml::node* node) {
-    const toml::array* array = node != nullptr ? node->as_array() : nullptr;
-    if (array == nullptr || array->size() != 2 || !(*array)[0].is_number() || !(*array)[1].is_number())
-      return std::nullopt;
-    return Point{(*array)[0].value_or(0.0), (*array)[1].value_or(0.0)};
-  }
 
   const toml::table& table_;
 };

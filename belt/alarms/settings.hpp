@@ -2,17 +2,11 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <optional>
 
+#include "belt/duration.hpp"
+
 namespace beltvision {
-
-using Duration = std::chrono::nanoseconds;
-
-inline Duration from_seconds(double seconds) {
-  return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
-}
-inline double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 // Across the belt.
 struct Distance {

@@ -1,7 +1,7 @@
 // How far and how fast the belt runs, from the agreement of each frame with an earlier one, the reference.
 #pragma once
 
-#include "belt/alarms/settings.hpp"
+#include "belt/duration.hpp"
 #include "belt/record.hpp"
 #include "kernels/motion/math.hpp"
 

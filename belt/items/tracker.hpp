@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "belt/alarms/settings.hpp"
+#include "belt/duration.hpp"
 #include "belt/record.hpp"
 #include "belt/view.hpp"
 

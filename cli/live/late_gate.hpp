@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "belt/alarms/settings.hpp"
+#include "belt/duration.hpp"
 
 namespace beltvision::cli {
 

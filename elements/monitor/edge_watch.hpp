@@ -1,7 +1,7 @@
 // The part of beltmonitor that sees the belt's edges.
 #pragma once
 
-#include "belt/alarms/settings.hpp"
+#include "belt/duration.hpp"
 #include "belt/edges/lookout.hpp"
 #include "elements/base/frame.hpp"
 #include "elements/memory/staging.hpp"

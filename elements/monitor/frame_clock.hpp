@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "belt/alarms/settings.hpp"
+#include "belt/duration.hpp"
 
 namespace beltvision {
 

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <thread>
 
-#include "belt/alarms/settings.hpp"
+#include "belt/duration.hpp"
 
 namespace beltvision {
 
