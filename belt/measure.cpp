@@ -44,9 +44,7 @@ BeltRecord measure_belt(const View& view, const Edges& edges) {
                     .right = measure_edge(view, belt, edges.right)};
   if (!edges.left && !edges.right) return record;
 
-  // A missing edge is taken to lie at the calibrated width from the other.
-  const double left = edges.left ? edges.left->offset : edges.right->offset - belt.width_px;
-  const double right = edges.right ? edges.right->offset : left + belt.width_px;
+  const auto [left, right] = both_offsets(belt, edges);
   const double drift = (left + right) / 2;
   record.drift_mm = millimetres(belt, drift);
   record.drift_percent = percent(belt, drift);

@@ -213,15 +213,9 @@ class BeltMonitor final : public Processor {
   void count_items(Record& record, bool searched, Measure shift, Duration elapsed) {
     travel_.shift = travel_.shift && shift ? Measure(*travel_.shift + *shift) : std::nullopt;
     travel_.elapsed += elapsed;
-    if (!searched) {
-      record.classes = classes_;
-      record.counts = counts_;
-      return;
-    }
+    if (!searched) return tracker_.repeat_counts(record);
     tracker_.follow(record, travel_.shift, travel_.elapsed);
     travel_ = {};
-    classes_ = record.classes;
-    counts_ = record.counts;
   }
 
   void export_items(const Record& record, const Frame& frame) {
@@ -243,8 +237,6 @@ class BeltMonitor final : public Processor {
   std::optional<MotionWatch> motion_watch_;
   Tracker tracker_;
   Travel travel_;
-  ClassNames classes_;
-  std::vector<int64_t> counts_;
   Staging<DetectionList> staged_boxes_;
   DetectionReader reader_;
   Recycler<Record> records_;

@@ -44,8 +44,7 @@ Span CameraCheck::belt_columns(const Edges& edges) const {
   constexpr double kClearance = 0.02;
   const BeltFrame& belt = *view_->belt;
   const Edge& known = edges.left ? *edges.left : *edges.right;
-  const double left = edges.left ? edges.left->offset : known.offset - belt.width_px;
-  const double right = edges.right ? edges.right->offset : known.offset + belt.width_px;
+  const auto [left, right] = both_offsets(belt, edges);
   const double clearance = kClearance * belt.width_px + std::abs(known.slope) * belt.length_px / 2;
   return {column_at(*view_, left - clearance), column_at(*view_, right + clearance) + 1};
 }

@@ -6,6 +6,11 @@
 
 namespace beltvision {
 
+std::array<double, 2> both_offsets(const BeltFrame& belt, const Edges& edges) {
+  const double left = edges.left ? edges.left->offset : edges.right.value().offset - belt.width_px;
+  return {left, edges.right ? edges.right->offset : left + belt.width_px};
+}
+
 Stripes edge_bands(const BeltFrame& belt) {
   const auto band = [&](double edge) {
     return Span{static_cast<int>(belt.origin.x + (edge - kEdgeBand) * belt.width_px),

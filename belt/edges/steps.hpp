@@ -2,6 +2,7 @@
 #pragma once
 
 #include "belt/edges/edges.hpp"
+#include "belt/edges/saturated.hpp"
 #include "kernels/probe/math.hpp"
 
 namespace beltvision {
@@ -30,8 +31,6 @@ inline float weighted_sum(const PerStretch& weights, const PerStretch& values) {
 }
 
 inline float positive_part(float value) { return 0.5F * (value + std::abs(value)); }
-// From 0 toward 1, and a half at `half`.
-inline float saturated(float value, float half) { return value / (value + half); }
 
 // In rectified pixels, as in an Edge.
 struct Fit {

@@ -216,19 +216,19 @@ bool Tracker::has_passed(const Track& track) const {
   return track.least.*axis < line && track.most.*axis >= line && track.seen_way >= kWayToCount * side;
 }
 
-// Two items that touch can look like a third between them, which is seen less well than they are.
-bool Tracker::holds_its_place(Track& track) const {
+// The most evidence of another track in its place.
+double Tracker::best_rival(const Track& track) const {
   const auto box_of = [&](const Track& of) {
     const Point at = of.place - track.place;
     return Box{static_cast<float>(at.x), static_cast<float>(at.y), of.box.w, of.box.h, of.box.angle};
   };
+  double best = 0;
   for (const Track& other : tracks_) {
     const Point apart = other.place - track.place;
     if (&other == &track || at_least(std::abs(apart.x), std::abs(apart.y)) > 2 * longest_reach_) continue;
-    if (iou(box_of(track), box_of(other)) > kSamePlace)
-      track.rival_evidence = at_least(track.rival_evidence, other.evidence);
+    if (iou(box_of(track), box_of(other)) > kSamePlace) best = at_least(best, other.evidence);
   }
-  return track.evidence >= kShareOfRival * track.rival_evidence;
+  return best;
 }
 
 void Tracker::remember(const Track& track) {
@@ -255,9 +255,9 @@ void Tracker::retire() {
 }
 
 void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
-  if (*record.classes != class_names_) {
-    class_names_ = *record.classes;
-    counts_.assign(class_names_.size(), 0);
+  if (!classes_ || *record.classes != *classes_) {
+    classes_ = record.classes;
+    counts_.assign(classes_->size(), 0);
     tracks_.clear();
     gone_.clear();
   }
@@ -283,13 +283,21 @@ void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
     Track& track = track_for(item, track_of_[i]);
     sight(track, item, shift, way);
     item.id = track.id;
-    if (track.counted || !has_passed(track) || !holds_its_place(track)) continue;
+    if (track.counted || !has_passed(track)) continue;
+    // Two items that touch can look like a third between them, which is seen less well than they are.
+    track.rival_evidence = at_least(track.rival_evidence, best_rival(track));
+    if (track.evidence < kShareOfRival * track.rival_evidence) continue;
     track.counted = true;
     ++counts_.at(track.label);
     record.counted.push_back({track.id, track.label});
   }
   record.counts = counts_;
   retire();
+}
+
+void Tracker::repeat_counts(Record& record) const {
+  record.classes = classes_;
+  record.counts = counts_;
 }
 
 }  // namespace beltvision

@@ -17,19 +17,21 @@ class Tracker {
   // Gives the record's items their ids, and fills its counts. `belt_shift` is how many pixels the belt has
   // moved down since the last frame. Without it, the items' own motion is used.
   void follow(Record& record, Measure belt_shift, Duration elapsed);
+  // For a frame that was not searched: gives its record the classes and counts as they stand.
+  void repeat_counts(Record& record) const;
 
  private:
   struct Track {
     int64_t id;
     Point place;                // where it would lie had the belt never moved
-    Box box;                    // as last seen
+    Box box;                    // from when its size or angle last changed; its centre is stale
     std::array<Point, 2> axes;  // of the box, each over its reach
     int label;
     double label_lead;        // by how much that class's scores lead the others'
     Point last, least, most;  // of where it was seen in the picture
     double seen_way = 0, unseen_way = 0, unseen_seconds = 0;  // the ways are the belt's, in pixels
-    double evidence = 0,
-           rival_evidence = 0;  // scores times ways: its own, and the most of a track in its place
+    double evidence = 0;                                      // scores times ways
+    double rival_evidence = 0;  // the most that another track in its place has had
     int sightings = 0;
     bool counted = false;
 
@@ -59,7 +61,7 @@ class Tracker {
   [[nodiscard]] Track& track_for(const ItemRecord& item, int paired);
   void sight(Track& track, const ItemRecord& item, Point shift, double way) const;
   [[nodiscard]] bool has_passed(const Track& track) const;
-  [[nodiscard]] bool holds_its_place(Track& track) const;
+  [[nodiscard]] double best_rival(const Track& track) const;
   void remember(const Track& track);
   void retire();
 
@@ -74,7 +76,7 @@ class Tracker {
   size_t gone_count_ = 0;
   double gone_from_ = 0, gone_to_ = 0;  // the y of their places lies between these
   int64_t next_id_ = 1;
-  std::vector<std::string> class_names_;
+  ClassNames classes_;
   std::vector<int64_t> counts_;
 
   // Scratch for one frame.

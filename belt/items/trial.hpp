@@ -9,8 +9,8 @@ class Trial {
  public:
   enum class Purpose { teach, test };
 
-  // The views are the lessons as they are, and then turned and jittered by chance, as many as a second
-  // allows.
+  // The views are the lessons as they are, and then turned and jittered by chance, as many as a fixed
+  // budget of cells allows.
   Trial(std::span<const Lesson* const> lessons, const Templates& templates, Purpose purpose, Random& random);
 
   // Where the scores were most wrong, worst first.

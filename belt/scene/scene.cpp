@@ -104,17 +104,22 @@ Scene::Moment Scene::moment(double seconds) const {
 }
 
 Scene::Place Scene::place(const Moment& now, int row, int lane, int64_t id) const {
-  const auto within = [&](uint64_t trait, float reach) { return reach * chance(seed_, 4 * id + trait); };
+  enum class Trait : uint8_t { along, across, angle, brightness, count };
+  const auto within = [&](Trait trait, float reach) {
+    return reach * chance(seed_, static_cast<uint64_t>(Trait::count) * id + static_cast<uint64_t>(trait));
+  };
   const int label = kind_ == SceneKind::mixed && chance(seed_ + 1, id) < -0.3F ? kTray : kCarton;
   const float crowding = scenario_.nuisances.touching ? chance(seed_ + 2, id) : 0;
   int items = label == kCarton && crowding > 0.4F ? 2 : 1;
   if (kind_ == SceneKind::empty || crowding < -0.8F) items = 0;
   const float reach = items == 2 ? kPairScatter : kScatter;
-  const float y = now.first_row_y + (static_cast<float>(row) + 0.5F) * kRowPitch + within(0, reach);
-  const float x =
-      now.centre_at(y) + (static_cast<float>(lane) - (kLanes - 1) / 2.F) * kLanePitch + within(1, reach);
-  const float angle = within(2, static_cast<float>(kPi));
-  return {id, x, y, angle, std::cos(angle), std::sin(angle), 170 + within(3, 20), label, items};
+  const float y =
+      now.first_row_y + (static_cast<float>(row) + 0.5F) * kRowPitch + within(Trait::along, reach);
+  const float x = now.centre_at(y) + (static_cast<float>(lane) - (kLanes - 1) / 2.F) * kLanePitch +
+                  within(Trait::across, reach);
+  const float angle = within(Trait::angle, static_cast<float>(kPi));
+  return {id,    x,    y, angle, std::cos(angle), std::sin(angle), 170 + within(Trait::brightness, 20),
+          label, items};
 }
 
 void Scene::tell_truth(double seconds, Record& record) const {

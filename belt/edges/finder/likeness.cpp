@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "belt/edges/saturated.hpp"
+
 namespace beltvision::finder {
 namespace {
-
-double saturated(double value, double half) { return value / (value + half); }
 
 // Means along a line. All but `level` are at most 1.
 struct EdgeCues {

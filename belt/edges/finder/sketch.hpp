@@ -1,4 +1,6 @@
 // A small copy of the camera's picture, in which a belt is looked for.
+// The finder has its own shrinking, slopes and line search, because it needs faint slopes in floats and lines
+// that each own their pixels, while the kernels give 8-bit bins and votes.
 #pragma once
 
 #include <span>
