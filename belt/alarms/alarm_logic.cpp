@@ -29,17 +29,24 @@ void AlarmLogic::Delayed::follow(bool condition, Duration elapsed, Duration on_d
   differed_.reset();
 }
 
-// Time with sight is set off against time without, so that a glimpse now and then does not hide blindness.
+// Time with sight is set off against time without, so that a glimpse now and then does not hide blindness,
+// and a lapse now and then does not prolong it.
 void AlarmLogic::follow_sight(const AlarmRules& rules, const BeltRecord& belt, Duration elapsed) {
   const bool sees = drift_of(belt).has_value();
   const bool first = !saw_;
-  if (saw_ == sees || belt.state == BeltState::no_video)
-    unseen_ = std::clamp(sees ? unseen_ - elapsed : unseen_ + elapsed, Duration{}, rules.blind_delay);
+  if (saw_ == sees || belt.state == BeltState::no_video) {
+    const Duration gain = sees ? elapsed : -elapsed;
+    unseen_ = std::clamp(unseen_ - gain, Duration{}, rules.blind_delay);
+    seen_ = std::clamp(seen_ + gain, Duration{}, rules.off_delay);
+  }
   saw_ = sees;
-  if (!sees && (first || unseen_ >= rules.blind_delay)) blind_ = cause_of(belt.state);
-
-  sight_back_.follow(sees, elapsed, rules.off_delay, {});
-  if (blind_ && sight_back_.on()) {
+  // A short lapse changes nothing. After a long one, the old drift is no longer known to hold.
+  if (!sees && (first || unseen_ >= rules.blind_delay)) {
+    blind_ = cause_of(belt.state);
+    seen_ = {};
+    sides_ = {};
+  }
+  if (blind_ && sees && seen_ >= rules.off_delay) {
     blind_.reset();
     unseen_ = {};
   }
@@ -90,10 +97,8 @@ AlarmStep AlarmLogic::current() const {
 
 AlarmStep AlarmLogic::step(const AlarmRules& rules, const BeltRecord& belt, Duration elapsed, bool reset) {
   follow_sight(rules, belt, elapsed);
-  // A short lapse of sight changes nothing. After a long one, the old drift is no longer known to hold.
   const Measure drift = drift_of(belt);
   if (drift) follow_drift(rules, *drift, elapsed);
-  if (!drift && blind_) sides_ = {};
   const bool was_latched = latched_.has_value();
   follow_latch(rules, drift, reset);
 

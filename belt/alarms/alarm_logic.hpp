@@ -48,10 +48,10 @@ class AlarmLogic {
   [[nodiscard]] AlarmStep current() const;
 
   std::array<SideState, 2> sides_;
-  Delayed still_, sight_back_;
+  Delayed still_;
   std::optional<AlarmCause> blind_;
-  std::optional<bool> saw_;  // at the last step
-  Duration unseen_{};
+  std::optional<bool> saw_;     // at the last step
+  Duration unseen_{}, seen_{};  // net times toward blindness, and toward its end
   std::optional<Side> latched_;
   Alarm alarm_;
 };

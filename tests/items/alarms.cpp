@@ -109,6 +109,24 @@ TEST(Alarms, GlimpsesDoNotHideBlindness) {
   EXPECT_EQ(plant.causes, "no-edge ");
 }
 
+// After any spell of blindness, with up to a fifth of the frames lost, singly or in pairs.
+TEST(Alarms, LapsesNeitherProlongBlindnessNorHideATrip) {
+  for (uint32_t seed = 1; seed <= 200; ++seed) {
+    Random random(seed);
+    const bool tripped = seed % 2 == 0;
+    Plant plant;
+    std::string letters = plant.see({}, 1 + static_cast<int>(random.below(30)));
+    while (letters.size() < 300) {
+      const int lost = 1 + static_cast<int>(random.below(2));
+      letters += plant.see(drifted(tripped ? 12 : 0), 4 * lost + static_cast<int>(random.below(5)));
+      letters += plant.see({}, lost);
+    }
+    const size_t end = letters.find_first_not_of('#');
+    ASSERT_LT(end, 50U) << seed;
+    EXPECT_EQ(letters.substr(end), std::string(letters.size() - end, tripped ? 'T' : '.')) << seed;
+  }
+}
+
 TEST(Alarms, AStillPictureIsOneOnlyIfAskedFor) {
   const BeltRecord frozen{.state = BeltState::ok, .still = true, .drift_percent = 0};
   EXPECT_EQ(Plant().see(frozen, 1000), std::string(1000, '.'));
