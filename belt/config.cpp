@@ -27,11 +27,10 @@ class ConfigSection : public Section {
   }
 
   // From NAME_percent or NAME_mm.
-  [[nodiscard]] std::optional<Distance> distance(const std::string& name, bool may_be_zero = false) const {
+  [[nodiscard]] std::optional<Distance> distance(const std::string& name) const {
     const auto percent = from_zero_to(name + "_percent", 100, "a number from 0 to 100");
     const auto mm = from_zero_to(name + "_mm", 1e6, "a number of millimetres, from 0 to a million");
     if (percent && mm) refuse(name + "_mm", fmt::format("left out if \"{}_percent\" is given", name));
-    if (!may_be_zero && (percent == 0 || mm == 0)) refuse(name + (mm ? "_mm" : "_percent"), "above 0");
     if (mm) return Distance{*mm, Distance::Unit::mm};
     return percent ? std::optional(Distance{*percent}) : std::nullopt;
   }
@@ -76,7 +75,7 @@ AlarmSettings parse_alarms(const toml::table& table) {
   };
   AlarmSettings alarms{levels(section),
                        {},
-                       section.distance("dead_band", true),
+                       section.distance("dead_band"),
                        section.seconds("on_delay_s"),
                        section.seconds("off_delay_s"),
                        section.seconds("blind_delay_s"),

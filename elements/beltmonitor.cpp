@@ -104,6 +104,7 @@ class BeltMonitor final : public Processor {
     const AlarmRules rules =
         AlarmRules::from(settings_.over(config.alarms), view.belt ? view.belt->width_mm : std::nullopt);
     reporter_->configure({settings_.camera, view.belt ? std::optional(rules) : std::nullopt, settings_});
+    if (view.belt) warn_once(rules.out_of_reach());
     const GstVideoInfo& info = stream.input.info;
     frame_period_ = info.fps_n > 0 ? from_seconds(1.0 * info.fps_d / info.fps_n) : Duration{};
     if (video_timer_) video_timer_->expect_every(frame_period_);
@@ -167,6 +168,12 @@ class BeltMonitor final : public Processor {
     Duration elapsed{};
   };
 
+  // Each new setting configures the element again.
+  void warn_once(const std::string& warning) {
+    if (std::exchange(warning_, warning) != warning && !warning.empty())
+      post_warning(stream_->element, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, warning);
+  }
+
   void follow_afresh() {
     travel_ = {};
     tracker_.restart(stream_->view());
@@ -229,6 +236,7 @@ class BeltMonitor final : public Processor {
   const Stream* stream_ = nullptr;
   std::optional<Config> own_config_;
   std::optional<Origin> origin_;
+  std::string warning_;
   int64_t frames_ = 0;
   Duration frame_period_{};
   FrameClock clock_;

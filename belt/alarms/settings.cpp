@@ -1,5 +1,6 @@
 #include "belt/alarms/settings.hpp"
 
+#include "belt/edges/edges.hpp"
 #include "kernels/core/error.hpp"
 
 namespace beltvision {
@@ -27,6 +28,10 @@ AlarmRules::Levels levels_of(const AlarmSettings& settings, size_t side, std::op
       own.warning.value_or(settings.both.warning.value_or(Distance{AlarmSettings::kWarningPercent}));
   const Distance trip = own.trip.value_or(settings.both.trip.value_or(Distance{AlarmSettings::kTripPercent}));
   const char* where = !own.warning && !own.trip ? "" : side == 0 ? " on the left" : " on the right";
+  if (warning.value <= 0 || trip.value <= 0) {
+    throw InputError("The {} level{} is 0, so that alarm would never end. Give a level above 0.",
+                     warning.value <= 0 ? "warning" : "trip", where);
+  }
   if (percent(warning) > percent(trip)) {
     throw InputError(
         "The warning level{}, {}, is above the trip level, {}. Lower the one or raise the other.", where,
@@ -50,6 +55,20 @@ AlarmRules AlarmRules::from(const AlarmSettings& settings, std::optional<double>
           from_seconds(settings.blind_delay_s.value_or(AlarmSettings::kBlindDelay)),
           settings.still_delay_s ? std::optional(from_seconds(*settings.still_delay_s)) : std::nullopt,
           settings.latch.value_or(false)};
+}
+
+std::string AlarmRules::out_of_reach() const {
+  constexpr double kReach = 100 * kEdgeBand;
+  const size_t side = sides[1].trip > sides[0].trip ? 1 : 0;
+  const Levels& levels = sides.at(side);
+  if (levels.trip < kReach) return "";
+  const char* where = sides[0].trip == sides[1].trip ? "" : side == 0 ? " on the left" : " on the right";
+  return fmt::format(
+      "The trip level{} is {:.3g}% of the belt's width, and drift is measured only up to {:.3g}%, so {} "
+      "come. "
+      "A belt that runs farther off makes the monitor blind. Lower the level.",
+      where, levels.trip, kReach,
+      levels.warning < kReach ? "that trip will never" : "neither that trip nor its warning will ever");
 }
 
 }  // namespace beltvision

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 
 #include "belt/duration.hpp"
 
@@ -45,8 +46,12 @@ struct AlarmRules {
   std::optional<Duration> still_delay;
   bool latch = false;
 
-  // Throws an InputError if the settings contradict each other, or need a width that is not known.
+  // Throws an InputError if a level is 0, or the settings contradict each other or need a width that is not
+  // known.
   static AlarmRules from(const AlarmSettings& settings, std::optional<double> width_mm);
+
+  // A warning for the user if a level lies beyond any drift that can be measured, or else empty.
+  [[nodiscard]] std::string out_of_reach() const;
 };
 
 }  // namespace beltvision

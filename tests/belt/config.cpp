@@ -101,7 +101,6 @@ TEST(Configuration, NamesWhatIsWrong) {
            {kBelt + "width_mm = 1200\nlength_mm = 0.88", "Check the units"},
            {kBelt + "[alarms]\ntrip_mm = 9\ntrip_percent = 9", "left out if \"trip_percent\" is given"},
            {kBelt + "[alarms]\nwarning_percent = \"5%\"", "without quotes or a unit"},
-           {kBelt + "[alarms]\nwarning_percent = 0", "above 0"},
            {kBelt + "[alarms]\non_delay_s = -1", "a number of seconds"},
            {kBelt + "[alarms]\nlatch = 1", "true or false"},
            {kBelt + "[alarms]\nleft = 5", "[alarms.left]"},

@@ -77,6 +77,16 @@ TEST(Alarms, RefuseSettingsThatCannotWork) {
   EXPECT_REFUSAL(AlarmRules::from({.sides = {{{}, {Distance{120, kMm}}}}}, 1000), InputError,
                  "on the right, 120 mm, is above the trip level, 10%");
   EXPECT_REFUSAL(AlarmRules::from({.dead_band = Distance{5}}, 1000), InputError, "would never end");
+  EXPECT_REFUSAL(AlarmRules::from({.both = {Distance{0}}}, 1000), InputError, "warning level is 0");
+  EXPECT_REFUSAL(AlarmRules::from({.sides = {{{.trip = Distance{0, kMm}}, {}}}}, 1000), InputError,
+                 "trip level on the left is 0");
+}
+
+TEST(Alarms, TellOfALevelThatCannotBeMeasured) {
+  const AlarmSettings settings{.sides = {{{}, {.trip = Distance{100, kMm}}}}};
+  EXPECT_EQ(AlarmRules::from(settings, 600).out_of_reach(), "");
+  EXPECT_TRUE(
+      AlarmRules::from(settings, 500).out_of_reach().starts_with("The trip level on the right is 20%"));
 }
 
 TEST(Alarms, ALatchedTripHoldsUntilAResetAfterItsCause) {

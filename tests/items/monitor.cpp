@@ -120,6 +120,26 @@ TEST(Monitor, KeepsItsItemsWhenASettingChanges) {
   EXPECT_NEAR(last.belt.speed_mm_s.value_or(0), 500, 5);
 }
 
+TEST(Monitor, WarnsOnceOfALevelThatCannotBeMeasured) {
+  cli::Pipeline pipeline(
+      with_files(small_camera(3, "") +
+                 " ! cudawarp config={config} ! cudahough ! beltmonitor name=it trip-percent=20 ! fakesink"));
+  int frames = 0;
+  pipeline.watch("it", [&](GstBuffer* /*frame*/, GstPad* /*pad*/) {
+    pipeline.set("it", "on-delay", std::to_string(++frames));
+  });
+  int warnings = 0;
+  const auto count = [](GstBus* /*bus*/, GstMessage* message, gpointer sum) {
+    if (message->type != GST_MESSAGE_WARNING) return GST_BUS_PASS;
+    *static_cast<int*>(sum) += std::string_view(GST_MESSAGE_SRC_NAME(message)) == "it" ? 1 : 0;
+    return GST_BUS_PASS;
+  };
+  gst_bus_set_sync_handler(Ref(gst_element_get_bus(pipeline.get())).get(), count, &warnings, nullptr);
+  pipeline.play();
+  EXPECT_EQ(frames, 3);
+  EXPECT_EQ(warnings, 1);
+}
+
 TEST(Monitor, FollowsNothingFromStillToStill) {
   cli::Pipeline pipeline(with_files(camera(8, "NV12", "name=camera") +
                                     " ! beltvision name=belt config={config} model={model} ! fakesink"));
