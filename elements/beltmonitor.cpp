@@ -123,10 +123,14 @@ class BeltMonitor final : public Processor {
     }
     const bool in_video = frame.find<StillMeta>() == nullptr;
     const auto [elapsed, jumped] = clock_.tick(frame.stream_time(), frame_period_);
-    if (in_video && jumped) follow_afresh();
+    if (in_video && jumped) {
+      follow_afresh();
+      if (view.belt) edge_watch_.lose_track();
+    }
+    const std::optional<Duration> since_last = in_video ? std::optional(elapsed) : std::nullopt;
     const bool with_motion = in_video && motion_watch_;
 
-    const Parcels results = start_work(frame, elapsed, with_motion, boxes);
+    const Parcels results = start_work(frame, since_last, boxes);
     frame.queue().deliver(results);
     frame.wait();
 
@@ -140,7 +144,7 @@ class BeltMonitor final : public Processor {
     describe_items(boxes, sighting.edges, *record);
     if (in_video) count_items(*record, boxes != nullptr, shift, elapsed);
 
-    reporter_->report(*record, in_video ? std::optional(elapsed) : std::nullopt);
+    reporter_->report(*record, since_last);
     frame.attach(RecordMeta{record});
     if (settings_.export_metas) export_items(*record, frame);
   }
@@ -181,13 +185,13 @@ class BeltMonitor final : public Processor {
     if (stream_->view().belt) motion_watch_.emplace(stream_->device(), stream_->view());
   }
 
-  Parcels start_work(Frame& frame, Duration elapsed, bool with_motion, const BoxesMeta* boxes) {
+  Parcels start_work(Frame& frame, std::optional<Duration> elapsed, const BoxesMeta* boxes) {
     Parcel edges;
     Parcel motion;
     if (stream_->view().belt) {
       edges = edge_watch_.start(frame, elapsed);
       // Both only read the picture, so the GPU may run this beside the edges' probe.
-      if (with_motion) motion = motion_watch_->start(frame, elapsed, Overlap::previous);
+      if (elapsed && motion_watch_) motion = motion_watch_->start(frame, *elapsed, Overlap::previous);
     }
     return {edges, motion,
             boxes != nullptr ? reader_.start(staged_boxes_.on(stream_->device(), *boxes->list)) : Parcel{}};

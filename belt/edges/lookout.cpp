@@ -22,17 +22,21 @@ Line line_along(const BeltFrame& belt, const Edge& edge) {
 
 void Lookout::rescale(const View& view) {
   camera_.rescale(view);
-  track_ = EdgeTrack(view.belt->width_px);
   stillness_ = {};
-  next_full_search_ = time_;
   view_ = &view;
+  lose_track();
 }
 
-probe::Job Lookout::next_job(Moment moment) {
+void Lookout::lose_track() {
+  track_ = EdgeTrack(view_->belt->width_px);
+  next_full_search_ = time_;
+}
+
+probe::Job Lookout::next_job(std::optional<Duration> elapsed) {
   const BeltFrame& belt = *view_->belt;
-  if (moment && moment_) time_ += std::abs(*moment - *moment_);
-  moment_ = moment;
-  expected_ = moment ? track_.expectation(time_) : Expectation{};
+  in_video_ = elapsed.has_value();
+  time_ += to_seconds(elapsed.value_or(Duration{}));
+  expected_ = in_video_ ? track_.expectation(time_) : Expectation{};
   // Judging every line costs several times as much, so a clear belt gets that only now and then.
   expected_.suffices = time_ < next_full_search_;
   if (!expected_.suffices) next_full_search_ = time_ + kFullSearchEvery;
@@ -49,7 +53,7 @@ probe::Job Lookout::next_job(Moment moment) {
 
 Sighting Lookout::sight(const Readings& readings) {
   Edges edges = choose_edges(*view_, readings, expected_);
-  if (!moment_) return {edges, measure_belt(*view_, edges)};
+  if (!in_video_) return {edges, measure_belt(*view_, edges)};
 
   edges = track_.update(edges, time_);
   const bool moved = camera_.update(readings.thumbnail, edges, time_);

@@ -1,6 +1,7 @@
 // Turns the probe's readings of each frame into the belt's edges and state.
 #pragma once
 
+#include "belt/duration.hpp"
 #include "belt/edges/camera_check.hpp"
 #include "belt/edges/stillness.hpp"
 #include "belt/edges/track.hpp"
@@ -13,9 +14,6 @@ struct Sighting {
   BeltRecord belt;
 };
 
-// When a frame was taken, in seconds. Null for a picture of its own, unrelated to any other.
-using Moment = std::optional<double>;
-
 class Lookout {
  public:
   // The view must have a belt, and outlive this.
@@ -24,15 +22,19 @@ class Lookout {
   // Goes on with a view of the same belt at another resolution, and still knows the camera's right aim.
   void rescale(const View& view);
 
-  // What to ask of the probe for the next frame, without the job's pointers.
-  [[nodiscard]] probe::Job next_job(Moment moment);
+  // The next frame does not follow from the last, as after a seek.
+  void lose_track();
+
+  // What to ask of the probe for the next frame, without the job's pointers. `elapsed` is the time since the
+  // last frame, and null for a picture of its own, unrelated to any other.
+  [[nodiscard]] probe::Job next_job(std::optional<Duration> elapsed);
   // From what the probe then read.
   Sighting sight(const Readings& readings);
 
  private:
   const View* view_;
-  Moment moment_;
-  double time_ = 0;  // never goes back, whatever the stream's time does
+  bool in_video_ = false;
+  double time_ = 0;  // seconds
   double next_full_search_ = 0;
   Expectation expected_;
   EdgeTrack track_;

@@ -14,13 +14,13 @@ PictureLookout::PictureLookout(const Calibration& calibration)
       hough_(make_hough(cpu_, edge_search(view_))),
       lookout_(view_) {}
 
-Sighting PictureLookout::sight(ConstPlane luma, Moment moment) {
+Sighting PictureLookout::sight(ConstPlane luma, std::optional<Duration> elapsed) {
   warp_.run(*cpu_, gray_image(luma), rectified_.image());
   gradient(*cpu_, rectified_.luma(), cohog::kDefaultMinGradient, bins_.luma(), strength_.luma());
   std::array<Line, size_t{probe::kSides} * probe::kFoundLines> lines{};
   hough_->run(bins_.luma(), strength_.luma(), lines.data());
   Readings readings{};
-  probe::Job job = lookout_.next_job(moment);
+  probe::Job job = lookout_.next_job(elapsed);
   job.luma = rectified_.luma();
   job.visible = view_.visible.data();
   job.found = lines.data();

@@ -13,7 +13,8 @@ class PictureLookout {
   PictureLookout(const PictureLookout&) = delete;
   PictureLookout& operator=(const PictureLookout&) = delete;
 
-  Sighting sight(ConstPlane luma, Moment moment = std::nullopt);
+  // `elapsed` is as for a Lookout.
+  Sighting sight(ConstPlane luma, std::optional<Duration> elapsed = std::nullopt);
 
  private:
   View view_;

@@ -46,18 +46,12 @@ void EdgeWatch::configure(const Stream& stream) {
   host_readings_ = Array<Readings>(stream.device(), 1, Place::host);
 }
 
-Moment EdgeWatch::moment_of(const Frame& frame, Duration elapsed) {
-  if (frame.find<StillMeta>() != nullptr) return std::nullopt;
-  time_ = GST_CLOCK_TIME_IS_VALID(frame.stream_time()) ? Duration(frame.stream_time()) : time_ + elapsed;
-  return static_cast<double>(time_.count()) / GST_SECOND;
-}
-
-Parcel EdgeWatch::start(Frame& frame, Duration elapsed) {
+Parcel EdgeWatch::start(Frame& frame, std::optional<Duration> elapsed) {
   const auto* found = frame.find<LinesMeta>();
   if (found == nullptr)
     throw InputError("beltmonitor got frames without lines. Put cudahough before it and after cudawarp.");
   const Array<Line>& lines = staged_lines_.on(stream_->device(), *found->lines);
-  probe::Job job = lookout_->next_job(moment_of(frame, elapsed));
+  probe::Job job = lookout_->next_job(elapsed);
   job.luma = frame.luma();
   job.visible = visible_.data();
   job.found = lines.data();

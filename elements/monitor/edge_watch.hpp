@@ -12,18 +12,16 @@ namespace beltvision {
 class EdgeWatch {
  public:
   void configure(const Stream& stream);
-  // Queues the work on a frame, and returns its results for the device to deliver.
-  [[nodiscard]] Parcel start(Frame& frame, Duration elapsed);
+  void lose_track() { lookout_->lose_track(); }
+  // Queues the work on a frame, and returns its results for the device to deliver. A still has no `elapsed`.
+  [[nodiscard]] Parcel start(Frame& frame, std::optional<Duration> elapsed);
   // After the frame was waited for.
   [[nodiscard]] Sighting finish();
 
  private:
-  Moment moment_of(const Frame& frame, Duration elapsed);
-
   const Stream* stream_ = nullptr;
   std::shared_ptr<const View> view_;
   std::optional<Lookout> lookout_;
-  Duration time_{};
   Array<Span> visible_;
   Array<Readings> readings_, host_readings_;
   Staging<Array<Line>> staged_lines_;

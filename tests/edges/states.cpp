@@ -18,7 +18,7 @@ class States : public testing::Test {
     const reference::Grid clean = draw_clean(shade);
     BeltRecord belt;
     for (int i = 0; i * kFrame < seconds; ++i, ++frames_) {
-      belt = lookout_.sight(plane_of(with_noise(clean, frames_ + 1)), frames_ * kFrame).belt;
+      belt = lookout_.sight(plane_of(with_noise(clean, frames_ + 1)), from_seconds(kFrame)).belt;
       ever_moved = ever_moved || belt.state == BeltState::camera_moved;
     }
     return belt;

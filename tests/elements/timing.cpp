@@ -19,6 +19,49 @@ TEST(FrameClock, AStepBackIsNotCountedTwice) {
   EXPECT_EQ(sum, Duration(66 * GST_MSECOND));
 }
 
+// The milliseconds that pass over frames with these timestamps, none of which may count as a seek.
+int64_t time_over(std::initializer_list<GstClockTime> milliseconds, int period) {
+  FrameClock clock;
+  Duration sum{};
+  for (const GstClockTime stamp : milliseconds) {
+    const auto [elapsed, jumped] = clock.tick(stamp * GST_MSECOND, std::chrono::milliseconds(period));
+    EXPECT_FALSE(jumped) << stamp;
+    sum += elapsed;
+  }
+  return sum / std::chrono::milliseconds(1);
+}
+
+TEST(FrameClock, GoesOnWhenTheTimestampsStop) {
+  EXPECT_EQ(time_over({0, 0, 0, 0, 0, 0, 0}, 40), 240);
+  EXPECT_EQ(time_over({0, 40, 40, 40, 40, 40, 40}, 0), 240);
+  EXPECT_EQ(time_over({0, 0, 0, 0, 0, 0, 0, 280}, 40), 280) << "they catch up";
+  EXPECT_EQ(time_over({0, 0, 0, 0, 0, 0, 0, 40}, 40), 280) << "they go on from where they stopped";
+}
+
+TEST(FrameClock, TellsJitterFromASeekWithoutAFrameRate) {
+  EXPECT_EQ(time_over({0, 40, 80, 81, 70, 160}, 0), 160);
+  FrameClock clock;
+  for (const GstClockTime stamp : {1000, 1040}) clock.tick(stamp * GST_MSECOND, {});
+  EXPECT_TRUE(clock.tick(500 * GST_MSECOND, {}).jumped);
+}
+
+// The belt is at rest, and the timestamps leap back by 10 s at the fourth frame.
+TEST(Monitor, CountsNoSkippedTimeTowardStillness) {
+  cli::Pipeline pipeline(
+      with_files("belttestsrc name=camera num-buffers=14 speed=0 scene=centred ! "
+                 "video/x-raw,width=640,height=360,framerate=10/1 ! "
+                 "beltvision name=belt config={config} ! fakesink"));
+  std::string still;
+  pipeline.watch("camera", [&](GstBuffer* frame, GstPad* /*pad*/) {
+    if (still.size() < 3) GST_BUFFER_PTS(frame) += 10 * GST_SECOND;
+  });
+  pipeline.watch("belt", [&](GstBuffer* frame, GstPad* /*pad*/) {
+    still += Meta<RecordMeta>::find(frame)->record->belt.still.value() ? 'S' : '.';
+  });
+  pipeline.play();
+  EXPECT_TRUE(still.starts_with("..........") && still.ends_with('S')) << still;
+}
+
 TEST(TestSource, BecomesLiveAtTheNextStart) {
   const auto pipeline =
       Ref<GstElement>::share(gst_parse_launch("belttestsrc name=it ! fakesink async=false", nullptr));
