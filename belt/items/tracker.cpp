@@ -16,6 +16,9 @@ constexpr double kGoneSlack = 2.25, kGlimpseCost = 0.5;
 constexpr double kSamePlace = 0.2, kShareOfRival = 0.7;  // an IoU, and a share of evidence
 constexpr double kNewAngle = radians(5);
 constexpr size_t kGuessingItems = 4;
+constexpr double kGoodFit = 0.6, kPoorFit = 0.3;  // shares of the pairs that are possible
+constexpr double kSameInterval = 0.1;             // a share of it
+constexpr double kPaceSeconds = 0.1;  // the time between two frames is too unsure to give a velocity
 
 Point centre_of(const ItemRecord& item) { return {item.box_px.x, item.box_px.y}; }
 
@@ -39,7 +42,8 @@ double Tracker::Track::squared_distance(Point to) const {
 void Tracker::restart(const View& view) {
   size_ = view.size;
   belt_ = view.belt;
-  carried_ = velocity_ = {};
+  carried_ = {};
+  pace_ = {};
   tracks_.clear();
   gone_.clear();
   gone_.reserve(kMaxGone);
@@ -72,17 +76,36 @@ double Tracker::fit(std::span<const ItemRecord> items, Point shift) const {
   return sum;
 }
 
-// If the expected shift does not fit, tries those that put one of the best items on some track.
-Point Tracker::pair_at_best_shift(std::span<const ItemRecord> items, Point expected, bool measured) {
+void Tracker::sort_tracks() {
   by_y_.clear();
   for (const Track& track : tracks_) by_y_.push_back({track.place, static_cast<int>(by_y_.size())});
   std::sort(by_y_.begin(), by_y_.end(), [](const Entry& a, const Entry& b) { return a.place.y < b.place.y; });
+}
 
-  const auto recent = [](const Track& track) { return track.unseen_seconds == 0; };
-  const auto possible = static_cast<double>(
-      at_most<size_t>(items.size(), std::count_if(tracks_.begin(), tracks_.end(), recent)));
+size_t Tracker::possible_pairs(size_t items) const {
+  return at_most<size_t>(items, std::ranges::count_if(tracks_, &Track::just_seen));
+}
+
+// The timestamps tell of lost frames. But a network may stamp frames in bursts that were taken evenly.
+Point Tracker::expected_shift(std::span<const ItemRecord> items, double seconds) const {
+  if (std::abs(seconds - pace_.last_seconds) < kSameInterval * seconds) return pace_.last_shift;
+  const Point by_time = seconds * pace_.velocity;
+  const double even_fit = fit(items, pace_.last_shift);
+  const bool even = even_fit > kPoorFit * static_cast<double>(possible_pairs(items.size())) &&
+                    even_fit > fit(items, by_time);
+  return even ? pace_.last_shift : by_time;
+}
+
+void Tracker::note_pace(Point shift, double seconds) {
+  pace_ = {shift, seconds, pace_.velocity, pace_.way + shift, pace_.seconds + seconds};
+  if (pace_.seconds >= kPaceSeconds) pace_ = {shift, seconds, 1 / pace_.seconds * pace_.way};
+}
+
+// If the expected shift does not fit, tries those that put one of the best items on some track.
+Point Tracker::pair_at_best_shift(std::span<const ItemRecord> items, Point expected, bool measured) {
+  const auto possible = static_cast<double>(possible_pairs(items.size()));
   const double expected_fit = pair_up(items, carried_ + expected);
-  if (expected_fit >= (measured ? 0.3 : 0.6) * possible) return expected;
+  if (expected_fit >= (measured ? kPoorFit : kGoodFit) * possible) return expected;
 
   const Point range =
       belt_ ? Point{longest_reach_, belt_->length_px / 2} : Point{size_.width / 3.0, size_.height / 3.0};
@@ -92,7 +115,7 @@ Point Tracker::pair_at_best_shift(std::span<const ItemRecord> items, Point expec
     for (const Track& track : tracks_) {
       const Point shift = centre_of(item) - carried_ - track.place;
       const Point surprise = shift - expected;
-      if (!recent(track) || std::abs(surprise.x) > range.x || std::abs(surprise.y) > range.y) continue;
+      if (!track.just_seen() || std::abs(surprise.x) > range.x || std::abs(surprise.y) > range.y) continue;
       const double guess_fit = fit(items, shift) - 0.5 * length(surprise) / length(range);
       if (guess_fit <= best_fit) continue;
       best = shift;
@@ -240,7 +263,7 @@ void Tracker::remember(const Track& track) {
 void Tracker::retire() {
   const double side = belt_ ? belt_->length_px : at_least(size_.width, size_.height);
   const auto is_lost = [&](const Track& track) {
-    if (track.unseen_seconds == 0) return false;
+    if (track.just_seen()) return false;
     const Point at = track.place + carried_;
     return at_most(at.x, at.y) < -longest_reach_ || at.x > size_.width + longest_reach_ ||
            at.y > size_.height + longest_reach_ || track.unseen_way >= kWayToLose * side ||
@@ -262,16 +285,19 @@ void Tracker::follow(Record& record, Measure belt_shift, Duration elapsed) {
     gone_.clear();
   }
   const double seconds = at_least(to_seconds(elapsed), 1e-9);
-  const Point expected = belt_shift ? Point{0, *belt_shift} : seconds * velocity_;
+  sort_tracks();
+  const Point expected = belt_shift ? Point{0, *belt_shift} : expected_shift(record.items, seconds);
   Point shift = pair_at_best_shift(record.items, expected, belt_shift.has_value());
   // The items tell the drift, and all of the motion if the belt does not. At rest they tell only noise.
   if (!belt_shift) shift.y += common_miss(record.items, carried_ + shift, &Point::y);
   if (!belt_shift || std::abs(*belt_shift) > 0.5)
     shift.x += common_miss(record.items, carried_ + shift, &Point::x);
   carried_ = carried_ + shift;
-  if (elapsed > Duration{}) velocity_ = {belt_ ? 0 : shift.x / seconds, shift.y / seconds};
 
   if (belt_) shift.x = 0;
+  note_pace(shift, seconds);
+  // A pace that pairs nothing would only confirm itself.
+  if (!belt_shift && pairs_.empty() && possible_pairs(record.items.size()) > 0) pace_ = {};
   const double way = length(shift);
   for (Track& track : tracks_) {
     track.unseen_way += way;

@@ -36,6 +36,7 @@ class Tracker {
     bool counted = false;
 
     [[nodiscard]] bool established() const { return sightings >= 3; }
+    [[nodiscard]] bool just_seen() const { return unseen_seconds == 0; }
     // 0 at its centre, and 1 on the ellipse that its box holds.
     [[nodiscard]] double squared_distance(Point to) const;
   };
@@ -50,6 +51,19 @@ class Tracker {
     int item, track;
   };
 
+  // How the items have moved of late, for when the belt does not tell.
+  struct Pace {
+    Point last_shift;
+    double last_seconds = 0;
+    Point velocity;  // pixels a second
+    Point way;       // since that was taken
+    double seconds = 0;
+  };
+
+  [[nodiscard]] size_t possible_pairs(size_t items) const;
+  [[nodiscard]] Point expected_shift(std::span<const ItemRecord> items, double seconds) const;
+  void note_pace(Point shift, double seconds);
+  void sort_tracks();
   [[nodiscard]] Point pair_at_best_shift(std::span<const ItemRecord> items, Point expected, bool measured);
   [[nodiscard]] double fit(std::span<const ItemRecord> items, Point shift) const;
   template <class Visit>
@@ -67,8 +81,8 @@ class Tracker {
 
   Size size_;
   std::optional<BeltFrame> belt_;
-  Point carried_;   // how far the belt has moved in all
-  Point velocity_;  // pixels a second
+  Point carried_;  // how far the belt has moved in all
+  Pace pace_;
   double longest_reach_ = 0;
   std::vector<Track> tracks_;  // in view
   std::vector<Entry> by_y_;

@@ -14,6 +14,7 @@ constexpr Size kSize{700, 400};
 
 struct Faults {
   double missed = 0, wrong_class = 0, ghosts = 0, dropped = 0, motion_unknown = 0;
+  double early = 0;  // stamped 1 ms after the frame before, as in a burst
 };
 
 // Items of 40 by 20 pixels, some side by side, that start before the view.
@@ -84,9 +85,12 @@ class Line {
     if (faults_.ghosts > 0)
       add({110, 200 + static_cast<float>(random_.within(2)), 40, 20, 0}, 0);  // fixed, on the line
     const double shift = way_ - std::exchange(shown_way_, way_);
+    unstamped_ += std::exchange(frames_since_, 0) / 30.0;
+    const double seconds = faults_.early > 0 && happens(faults_.early) ? 0.001 : unstamped_;
+    unstamped_ -= seconds;
     tracker_.follow(record,
                     !rectified_ || happens(faults_.motion_unknown) ? std::nullopt : Measure(shift * 1.003),
-                    from_seconds(std::exchange(frames_since_, 0) / 30.0));
+                    from_seconds(seconds));
     for (size_t i = 0; i < shown.size(); ++i) ids[shown[i]].insert(record.items[i].id.value());
   }
 
@@ -95,7 +99,7 @@ class Line {
   bool rectified_;
   Tracker tracker_;
   std::vector<Detection> items_;
-  double step_ = 0, way_ = 0, shown_way_ = 0;
+  double step_ = 0, way_ = 0, shown_way_ = 0, unstamped_ = 0;
   int frames_since_ = 0;
 };
 
@@ -131,6 +135,16 @@ TEST(Tracker, NeedsNeitherTheBeltsMotionNorItsDirection) {
     Line line(seed, {.missed = 0.1, .dropped = 0.1, .motion_unknown = 1}, seed % 2 == 0);
     run_a_shift(line);
     EXPECT_EQ(line.record.counts, line.true_counts()) << "seed " << seed;
+  }
+}
+
+TEST(Tracker, LosesNothingToTimestampsThatComeInBursts) {
+  for (const double early : {0.02, 0.3, 0.8}) {
+    for (uint32_t seed = 1; seed <= 10; ++seed) {
+      Line line(seed, {.missed = 0.05, .motion_unknown = 1, .early = early}, seed % 2 == 0);
+      line.run(40, 160);
+      EXPECT_EQ(line.record.counts, line.true_counts()) << early << ", seed " << seed;
+    }
   }
 }
 
