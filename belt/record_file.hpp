@@ -21,16 +21,19 @@ class RecordFile {
 
  private:
   void start(const Record& first);
-  void write_row(const Record& record);
+  void empty_file();
+  void add_header(const Record& record);
+  void add_row(const Record& record);
+  void change_columns(const Record& record);
+  [[nodiscard]] bool is_replaceable() const;
   void flush_line();
 
   Path path_;
   std::unique_ptr<FILE, int (*)(FILE*)> file_;
   bool csv_;
   bool started_ = false;
-  size_t count_columns_ = 0;
-  bool had_frame_ = false;
-  std::vector<std::string> rows_before_video_;
+  ClassNames columns_;  // that the last header has counts for
+  size_t bytes_ = 0;    // in the file
   std::string line_;
 };
 

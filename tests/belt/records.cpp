@@ -116,6 +116,29 @@ TEST(Records, AreWrittenWithoutAllocating) {
   }
 }
 
+TEST(Records, MatchTheirCsvHeaderWheneverTheClassesCome) {
+  const Scratch folder;
+  const auto counting = [](std::vector<std::string> names) {
+    Record record{.counts = std::vector<int64_t>(names.size(), 7)};
+    record.classes = std::make_shared<std::vector<std::string>>(std::move(names));
+    return record;
+  };
+  const Record unsearched{.camera = "two\n\"lines\""};
+  RecordFile file(folder / "out.csv");
+  for (const Record& record : {unsearched, unsearched, counting({"a", "b"}), unsearched, counting({"c"})})
+    file.write(record);
+
+  std::string header;
+  std::string bare;
+  std::string row;
+  append_csv_header(header);
+  append_csv_row(bare, unsearched);
+  append_csv_row(row, {});
+  EXPECT_EQ(content_of(folder / "out.csv"),
+            fmt::format("{0},counts.a,counts.b\n{1},,\n{1},,\n{2},7,7\n{1},,\n{0},counts.c\n{2},7\n", header,
+                        bare, row));
+}
+
 TEST(Records, HaveTheSameCsvColumnsWhateverIsKnown) {
   std::string header;
   append_csv_header(header);
