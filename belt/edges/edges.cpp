@@ -11,6 +11,11 @@ std::array<double, 2> both_offsets(const BeltFrame& belt, const Edges& edges) {
   return {left, edges.right ? edges.right->offset : left + belt.width_px};
 }
 
+double drift_share(const BeltFrame& belt, const Edges& edges) {
+  const auto [left, right] = both_offsets(belt, edges);
+  return (left + right) / 2 / belt.width_px;
+}
+
 Stripes edge_bands(const BeltFrame& belt) {
   const auto band = [&](double edge) {
     return Span{static_cast<int>(belt.origin.x + (edge - kEdgeBand) * belt.width_px),

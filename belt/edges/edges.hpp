@@ -30,6 +30,8 @@ struct Edges {
 // The offsets of the left and the right edge, of which at least one must be known. A missing one is taken to
 // lie at the calibrated width from the other.
 std::array<double, 2> both_offsets(const BeltFrame& belt, const Edges& edges);
+// Of the middle between those, as a fraction of the belt's width.
+double drift_share(const BeltFrame& belt, const Edges& edges);
 
 // How far an edge may lie from where it was calibrated, as a fraction of the belt's width.
 inline constexpr double kEdgeBand = 0.18;

@@ -52,6 +52,29 @@ TEST_F(States, AKnockDoesNotWearOff) {
 TEST_F(States, ACameraThatCreepsIsNoticed) {
   for (int step = 0; step < 10; ++step) hold(2, belt_at(0, {1.4 * step, 0}));
   EXPECT_EQ(hold(2, belt_at(0, {14, 0})).state, BeltState::camera_moved);
+  EXPECT_EQ(hold(0.5, belt_at(0)).state, BeltState::ok) << "it is put back";
+}
+
+TEST_F(States, ShadowsThatCreepAreNoMovedCamera) {
+  for (int step = 0; step < 16; ++step) {
+    hold(2, [&](double x, double y) {
+      return blend(160 + 50 * blotches(x - 1.4 * step, y), 60, between(x, -500, 500));
+    });
+  }
+  EXPECT_FALSE(ever_moved);
+}
+
+TEST_F(States, AKnockEndsWhenTheCameraIsPutBackInAnotherLight) {
+  const auto at_night = [](double knock) -> Shade {
+    return [=](double x, double y) {
+      return blend(40 + 25 * blotches(y + 300, x - knock), 120, between(x - knock, -500, 500));
+    };
+  };
+  hold(0.5, belt_at(0));
+  hold(1, belt_at(0, {20, 0}));
+  EXPECT_EQ(hold(4, at_night(20)).state, BeltState::camera_moved);
+  EXPECT_EQ(hold(4, at_night(0)).state, BeltState::ok);
+  EXPECT_EQ(hold(1, at_night(20)).state, BeltState::camera_moved) << "the next knock is seen";
 }
 
 TEST_F(States, DriftShakeAndLightAreNoKnock) {
