@@ -55,10 +55,14 @@ Sighting Lookout::sight(const Readings& readings) {
   Edges edges = choose_edges(*view_, readings, expected_);
   if (!in_video_) return {edges, measure_belt(*view_, edges)};
 
+  if (!runaway_.admits(*view_->belt, edges, time_)) edges = {};
   edges = track_.update(edges, time_);
   const bool moved = camera_.update(readings.thumbnail, edges, time_);
   Sighting sighting{edges, measure_belt(*view_, moved ? Edges{} : edges)};
-  if (moved) sighting.belt.state = BeltState::camera_moved;
+  if (moved) {
+    sighting.belt.state = BeltState::camera_moved;
+    runaway_ = {};  // it was not the belt that left
+  }
   sighting.belt.still = stillness_.update(readings.thumbnail, time_);
   return sighting;
 }

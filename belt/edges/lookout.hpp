@@ -3,6 +3,7 @@
 
 #include "belt/duration.hpp"
 #include "belt/edges/camera_check.hpp"
+#include "belt/edges/runaway.hpp"
 #include "belt/edges/stillness.hpp"
 #include "belt/edges/track.hpp"
 #include "belt/record.hpp"
@@ -37,6 +38,7 @@ class Lookout {
   double time_ = 0;  // seconds
   double next_full_search_ = 0;
   Expectation expected_;
+  Runaway runaway_;
   EdgeTrack track_;
   CameraCheck camera_;
   Stillness stillness_;

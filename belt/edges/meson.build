@@ -11,6 +11,7 @@ belt_sources += files(
   'finder/strip.cpp',
   'lookout.cpp',
   'picture_lookout.cpp',
+  'runaway.cpp',
   'steps.cpp',
   'stillness.cpp',
   'surroundings.cpp',

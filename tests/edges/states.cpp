@@ -89,6 +89,29 @@ TEST_F(States, DriftShakeAndLightAreNoKnock) {
   EXPECT_FALSE(ever_moved);
 }
 
+// The belt lays bare a rail, whose side looks like its edge.
+Shade beside_a_rail(double drift) {
+  return [=](double x, double y) {
+    const double floor = blend(160 + 50 * blotches(x, y), 70, between(x, -480, -400));
+    return blend(floor, 60, between(x - drift, -500, 500));
+  };
+}
+
+TEST_F(States, ABeltThatRunsOutOfTheBandsIsLostUntilItComesBack) {
+  for (int drift = 130; drift < 230; drift += 10)
+    hold(kFrame, drift < 170 ? belt_at(drift) : beside_a_rail(drift));
+  for (int frame = 0; frame < 20; ++frame)
+    ASSERT_EQ(hold(kFrame, beside_a_rail(230)).state, BeltState::no_edge);
+  for (int drift = 170; drift > 100; drift -= 10)
+    EXPECT_NEAR(hold(kFrame, belt_at(drift)).drift_mm.value_or(0), drift, 1);
+}
+
+TEST_F(States, ABeltThatWasPutRightUnseenIsFoundAgain) {
+  hold(0.5, belt_at(170));
+  hold(0.5, belt_at(230));
+  EXPECT_NEAR(hold(1.5, belt_at(20)).drift_mm.value_or(0), 20, 1);
+}
+
 TEST_F(States, ACoveredLensHasNoNumbersFromItsFirstFrame) {
   hold(0.5, belt_at(30));
   const Shade cover = [](double x, double /*y*/) { return 35 + x / 90; };
