@@ -20,6 +20,7 @@ subdir('alarms')
 subdir('edges')
 subdir('items')
 subdir('scene')
+subdir('training')
 
 belt_lib = shared_library('beltvision-belt', belt_sources,
   dependencies: [kernels_dep, json, dependency('tomlplusplus'), dependency('eigen3', include_type: 'system'),

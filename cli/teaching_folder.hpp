@@ -1,7 +1,7 @@
 // A folder of pictures and their labels, as docs/files.md describes it.
 #pragma once
 
-#include "belt/items/training.hpp"
+#include "belt/training/training.hpp"
 
 namespace beltvision::cli {
 

@@ -1,1 +1,1 @@
-belt_sources += files('lessons.cpp', 'odometer.cpp', 'presumption.cpp', 'regression.cpp', 'tracker.cpp', 'training.cpp', 'trial.cpp', 'windows.cpp')
+belt_sources += files('odometer.cpp', 'tracker.cpp')

@@ -1,7 +1,7 @@
 // What was taught on the page: a folder beside the configuration, which "beltvision train" reads too.
 #pragma once
 
-#include "belt/items/training.hpp"
+#include "belt/training/training.hpp"
 #include "cli/input.hpp"
 
 namespace beltvision::cli::web {

@@ -1,9 +1,9 @@
 // Rendered scenes, for the tests and the benchmark.
 #pragma once
 
-#include "belt/items/training.hpp"
 #include "belt/model.hpp"
 #include "belt/scene/scene.hpp"
+#include "belt/training/training.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace beltvision::test {

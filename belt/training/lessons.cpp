@@ -1,4 +1,4 @@
-#include "belt/items/lessons.hpp"
+#include "belt/training/lessons.hpp"
 
 #include <algorithm>
 

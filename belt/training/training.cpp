@@ -1,11 +1,11 @@
-#include "belt/items/training.hpp"
+#include "belt/training/training.hpp"
 
 #include <algorithm>
 #include <deque>
 
-#include "belt/items/presumption.hpp"
-#include "belt/items/regression.hpp"
-#include "belt/items/trial.hpp"
+#include "belt/training/presumption.hpp"
+#include "belt/training/regression.hpp"
+#include "belt/training/trial.hpp"
 #include "kernels/cohog/sparse.hpp"
 
 namespace beltvision {

@@ -2,7 +2,7 @@
 // solved for one coefficient a window. Windows can be added without starting again.
 #pragma once
 
-#include "belt/items/windows.hpp"
+#include "belt/training/windows.hpp"
 
 namespace beltvision::training {
 

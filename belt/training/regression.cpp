@@ -1,4 +1,4 @@
-#include "belt/items/regression.hpp"
+#include "belt/training/regression.hpp"
 
 #include <Eigen/Cholesky>
 

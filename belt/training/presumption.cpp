@@ -1,4 +1,4 @@
-#include "belt/items/presumption.hpp"
+#include "belt/training/presumption.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Fills in a partly labelled lesson.
 #pragma once
 
-#include "belt/items/lessons.hpp"
+#include "belt/training/lessons.hpp"
 
 namespace beltvision::training {
 

@@ -1,8 +1,8 @@
 // Looks at lessons turned, resized and faded, and says what a window there should score.
 #pragma once
 
-#include "belt/items/lessons.hpp"
 #include "belt/random.hpp"
+#include "belt/training/lessons.hpp"
 
 namespace beltvision::training {
 

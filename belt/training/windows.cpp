@@ -1,4 +1,4 @@
-#include "belt/items/windows.hpp"
+#include "belt/training/windows.hpp"
 
 #include <map>
 

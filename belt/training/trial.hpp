@@ -1,7 +1,7 @@
 // Runs templates over views of lessons, as the monitor would, and compares what they find with the labels.
 #pragma once
 
-#include "belt/items/windows.hpp"
+#include "belt/training/windows.hpp"
 
 namespace beltvision::training {
 

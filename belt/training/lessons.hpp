@@ -1,7 +1,7 @@
 // Labelled pictures, as a model will see them.
 #pragma once
 
-#include "belt/items/training.hpp"
+#include "belt/training/training.hpp"
 
 namespace beltvision::training {
 

@@ -1,4 +1,4 @@
-#include "belt/items/trial.hpp"
+#include "belt/training/trial.hpp"
 
 #include <algorithm>
 

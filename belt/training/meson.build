@@ -1,0 +1,1 @@
+belt_sources += files('lessons.cpp', 'presumption.cpp', 'regression.cpp', 'training.cpp', 'trial.cpp', 'windows.cpp')
