@@ -202,7 +202,7 @@ class CudaHough final : public Processor {
     const Size size{tensor->shape[2], tensor->shape[1]};
     if (!weights_ || weights_->tensor_size() != size) {
       check_size(size, "The tensor to vote from");
-      HoughParams params = for_tensor(search_in(stream_->view()), size);
+      HoughParams params = search_of_tensor(search_in(stream_->view()), size);
       if (!settings_.threshold.is_set)
         params.threshold = kDefaultPixels * params.voters.cap;  // of the tensor
       plan(params);

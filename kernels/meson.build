@@ -72,17 +72,19 @@ kernels_lib = shared_library('beltvision-kernels',
 )
 kernels_dep = declare_dependency(link_with: kernels_lib, include_directories: root, dependencies: fmt)
 
-# The C++ library. Its headers are included as "kernels/...".
+# The C++ library. Once installed, its headers are "beltvision/kernels/...", since programs have kernels of their own.
 install_headers(
-  'cohog/cohog.hpp', 'cohog/descriptor.hpp', 'cohog/liblinear.hpp', 'cohog/math.hpp', 'cohog/orientation.hpp',
-  'cohog/scanner.hpp', 'cohog/window_math.hpp', 'cohog/window_scanner.hpp', 'core/device.hpp', 'core/error.hpp',
-  'core/gpu.hpp', 'core/homography.hpp', 'core/image.hpp', 'core/overlap.hpp', 'core/pixel_format.hpp',
-  'core/portable.hpp',
-  'core/tensor.hpp', 'hough/deep.hpp', 'hough/deep_math.hpp', 'hough/hough.hpp', 'hough/math.hpp',
-  'hough/tensor_weights.hpp', 'rbox/detections.hpp', 'rbox/math.hpp', 'rbox/nms.hpp', 'rbox/nms_arrays.hpp',
-  'rbox/pairs.hpp', 'rbox/yolo.hpp', 'warp/arrays.hpp', 'warp/distortion.hpp', 'warp/geometry.hpp', 'warp/lens.hpp',
-  'warp/options.hpp', 'warp/warp.hpp',
+  'cohog/descriptor.hpp', 'cohog/liblinear.hpp', 'cohog/math.hpp', 'cohog/orientation.hpp', 'cohog/scorer.hpp',
+  'cohog/window_math.hpp', 'cohog/window_scanner.hpp',
+  'core/arguments.hpp', 'core/device.hpp', 'core/error.hpp', 'core/gpu.hpp', 'core/homography.hpp', 'core/image.hpp',
+  'core/overlap.hpp', 'core/pixel_format.hpp', 'core/portable.hpp', 'core/tensor.hpp',
+  'hough/deep.hpp', 'hough/deep_math.hpp', 'hough/hough.hpp', 'hough/math.hpp',
+  'rbox/detections.hpp', 'rbox/math.hpp', 'rbox/nms.hpp', 'rbox/nms_arrays.hpp', 'rbox/pairs.hpp', 'rbox/yolo.hpp',
+  'warp/arrays.hpp', 'warp/distortion.hpp', 'warp/geometry.hpp', 'warp/lens.hpp', 'warp/options.hpp', 'warp/warp.hpp',
   subdir: 'beltvision/kernels', preserve_path: true)
+meson.add_install_script('sh', '-c', 'sed -i "$1" "$DESTDIR$2"/*/*.hpp', 'sh',
+                         's|^#include "kernels/|#include "beltvision/kernels/|',
+                         get_option('prefix') / get_option('includedir') / 'beltvision/kernels', install_tag: 'devel')
 import('pkgconfig').generate(name: 'beltvision-kernels', description: 'Warps, CoHOG, Hough transforms and rotated boxes',
-                             subdirs: 'beltvision', requires: 'fmt',
+                             requires: 'fmt', extra_cflags: '-ffp-contract=off',  # for the inline maths' bits
                              libraries: ['-L' + private_libdir, '-Wl,-rpath,' + private_libdir, '-lbeltvision-kernels'])

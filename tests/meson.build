@@ -6,8 +6,8 @@ endif
 test_env = environment({'BELTVISION_SOURCE': meson.project_source_root()})
 quick = ['optimization=1']  # tests compile in half the time, and the work is in the libraries
 suites = {
-  'kernels': executable('test-kernels', 'kernels/cohog.cpp', 'kernels/draw.cpp', 'kernels/hough.cpp', 
-                        'kernels/rbox.cpp', 'kernels/warp.cpp', 'kernels/workers.cpp',
+  'kernels': executable('test-kernels', 'kernels/arguments.cpp', 'kernels/cohog.cpp', 'kernels/draw.cpp',
+                        'kernels/hough.cpp', 'kernels/rbox.cpp', 'kernels/warp.cpp', 'kernels/workers.cpp',
                         override_options: quick, dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
 }
 

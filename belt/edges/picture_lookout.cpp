@@ -1,6 +1,6 @@
 #include "belt/edges/picture_lookout.hpp"
 
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/orientation.hpp"
 #include "kernels/probe/probe.hpp"
 
 namespace beltvision {
@@ -16,7 +16,7 @@ PictureLookout::PictureLookout(const Calibration& calibration)
 
 Sighting PictureLookout::sight(ConstPlane luma, std::optional<Duration> elapsed) {
   warp_.run(*cpu_, gray_image(luma), rectified_.image());
-  gradient(*cpu_, rectified_.luma(), cohog::kDefaultMinGradient, bins_.luma(), strength_.luma());
+  orient(*cpu_, rectified_.luma(), {}, bins_.luma(), strength_.luma());
   std::array<Line, size_t{probe::kSides} * probe::kFoundLines> lines{};
   hough_->run(bins_.luma(), strength_.luma(), lines.data());
   Readings readings{};

@@ -61,7 +61,7 @@ Lesson make_lesson(const LabelledPicture& picture, const View& view, const Model
   Lesson lesson{ImageBuffer(cpu, view.size)};
   Warp({view.to_camera, picture.black}).run(*cpu, picture.luma.image(), lesson.luma.image());
   const auto place = [&](const Label& label, std::vector<Detection>& list) {
-    const std::optional<Quad> corners = view.to_camera.back(label.corners);
+    const std::optional<Quad> corners = view.to_camera.to_output(label.corners);
     const auto& names = model.class_names;
     const auto name = std::find(names.begin(), names.end(), label.class_name);
     if (!corners || name == names.end()) return;

@@ -19,7 +19,7 @@ void Regression::add(std::vector<Window> windows) {
   const auto fresh = static_cast<Eigen::Index>(windows.size());
   for (Window& window : windows) counts_.push_back(windows_.emplace_back(std::move(window)).counts.data());
   Rows<int32_t> products(old + fresh, fresh);
-  window_products(counts_, fresh, {products.data(), static_cast<size_t>(products.size())});
+  window_products(*cpu_, counts_, fresh, {products.data(), static_cast<size_t>(products.size())});
   if (old == 0) mean_square_ = products.diagonal().cast<double>().mean();
 
   // The 1 is a constant count in every window, whose weight is the bias.
@@ -51,7 +51,7 @@ void Regression::solve(Templates& templates) const {
 
   const Rows<float> coefficients = solution / static_cast<float>(mean_square_);
   Rows<float> weights(kTemplateWeights, columns);
-  weigh_windows(counts_, {coefficients.data(), static_cast<size_t>(coefficients.size())},
+  weigh_windows(*cpu_, counts_, {coefficients.data(), static_cast<size_t>(coefficients.size())},
                 {weights.data(), static_cast<size_t>(weights.size())});
   templates.weights.clear();
   Eigen::Index column = 0;

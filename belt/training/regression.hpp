@@ -17,6 +17,7 @@ class Regression {
   void solve(Templates& templates) const;
 
  private:
+  DevicePtr cpu_ = open_cpu(0);
   size_t capacity_;
   std::vector<Window> windows_;
   std::vector<const uint8_t*> counts_;

@@ -88,8 +88,8 @@ ConstPlane Viewer::bins_at(const Pose& pose) {
   Warp({to_lesson * Homography::resizing(1.0 / kOversampling, 1.0 / kOversampling)})
       .run(*cpu_, lesson.luma.image(), large_.image());
   shrink_.run(large_.luma(), small_.luma());
-  gradient(*cpu_, small_.luma(), static_cast<int>(min_gradient_ * pose.faintness), bins_.luma(),
-           strength_.luma());
+  orient(*cpu_, small_.luma(), {.min_gradient = std::floor(min_gradient_ * pose.faintness)}, bins_.luma(),
+         strength_.luma());
 
   // A scan counts nothing beyond the picture, and sees no edge at its border.
   const double margin = 1.5 * lesson.scale;

@@ -23,7 +23,7 @@ std::vector<Label> labels_in(const Json& body, const char* key, const View& view
     if (!box.is_object() || !box.value("class", Json()).is_string())
       throw InputError("Each box needs a \"class\" and \"corners\".");
     const Quad corners = corners_in(box);
-    const std::optional<Quad> on_belt = view.to_camera.back(corners);
+    const std::optional<Quad> on_belt = view.to_camera.to_output(corners);
     const auto [a, b, c, d] = on_belt.value_or(Quad{});
     const Point centre = 0.25 * (a + b + c + d);
     if (!on_belt ||

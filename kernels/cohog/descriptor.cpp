@@ -1,5 +1,6 @@
 #include "kernels/cohog/descriptor.hpp"
 
+#include "kernels/core/arguments.hpp"
 #include "kernels/core/each.hpp"
 #include "kernels/core/error.hpp"
 
@@ -22,6 +23,7 @@ void DescriptorLayout::check() const {
 void describe(const DevicePtr& device, ConstPlane windows, int count, const DescriptorLayout& layout,
               float* descriptors) {
   layout.check();
+  check_argument(count >= 0, "the number of windows is negative");
   if (windows.size() != layout.window()) {
     throw InputError("The window is {}x{} pixels, and its blocks cover {}x{}. Crop it to whole blocks.",
                      windows.width, windows.height, layout.window().width, layout.window().height);

@@ -30,7 +30,8 @@ struct DescriptorLayout {
   void check() const;
 };
 
-// `windows` holds `count` of them, one below the other. Each gives layout.length() counts.
+// `windows` holds `count` of them, one below the other. Each gives layout.length() counts. It frees memory,
+// for which a GPU waits unless its stream is borrowed.
 void describe(const DevicePtr& device, ConstPlane windows, int count, const DescriptorLayout& layout,
               float* descriptors);
 

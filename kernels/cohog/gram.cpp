@@ -1,28 +1,22 @@
 #include "kernels/cohog/gram.hpp"
 
 #include <algorithm>
-#include <future>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "kernels/cohog/sparse.hpp"
+#include "kernels/core/workers.hpp"
 
 namespace beltvision {
 namespace {
 
 using namespace cohog;
 
-constexpr unsigned kMaxWorkers = 8;
-constexpr size_t kCells = size_t{kWindow} * kWindow;
-
-// Calls work(first cell, step) on each thread.
+// One part for each thread, since each part has sums of its own to add.
 template <class Work>
-void share_cells(Work work) {
-  const size_t workers = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
-  std::vector<std::future<void>> running;
-  for (size_t i = 0; i < workers; ++i) running.push_back(std::async(std::launch::async, work, i, workers));
-  for (auto& worker : running) worker.get();
+void share_cells(Device& cpu, const Work& work) {
+  constexpr int kCells = kWindow * kWindow;
+  in_parallel(cpu, kCells, kCells / worker_count(cpu), [&](Span cells, int /*worker*/) { work(cells); });
 }
 
 std::span<const Term> terms_of(const SparseCell& cell) {
@@ -31,12 +25,12 @@ std::span<const Term> terms_of(const SparseCell& cell) {
 
 // Up to kColumns windows play the matrix, and all of them the cells.
 std::vector<Products> products_with(std::span<const uint8_t* const> windows,
-                                    std::span<const uint8_t* const> columns, size_t first_cell, size_t step) {
+                                    std::span<const uint8_t* const> columns, Span share) {
   constexpr size_t kBatch = 256;  // of cells, which then stay in the cache
   std::vector<Products> products(windows.size());
   std::vector<SparseCell> cells(kBatch);
   std::vector<int8_t> matrix;
-  for (size_t cell = first_cell; cell < kCells; cell += step) {
+  for (ptrdiff_t cell = share.begin; cell < share.end; ++cell) {
     matrix.assign(kMatrixBytes, 0);
     for (size_t column = 0; column < columns.size(); ++column) {
       list_terms(columns[column] + cell * kCellCounts, cells[0]);
@@ -65,13 +59,14 @@ void add_weighted(const SparseCell& cell, std::span<const float> coefficients, f
 
 }  // namespace
 
-void window_products(std::span<const uint8_t* const> windows, size_t fresh, std::span<int32_t> products) {
+void window_products(Device& cpu, std::span<const uint8_t* const> windows, size_t fresh,
+                     std::span<int32_t> products) {
   std::fill(products.begin(), products.end(), 0);
   std::mutex mutex;
   for (size_t left = 0; left < fresh; left += kColumns) {
     const auto columns = windows.last(fresh).subspan(left, std::min<size_t>(kColumns, fresh - left));
-    share_cells([&](size_t first_cell, size_t step) {
-      const std::vector<Products> part = products_with(windows, columns, first_cell, step);
+    share_cells(cpu, [&](Span share) {
+      const std::vector<Products> part = products_with(windows, columns, share);
       const std::lock_guard lock(mutex);
       for (size_t i = 0; i < windows.size(); ++i) {
         int32_t* row = &products[i * fresh + left];
@@ -81,13 +76,13 @@ void window_products(std::span<const uint8_t* const> windows, size_t fresh, std:
   }
 }
 
-void weigh_windows(std::span<const uint8_t* const> windows, std::span<const float> coefficients,
+void weigh_windows(Device& cpu, std::span<const uint8_t* const> windows, std::span<const float> coefficients,
                    std::span<float> sums) {
   std::fill(sums.begin(), sums.end(), 0);
   const size_t columns = coefficients.size() / windows.size();
-  share_cells([&](size_t first_cell, size_t step) {
+  share_cells(cpu, [&](Span share) {
     SparseCell terms{};
-    for (size_t cell = first_cell; cell < kCells; cell += step) {
+    for (ptrdiff_t cell = share.begin; cell < share.end; ++cell) {
       for (size_t i = 0; i < windows.size(); ++i) {
         list_terms(windows[i] + cell * kCellCounts, terms);
         add_weighted(terms, coefficients.subspan(i * columns, columns), &sums[cell * kCellCounts * columns]);

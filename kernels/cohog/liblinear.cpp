@@ -16,7 +16,7 @@ class Words {
   [[nodiscard]] bool empty() const { return rest_.find_first_not_of(kSpace) == std::string_view::npos; }
 
   std::string_view next() {
-    if (empty()) throw InputError("it is cut short. Copy it again.");
+    if (empty()) throw InputError("The model is cut short. Copy it again.");
     rest_.remove_prefix(rest_.find_first_not_of(kSpace));
     const std::string_view word = rest_.substr(0, rest_.find_first_of(kSpace));
     rest_.remove_prefix(word.size());
@@ -50,7 +50,8 @@ Header read_header(Words& words) {
       header.two_columns = words.next() == "MCSVM_CS";
     } else if (key == "nr_class") {
       if (words.number() != 2)
-        throw InputError("it does not have two classes. Train one kind of item against the background.");
+        throw InputError(
+            "The model does not have two classes. Train one kind of item against the background.");
     } else if (key == "label") {
       const double first = words.number();
       header.sign = first > words.number() ? 1 : -1;
@@ -66,7 +67,8 @@ Header read_header(Words& words) {
     }
   }
   if (header.features < 1 || header.features != std::floor(header.features))
-    throw InputError("its nr_feature is missing, or is no count. Save the model again with LIBLINEAR.");
+    throw InputError(
+        "The model's nr_feature is missing, or is no count. Save the model again with LIBLINEAR.");
   return header;
 }
 
@@ -83,10 +85,11 @@ LinearModel parse_liblinear(std::string_view text) {
   while (static_cast<double>(model.weights.size()) < header.features) model.weights.push_back(weight());
   model.bias = (header.bias >= 0 ? header.bias * weight() : 0) - header.rho;
   if (!words.empty())
-    throw InputError("it has more weights than its nr_feature says. Save the model again with LIBLINEAR.");
+    throw InputError(
+        "The model has more weights than its nr_feature says. Save the model again with LIBLINEAR.");
   const auto finite = [](double value) { return std::isfinite(value); };
   if (!finite(model.bias) || !std::ranges::all_of(model.weights, finite))
-    throw InputError("its weights are too large to add. Train it again.");
+    throw InputError("The model's weights are too large to add. Train it again.");
   return model;
 }
 

@@ -1,13 +1,17 @@
 kernels_sources += files(
-  'cohog.cpp',
-  'cpu.cpp',
+  'candidates.cpp',
+  'candidates_cpu.cpp',
   'descriptor.cpp',
+  'gradient_cpu.cpp',
   'gram.cpp',
   'liblinear.cpp',
   'orientation.cpp',
   'scanner.cpp',
-  'scores_cpu.cpp',
+  'scorer.cpp',
+  'scorer_cpu.cpp',
+  'shrink.cpp',
+  'shrink_cpu.cpp',
   'sparse.cpp',
   'window_scanner.cpp',
 )
-cuda_sources += files('cuda.cu', 'scores_cuda.cu', 'windows.cu')
+cuda_sources += files('candidates_cuda.cu', 'gradient_cuda.cu', 'scorer_cuda.cu', 'shrink_cuda.cu', 'windows.cu')

@@ -1,6 +1,6 @@
 #include "kernels/cohog/orientation.hpp"
 
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/backends.hpp"
 #include "kernels/core/each.hpp"
 #include "kernels/core/error.hpp"
 
@@ -26,16 +26,18 @@ cohog::BinRule::BinRule(int bin_count) : bins(bin_count) {
 
 void orient(Device& device, ConstPlane luma, const GradientParams& params, Plane bins, Plane strength,
             int count, Overlap overlap) {
-  if (bins.size() != luma.size() || (strength.data != nullptr && strength.size() != luma.size()))
-    throw std::invalid_argument("a gradient has the size of its picture");
+  check_argument(bins.size() == luma.size() && (strength.data == nullptr || strength.size() == luma.size()),
+                 "a gradient has the size of its picture");
   if (!(params.min_gradient >= 0 && std::isfinite(params.min_gradient)))
     throw InputError("The minimum gradient is {}. Give a finite number, 0 or more.", params.min_gradient);
   if (luma.width == 0 || luma.height == 0) return;
   const double limit = at_most(params.min_gradient, 2000.0);  // no gradient reaches 1082
   const int min_squared = static_cast<int>(std::ceil(limit * limit));
-  const bool aligned =
-      device.backend() == Backend::cpu || (luma.aligned() && bins.aligned() && strength.aligned());
-  if (params.orientations == Orientations{} && count == 1 && strength.data != nullptr && aligned &&
+  constexpr int kRowsOfALaunch = 1 << 18;
+  const bool suits_device =
+      device.backend() == Backend::cpu ||
+      (luma.aligned() && bins.aligned() && strength.aligned() && luma.height <= kRowsOfALaunch);
+  if (params.orientations == Orientations{} && count == 1 && strength.data != nullptr && suits_device &&
       limit <= 255) {
     cohog::GradientJob job{luma, bins, strength, min_squared, params.stripes, overlap};
     for (Span& stripe : job.stripes) {

@@ -4,7 +4,12 @@ namespace beltvision {
 
 ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const double> picture_scales,
                          const Templates& templates)
-    : min_gradient_(templates.min_gradient), classes_(device, templates.classes), tally_(device, 1) {
+    : gradient_{.min_gradient = static_cast<double>(templates.min_gradient)},
+      classes_(device, templates.classes),
+      tally_(device, 1) {
+  check_argument(!picture_scales.empty() && templates.weights.size() ==
+                                                classes_.size() * cohog::kRotations * cohog::kTemplateWeights,
+                 "a scanner needs a scale, and the templates of each class");
   for (const double scale : picture_scales) {
     Shrink shrink(device, picture, scale);
     const Size size = shrink.output_size();
@@ -19,13 +24,12 @@ ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const 
 }
 
 void ItemScanner::run(ConstPlane luma, float threshold, const DetectionList& candidates) {
-  if (candidates.capacity() < capacity_)
-    throw std::invalid_argument("the list is too short for the candidates");
+  check_argument(candidates.capacity() >= capacity_, "the list is too short for the candidates");
   Device& device = *classes_.device();
   int first_index = 0;
   for (const Level& level : levels_) {
     level.shrink.run(luma, level.small.luma());
-    gradient(device, level.small.luma(), min_gradient_, level.bins.luma(), level.strength.luma());
+    orient(device, level.small.luma(), gradient_, level.bins.luma(), level.strength.luma());
     const cohog::ScoreMap map = level.scorer->run(level.bins.luma());
     find_candidates(device,
                     {map, classes_.data(), class_count(), threshold, level.picture_scale, first_index},

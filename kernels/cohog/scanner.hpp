@@ -3,7 +3,10 @@
 
 #include <vector>
 
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/candidates.hpp"
+#include "kernels/cohog/orientation.hpp"
+#include "kernels/cohog/scorer.hpp"
+#include "kernels/cohog/shrink.hpp"
 
 namespace beltvision {
 
@@ -36,7 +39,7 @@ class ItemScanner {
 
   [[nodiscard]] int class_count() const { return static_cast<int>(classes_.size()); }
 
-  int min_gradient_;
+  GradientParams gradient_;
   Array<cohog::ClassRule> classes_;
   Array<uint64_t> tally_;
   std::vector<Level> levels_;

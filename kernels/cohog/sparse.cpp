@@ -128,7 +128,7 @@ bool count_cell(ConstPlane bins, int left, int top, uint8_t* counts) {
     std::memcpy(&pixels, row, sizeof pixels);
     for (uint64_t oriented = ~pixels & 0x808080808080; oriented != 0; oriented &= oriented - 1) {
       const uint8_t* pixel = row + std::countr_zero(oriented) / 8;
-      uint8_t* pairs = counts + static_cast<size_t>(*pixel) * kBins;
+      uint8_t* pairs = counts + static_cast<size_t>(*pixel % kBins) * kBins;
       any = true;
 #pragma GCC unroll 31
       for (int i = 0; i < kOffsets; ++i) {

@@ -30,14 +30,13 @@ void check(const DescriptorLayout& layout, const LinearModel& model, const Windo
   if (model.weights.size() != static_cast<size_t>(layout.length())) {
     throw InputError(
         "The model has {} weights, and {} bins with {}x{} blocks need {}. Give the bins and blocks that it "
-        "was "
-        "trained with.",
+        "was trained with.",
         model.weights.size(), layout.gradient.orientations.bins, layout.blocks.width, layout.blocks.height,
         layout.length());
   }
   if (!std::isfinite(model.bias) ||
       !std::all_of(model.weights.begin(), model.weights.end(), [](double w) { return std::abs(w) < 1e30; }))
-    throw InputError("A weight of the model is NaN or infinite. Train it again.");
+    throw InputError("A weight of the model is NaN, or larger than 1e30. Train it again.");
   if (search.stride.width < 1 || search.stride.height < 1 || !(search.scale_factor >= 1.01))
     throw InputError(
         "The search would never end. Give strides of at least 1, and a scale factor of at least 1.01.");
@@ -100,9 +99,8 @@ void WindowScanner::add_level(const DevicePtr& device, float scale) {
 }
 
 void WindowScanner::run(ConstPlane luma, float threshold, const DetectionList& candidates) {
-  if (luma.size() != picture_ || candidates.capacity() < capacity_)
-    throw std::invalid_argument(
-        "a scanner was given another picture size or a shorter list than it was made for");
+  check_argument(luma.size() == picture_ && candidates.capacity() >= capacity_,
+                 "a scanner was given another picture size or a shorter list than it was made for");
   Device& device = *weights_.device();
   device.clear(candidates.count(), sizeof(int32_t));
   int first_index = 0;

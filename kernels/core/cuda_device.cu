@@ -114,10 +114,11 @@ void CudaDevice::deliver(const Parcels& parcels) {
 
 void CudaDevice::follow(void* cuda_stream) {
   const auto other = static_cast<cudaStream_t>(cuda_stream);
+  const std::lock_guard lock(following_);
   if (followed_ == nullptr)
     check(cudaEventCreateWithFlags(&followed_, cudaEventDisableTiming), "create an event");
-  if (cudaEventRecord(followed_, other) !=
-      cudaSuccess) {  // a stream of another context takes no event of ours
+  // A stream of another context takes no event of ours.
+  if (cudaEventRecord(followed_, other) != cudaSuccess) {
     cudaGetLastError();
     return check(cudaStreamSynchronize(other), "wait for a stream");
   }

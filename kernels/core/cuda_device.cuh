@@ -3,9 +3,11 @@
 
 #include <cuda_runtime.h>
 
+#include <mutex>
 #include <stdexcept>
 #include <string>
 
+#include "kernels/core/arguments.hpp"
 #include "kernels/core/gpu.hpp"
 #include "kernels/core/image.hpp"
 #include "kernels/core/overlap.hpp"
@@ -63,6 +65,7 @@ class CudaDevice : public Device {
   Card card_{};
   cudaStream_t stream_ = nullptr;
   bool owns_stream_ = false, starts_kernels_early_ = false;
+  std::mutex following_;  // elements on both sides of a queue share the event
   cudaEvent_t followed_ = nullptr;
 };
 
@@ -128,9 +131,20 @@ __device__ inline int warp_sum(int value) {
   return value;
 }
 
+// Stores as much of four bytes as lies within the plane.
+__device__ inline void store_word(const Plane& target, int width_bytes, int x, int y, uint32_t word) {
+  if (y >= target.height) return;
+  uint8_t* to = target.row(y) + x;
+  if (x + 4 <= width_bytes) {
+    *reinterpret_cast<uint32_t*>(to) = word;
+    return;
+  }
+#pragma unroll 1
+  for (int i = 0; x + i < width_bytes; ++i) to[i] = word >> 8 * i;
+}
+
 inline void require_aligned(ConstPlane plane) {
-  if (!plane.aligned())
-    throw std::invalid_argument("a plane on the GPU must be aligned to 16 bytes in every row");
+  check_argument(plane.aligned(), "a plane on the GPU must be aligned to 16 bytes in every row");
 }
 
 }  // namespace beltvision::cuda

@@ -34,7 +34,8 @@ struct GpuLimits {
   size_t shared_bytes = 0;  // if not 0, a block uses no more shared memory than this, as on a smaller card
 };
 
-// A new stream in the given context, or in a card's primary context.
+// A new stream in the given context, or in a card's primary context. The second makes that card the current
+// one of each thread that uses it.
 DevicePtr open_gpu(std::shared_ptr<CudaContext> context, GpuLimits limits = {});
 DevicePtr open_gpu(int index, GpuLimits limits = {});
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <span>
 
+#include "kernels/core/arguments.hpp"
+
 namespace beltvision {
 
 struct Point {
@@ -20,6 +22,7 @@ using Quad = std::array<Point, 4>;
 
 // From x and y of each corner in turn.
 inline Quad quad_of(std::span<const double> n) {
+  check_argument(n.size() >= 8, "four corners take eight numbers");
   return {{{n[0], n[1]}, {n[2], n[3]}, {n[4], n[5]}, {n[6], n[7]}}};
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/core/image.hpp"
 
+#include "kernels/core/arguments.hpp"
 #include "kernels/core/each.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/luma.hpp"
@@ -7,6 +8,7 @@
 namespace beltvision {
 
 ImageBuffer::ImageBuffer(const DevicePtr& device, Size size, PixelFormat format) : image_{format} {
+  check_argument(size.width >= 0 && size.height >= 0, "a picture's side is negative");
   std::array<size_t, kMaxPlanes> starts{};
   size_t bytes = 0;
   for (int i = 0; i < plane_count(format); ++i) {
@@ -21,6 +23,9 @@ ImageBuffer::ImageBuffer(const DevicePtr& device, Size size, PixelFormat format)
 }
 
 void copy_image(Device& device, const Image& to, const ConstImage& from) {
+  const bool alike =
+      to.format == from.format || (to.format == PixelFormat::gray8 && has_plain_luma(from.format));
+  check_argument(alike && to.size() == from.size(), "a copy has the format and size of its picture");
   for (int i = 0; i < plane_count(to.format); ++i) {
     const Plane& plane = to.planes[i];
     device.copy_rows(plane.data, plane.pitch, from.planes[i].data, from.planes[i].pitch,
@@ -29,6 +34,7 @@ void copy_image(Device& device, const Image& to, const ConstImage& from) {
 }
 
 void extract_luma(Device& device, const ConstImage& from, Plane luma) {
+  check_argument(luma.size() == from.size(), "luma has the size of its picture");
   const PixelLayout layout = layout_of(from.format);
   LumaJob job{component_of(from, 0), luma, layout.rgb};
   for (int c = 1; layout.rgb && c < 3; ++c) job.source.offsets[c] = layout.components[c].offset;

@@ -20,7 +20,7 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-// The columns from `begin` up to, but without, `end`.
+// The columns, rows or places from `begin` up to, but without, `end`.
 struct Span {
   int begin = 0, end = 0;
   bool operator==(const Span&) const = default;
@@ -87,7 +87,8 @@ class ImageBuffer {
   Image image_;
 };
 
-// Copies the planes that `to` has. Either picture may be on the host.
+// Copies the planes that `to` has: of the same format, or plain luma into grey. Either picture may be on the
+// host.
 void copy_image(Device& device, const Image& to, const ConstImage& from);
 
 // The 8-bit luma of a picture in any format. Both lie on the device.

@@ -1,9 +1,17 @@
 // gpu.hpp for a build without the CUDA toolkit.
-#include "kernels/core/error.hpp"
+#include <stdexcept>
+
 #include "kernels/core/gpu.hpp"
 #include "kernels/core/nvidia_card.hpp"
 
 namespace beltvision {
+namespace {
+
+[[noreturn]] void refuse(int index) {
+  throw std::runtime_error("The GPU cannot be used: " + probe_gpu(index).detail + ".");
+}
+
+}  // namespace
 
 TraceRange::TraceRange(const char* /*name*/) {}
 TraceRange::~TraceRange() = default;
@@ -16,12 +24,10 @@ GpuStatus probe_gpu(int /*index*/) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the CUDA build keeps it
 DevicePtr open_gpu(std::shared_ptr<CudaContext> /*context*/, GpuLimits limits) { return open_gpu(0, limits); }
 
-DevicePtr open_gpu(int index, GpuLimits /*limits*/) { throw InputError("{}", probe_gpu(index).detail); }
+DevicePtr open_gpu(int index, GpuLimits /*limits*/) { refuse(index); }
 
 DevicePtr visit_gpu(int index) { return open_gpu(index); }
 
-StreamBorrower borrow_streams(int index) {
-  throw std::runtime_error("The GPU cannot be used: " + probe_gpu(index).detail + ".");
-}
+StreamBorrower borrow_streams(int index) { refuse(index); }
 
 }  // namespace beltvision

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 
 #ifdef __CUDACC__
 #define BV_PORTABLE __host__ __device__ inline
@@ -22,7 +23,7 @@
 
 namespace beltvision {
 
-inline constexpr double kPi = 3.14159265358979323846;
+inline constexpr double kPi = std::numbers::pi;
 constexpr double radians(double degrees) { return degrees * kPi / 180; }
 constexpr double degrees(double radians) { return radians * 180 / kPi; }
 
@@ -94,6 +95,9 @@ BV_PORTABLE float peak_offset(float before, float peak, float after) {
   return bend > 0 ? clamped(0.5F * (after - before) / bend, -0.5F, 0.5F) : 0.F;
 }
 
+// Adding this, 1.5 * 2^23, to a small float rounds it, and leaves the whole number in its low bits.
+inline constexpr float kRounder = 12582912.F;
+
 template <class T>
 struct Direction {
   T cos, sin;
@@ -102,7 +106,6 @@ struct Direction {
 // The direction of the angle high + low, up to a half turn, which neither a box nor a line can see.
 // The maths libraries of host and device differ in their last bits; this does not.
 BV_PORTABLE Direction<float> axis_of(float high, float low = 0) {
-  constexpr float kRounder = 12582912.F;  // adding 1.5 * 2^23 drops the fraction
   const float quarters = fmaf(high, 0.636619772F, kRounder) - kRounder;
   const float rest = fmaf(quarters, 4.37113883e-8F, fmaf(quarters, -1.57079637F, high)) + low;
   const float z = rest * rest;

@@ -70,7 +70,11 @@ void in_parallel(Device& device, int count, int grain, const Work& work) {
 template <class Sum>
 class Tallies {
  public:
-  Tallies(int workers, size_t length) : sums_(workers, std::vector<Sum>(length)), in_use_(workers) {}
+  // If the device's threads would need more than `most` sums in all, there is only one worker.
+  Tallies(Device& device, size_t length, size_t most)
+      : sums_(length * worker_count(device) <= most ? worker_count(device) : 1), in_use_(sums_.size()) {
+    for (std::vector<Sum>& sums : sums_) sums.resize(length);
+  }
 
   [[nodiscard]] int workers() const { return static_cast<int>(sums_.size()); }
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "kernels/core/workers.hpp"
-#include "kernels/hough/hough.hpp"
+#include "kernels/hough/backends.hpp"
 
 #ifndef BELTVISION_HOUGH_CPU_ONCE
 #define BELTVISION_HOUGH_CPU_ONCE
@@ -160,23 +160,21 @@ HWY_EXPORT(list_peaks);
 
 namespace {
 
-// Each thread has votes of its own, so a huge space gets only one.
-int voting_threads(Device& device, const Space& space) {
-  constexpr int64_t kMostBins = 1 << 24;
-  return int64_t{space.bins()} * worker_count(device) <= kMostBins ? worker_count(device) : 1;
-}
+constexpr size_t kMostVotes = 1 << 24;  // of all threads
 
 class CpuHough final : public Hough {
  public:
   CpuHough(const DevicePtr& device, const Plan& plan)
-      : device_(device),
+      : Hough(plan.size, plan.oriented()),
+        device_(device),
         plan_(plan),
-        votes_(voting_threads(*device, plan.space), plan.space.bins()),
+        votes_(*device, plan.space.bins(), kMostVotes),
         batches_(votes_.workers()) {
     peaks_.reserve(plan.space.max_peaks());
   }
 
-  void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
+ private:
+  void search(ConstPlane bins, ConstPlane strength, Line* lines) override {
     const Space& space = plan_.space;
     for (const Band& band : plan_.bands) {
       const int grain =
@@ -195,7 +193,6 @@ class CpuHough final : public Hough {
     }
   }
 
- private:
   DevicePtr device_;
   Plan plan_;
   Tallies<uint32_t> votes_;

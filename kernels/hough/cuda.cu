@@ -119,7 +119,8 @@ __global__ void __launch_bounds__(kSelectThreads) select_kernel(const __grid_con
 class CudaHough final : public Hough {
  public:
   CudaHough(const DevicePtr& device, const Plan& plan)
-      : voting_(device, plan),
+      : Hough(plan.size, plan.oriented()),
+        voting_(device, plan),
         bands_(device, plan.bands),
         votes_(device, 2 * plan.bands.size() * plan.space.bins()),
         peaks_(device, 2 * plan.bands.size() * plan.space.max_peaks()),
@@ -139,7 +140,8 @@ class CudaHough final : public Hough {
             .peak_counts = peak_counts_.data()};
   }
 
-  void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
+ private:
+  void search(ConstPlane bins, ConstPlane strength, Line* lines) override {
     job_.lines = lines;
     std::swap(job_.votes, job_.next_votes);
     voting_.run(bins, strength, job_.votes);
@@ -150,7 +152,6 @@ class CudaHough final : public Hough {
     launch(device, select_kernel, {bands, kSelectThreads}, job_);
   }
 
- private:
   Voting voting_;
   Array<Band> bands_;
   Array<uint32_t> votes_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "kernels/core/arguments.hpp"
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/hough/deep_ways.hpp"
@@ -61,6 +62,7 @@ class deep_hough::Tables {
     return {shape_, device_normals_.data(), planes, from, to, store == DeepHough::Store::add};
   }
 
+  [[nodiscard]] Backend backend() const { return device_normals_.device()->backend(); }
   [[nodiscard]] bool has_shortcuts() const { return has_shortcuts_; }
 
   // Null if there is none, or if it is not worth making for so little work.
@@ -90,6 +92,12 @@ class deep_hough::Tables {
 
 DeepHough::DeepHough(const DevicePtr& device, DeepHoughShape shape)
     : DeepHough(device, std::make_shared<deep_hough::Tables>(device, shape)) {}
+
+DeepHough DeepHough::on(DevicePtr device) const {
+  check_argument(device->backend() == tables_->backend(),
+                 "a transform's tables serve only their own back end");
+  return {std::move(device), tables_};
+}
 
 template <class Real>
 void DeepHough::forward(const Real* pixels, int planes, Real* bins, Store store) const {

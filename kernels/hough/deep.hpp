@@ -19,7 +19,7 @@ class DeepHough {
   DeepHough(const DevicePtr& device, DeepHoughShape shape);
 
   // The same transform for another stream or thread of the same GPU. The two share their tables.
-  [[nodiscard]] DeepHough on(DevicePtr device) const { return {std::move(device), tables_}; }
+  [[nodiscard]] DeepHough on(DevicePtr device) const;
 
   // Real is float or double. The planes lie on the device, packed, one after the other.
   template <class Real>

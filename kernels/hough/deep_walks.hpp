@@ -13,9 +13,6 @@ namespace beltvision::deep_hough {
 
 inline constexpr int kWalksEach = 3, kWalksPerWarp = 32 * kWalksEach;
 
-// Adding this to a small float rounds it, and leaves the whole number in its low bits.
-inline constexpr float kRounder = 12582912.F;
-
 // Where a folded plane lies in the scratch, in pairs of floats. Its margins stay zero.
 struct Fold {
   int origin, pitch;

@@ -2,6 +2,7 @@
 
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/hough/backends.hpp"
 
 namespace beltvision {
 namespace hough {
@@ -49,13 +50,13 @@ void check(const HoughParams& p) {
         "The angles from {} to {} cannot be searched. Give a rising range of at most 180 degrees.",
         p.angle_min, p.angle_max);
   }
-  if (!(p.angle_step >= 0.01 && p.rho_step >= 0.5 && p.max_lines >= 1)) {
+  if (!(p.angle_step >= 0.01 && p.angle_step <= 90 && p.rho_step >= 0.5 && p.rho_step <= kMaxRhoStep &&
+        p.max_lines >= 1)) {
     throw InputError(
-        "The angle step must be at least 0.01, the rho step at least 0.5, and max-lines at least 1.");
+        "The angle step must be from 0.01 to 90, the rho step from 0.5 to 1000, and max-lines at least 1.");
   }
-  if (!p.visible.empty() && p.visible.size() != static_cast<size_t>(p.size.height)) {
-    throw std::invalid_argument("the visible columns must be given for every row");
-  }
+  check_argument(p.visible.empty() || std::ssize(p.visible) == p.size.height,
+                 "the visible columns must be given for every row");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/cohog/orientation.hpp"
+#include "kernels/core/arguments.hpp"
 #include "kernels/core/homography.hpp"
 #include "kernels/hough/math.hpp"
 
@@ -30,7 +31,7 @@ struct HoughParams {
   Size size;
   // The angles of the lines' normals, in degrees from -180 to 180 and at most a half turn apart.
   double angle_min = 0, angle_max = 180, angle_step = 1;
-  double rho_step = 1;     // pixels, at least 0.5
+  double rho_step = 1;     // pixels, from 0.5 to 1000
   uint32_t threshold = 0;  // a line has more votes than this
   int max_lines = 16;      // for each band
   // Bands of columns that are searched each on its own. Empty: the whole picture.
@@ -49,38 +50,26 @@ class Hough {
   virtual ~Hough() = default;
 
   // Fills max_lines places for each band: the strongest lines first, then empty ones. Voters without
-  // orientations do not read `bins`.
-  virtual void run(ConstPlane bins, ConstPlane strength, Line* lines) = 0;
+  // orientations do not read `bins`. On a GPU the planes must be aligned.
+  void run(ConstPlane bins, ConstPlane strength, Line* lines) {
+    check_argument(strength.size() == size_ && (!oriented_ || bins.size() == size_),
+                   "a line search was given another size than it was made for");
+    search(bins, strength, lines);
+  }
+
+ protected:
+  Hough(Size size, bool oriented) : size_(size), oriented_(oriented) {}
+
+ private:
+  virtual void search(ConstPlane bins, ConstPlane strength, Line* lines) = 0;
+
+  Size size_;
+  bool oriented_;
 };
 
 std::unique_ptr<Hough> make_hough(const DevicePtr& device, const HoughParams& params);
 
-// Where a line enters and leaves a picture.
+// Where a line that has votes enters and leaves its picture.
 std::array<Point, 2> end_points(const Line& line, Size picture);
-
-namespace hough {
-
-// The tables that both back ends vote from.
-struct Plan {
-  explicit Plan(const HoughParams& params);
-
-  Size size;
-  Space space{};
-  int max_lines;
-  uint8_t floor, cap;
-  uint32_t voting_bins = 0;  // bit b: orientation b votes at some angle
-  std::vector<Angle> angles;
-  std::vector<Band> bands;
-  std::vector<Span> visible;
-};
-
-}  // namespace hough
-
-namespace cpu {
-std::unique_ptr<Hough> make_hough(const DevicePtr& device, const hough::Plan& plan);
-}
-namespace cuda {
-std::unique_ptr<Hough> make_hough(const DevicePtr& device, const hough::Plan& plan);
-}
 
 }  // namespace beltvision

@@ -17,6 +17,7 @@ namespace hough {
 
 // A vote is the gradient's strength up to this, so that a short bright streak cannot outvote a long edge.
 inline constexpr int kMaxVote = 120;
+inline constexpr double kMaxRhoStep = 1000;  // or a bin's votes could overflow
 inline constexpr int kFractionBits = 16;
 inline constexpr int kMaxPolarities = 2;
 inline constexpr int kMaxOrientations = 16;

@@ -5,13 +5,13 @@
 
 namespace beltvision {
 
-HoughParams for_tensor(HoughParams search, Size tensor) {
+HoughParams search_of_tensor(HoughParams search, Size tensor) {
   constexpr uint8_t kFullWeight = 255;
   const Size picture = search.size;
   const double scale = at_most(1.0 * picture.width / tensor.width, 1.0 * picture.height / tensor.height);
   const auto smaller = [&](int pixels) { return static_cast<int>(std::lround(pixels / scale)); };
   search.size = {smaller(picture.width), smaller(picture.height)};
-  search.rho_step = at_least(search.rho_step / scale, at_most(search.rho_step, 1.0));
+  search.rho_step = clamped(search.rho_step / scale, at_most(search.rho_step, 1.0), hough::kMaxRhoStep);
   search.threshold = static_cast<uint32_t>(at_most(search.threshold / scale * kFullWeight, 4e9));
   search.voters = {std::nullopt, 0, kFullWeight, scale, scale / kFullWeight};
   for (Span& band : search.bands) band = {smaller(band.begin), smaller(band.end)};
@@ -32,8 +32,7 @@ TensorWeights::TensorWeights(const DevicePtr& device, Size tensor, Size size)
 
 ConstPlane TensorWeights::run(const TensorView& tensor) {
   const Size size = weights_.size();
-  if (size != Size{tensor.shape[2], tensor.shape[1]})
-    throw std::invalid_argument("the tensor has changed its size");
+  check_argument(size == Size{tensor.shape[2], tensor.shape[1]}, "the tensor has changed its size");
   Device& device = *sums_.device();
   device.clear(greatest_.data(), greatest_.bytes());
   each(device, {size.width, size.height}, hough::PlaneSumJob{tensor, sums_.data(), greatest_.data()});

@@ -25,7 +25,7 @@ class TensorWeights {
 
 // Makes a search of a picture into one of a tensor's weights, which cover that picture. It has the picture's
 // shape at about the tensor's resolution, and its votes count the picture's pixels at full weight.
-HoughParams for_tensor(HoughParams search, Size tensor);
+HoughParams search_of_tensor(HoughParams search, Size tensor);
 
 namespace hough {
 

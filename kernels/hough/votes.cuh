@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/cuda_device.cuh"
-#include "kernels/hough/hough.hpp"
+#include "kernels/hough/backends.hpp"
 
 namespace beltvision::cuda {
 

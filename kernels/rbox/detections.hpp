@@ -1,6 +1,7 @@
 // A list of detections whose length, like its content, is known only to the device.
 #pragma once
 
+#include "kernels/core/arguments.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/rbox/math.hpp"
 
@@ -13,8 +14,10 @@ template <class Real>
 class DetectionListOf {
  public:
   DetectionListOf() = default;
-  DetectionListOf(const DevicePtr& device, int capacity, Place place = Place::device)
-      : memory_(device, static_cast<size_t>(capacity) + 1, place) {}
+  DetectionListOf(const DevicePtr& device, int capacity, Place place = Place::device) {
+    check_argument(capacity >= 0, "a capacity is negative");
+    memory_ = {device, static_cast<size_t>(capacity) + 1, place};
+  }
 
   [[nodiscard]] int capacity() const { return static_cast<int>(memory_.size()) - 1; }
   [[nodiscard]] int32_t* count() const { return &memory_.data()->index; }

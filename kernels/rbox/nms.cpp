@@ -2,12 +2,14 @@
 
 #include "kernels/build_config.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/rbox/backends.hpp"
 
 namespace beltvision {
 
 template <class Real>
 std::unique_ptr<NmsOf<Real>> make_nms([[maybe_unused]] const DevicePtr& device, int capacity,
                                       [[maybe_unused]] Crowding crowding) {
+  check_argument(capacity >= 0, "a capacity is negative");
   if (capacity > kMaxBoxes)
     throw InputError("There are more than {} boxes. Drop those with low scores first.", kMaxBoxes);
 #if BELTVISION_WITH_CUDA

@@ -30,28 +30,30 @@ class NmsOf {
   virtual ~NmsOf() = default;
 
   // `kept` gets the best survivors that it has room for, in order. The host does not wait.
-  virtual void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
-                   const DetectionListOf<Real>& kept) = 0;
+  void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+           const DetectionListOf<Real>& kept) {
+    check_argument(candidates.capacity() <= capacity_,
+                   "a suppression was given a longer list than it was made for");
+    keep_best(candidates, params, kept);
+  }
+
+ protected:
+  explicit NmsOf(int capacity) : capacity_(capacity) {}
+
+ private:
+  virtual void keep_best(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+                         const DetectionListOf<Real>& kept) = 0;
+
+  int capacity_;
 };
 using Nms = NmsOf<float>;
 
 // How full the lists usually are. It only chooses the quicker way; the result is the same.
 enum class Crowding { full, sparse };
 
-// For lists of up to `capacity` candidates. Real is float or double. Throws an InputError past kMaxBoxes.
+// For lists of up to this capacity. Real is float or double. Throws an InputError past kMaxBoxes.
 template <class Real = float>
 std::unique_ptr<NmsOf<Real>> make_nms(const DevicePtr& device, int capacity,
                                       Crowding crowding = Crowding::full);
-
-namespace cpu {
-template <class Real>
-std::unique_ptr<NmsOf<Real>> make_nms(int capacity);
-}
-namespace cuda {
-template <class Real>
-std::unique_ptr<NmsOf<Real>> make_block_nms(const DevicePtr& device, int capacity);
-template <class Real>
-std::unique_ptr<NmsOf<Real>> make_grid_nms(const DevicePtr& device, int capacity);
-}  // namespace cuda
 
 }  // namespace beltvision

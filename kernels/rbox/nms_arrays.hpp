@@ -66,6 +66,7 @@ struct ListJob {
       const CuboidOf<Real> cuboid = reinterpret_cast<const CuboidOf<Real>*>(from.boxes)[i];
       box = footprint(cuboid);
       if (from.columns == BoxColumns::upright_cuboid) box.angle = 0;
+      if (cuboid.dz <= 0) box.h = -absolute(box.h);  // as empty as the cuboid
       if (!is_finite(cuboid.z) || !is_finite(cuboid.dz) || !is_finite(cuboid.heading)) box.x = NAN;
     }
     const int64_t label = from.labels != nullptr ? from.labels[i] : 0;

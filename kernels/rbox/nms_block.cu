@@ -1,8 +1,8 @@
 // Suppression of few boxes, where launches cost more than the work: one block does everything.
 // It ranks by counting, then takes the ranked boxes a chunk at a time: a bit mask of who removes whom, and
 // the fixed point of "keep unless a kept box removes me", which is the greedy result.
+#include "kernels/rbox/backends.hpp"
 #include "kernels/rbox/near_pairs.cuh"
-#include "kernels/rbox/nms.hpp"
 
 namespace beltvision::cuda {
 namespace {
@@ -135,16 +135,16 @@ __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ J
 template <class Real>
 class BlockNms final : public NmsOf<Real> {
  public:
-  BlockNms(const DevicePtr& device, int capacity) : ranked_(device, capacity) {}
+  BlockNms(const DevicePtr& device, int capacity) : NmsOf<Real>(capacity), ranked_(device, capacity) {}
 
-  void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
-           const DetectionListOf<Real>& kept) override {
+ private:
+  void keep_best(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+                 const DetectionListOf<Real>& kept) override {
     launch(*ranked_.device(), nms_kernel<Real>, {1, kThreads},
            Job<Real>{candidates.items(), candidates.count(), ranked_.data(), kept.items(), kept.count(),
                      kept.capacity(), params});
   }
 
- private:
   Array<DetectionOf<Real>> ranked_;
 };
 

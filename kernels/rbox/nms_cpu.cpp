@@ -2,8 +2,8 @@
 #include <bit>
 #include <vector>
 
+#include "kernels/rbox/backends.hpp"
 #include "kernels/rbox/kept_grid.hpp"
-#include "kernels/rbox/nms.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/rbox/nms_cpu.cpp"
@@ -45,8 +45,10 @@ HWY_INLINE int keep_greedily(std::span<const DetectionOf<Real>> ranked, const Nm
   for (const DetectionOf<Real>& next : ranked) {
     if (count == kept.size()) break;
     bool removed = false;
-    for (const Span places : grid.around(next.box))
-      removed = removed || (places.end > places.begin && is_removed(next, params, grid, places, kept.data()));
+    for (const Span places : grid.around(next.box)) {
+      removed = places.end > places.begin && is_removed(next, params, grid, places, kept.data());
+      if (removed) break;
+    }
     if (removed) continue;
     grid.add(next.box, static_cast<int>(count));
     kept[count++] = next;
@@ -77,10 +79,11 @@ namespace {
 template <class Real>
 class CpuNms final : public NmsOf<Real> {
  public:
-  explicit CpuNms(int capacity) : grid_(capacity) { ranked_.reserve(capacity); }
+  explicit CpuNms(int capacity) : NmsOf<Real>(capacity), grid_(capacity) { ranked_.reserve(capacity); }
 
-  void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
-           const DetectionListOf<Real>& kept) override {
+ private:
+  void keep_best(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+                 const DetectionListOf<Real>& kept) override {
     ranked_.clear();
     for (const DetectionOf<Real>& candidate : candidates.span()) {
       if (params.admits(candidate)) ranked_.push_back(candidate);
@@ -96,7 +99,6 @@ class CpuNms final : public NmsOf<Real> {
     }
   }
 
- private:
   KeptGrid<Real> grid_;
   std::vector<DetectionOf<Real>> ranked_;
 };

@@ -1,8 +1,8 @@
 // Suppression of many boxes, whose count is known only on the device. They are ranked by counting, and then
 // taken a band at a time, which bounds the memory: a bit mask of who removes whom, and then the fixed point
 // of "keep unless a kept box removes me", which is the greedy result.
+#include "kernels/rbox/backends.hpp"
 #include "kernels/rbox/near_pairs.cuh"
-#include "kernels/rbox/nms.hpp"
 
 namespace beltvision::cuda {
 namespace {
@@ -197,7 +197,8 @@ template <class Real>
 class GridNms final : public NmsOf<Real> {
  public:
   GridNms(const DevicePtr& device, int capacity)
-      : words_(ceil_div(capacity, 32)),
+      : NmsOf<Real>(capacity),
+        words_(ceil_div(capacity, 32)),
         bands_(ceil_div(capacity, kBand)),
         band_words_(at_most(words_, kBand / 32)),
         entries_(device, capacity),
@@ -207,8 +208,9 @@ class GridNms final : public NmsOf<Real> {
         zeroed_(device, 3 * words_ + 2 * bands_ + 1),
         counts_(device, 2) {}
 
-  void run(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
-           const DetectionListOf<Real>& kept) override {
+ private:
+  void keep_best(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+                 const DetectionListOf<Real>& kept) override {
     int* counters = zeroed_.data() + 3 * words_;
     const Job<Real> job{candidates.items(),
                         candidates.count(),
@@ -242,7 +244,6 @@ class GridNms final : public NmsOf<Real> {
     }
   }
 
- private:
   int words_, bands_, band_words_;
   Array<Entry<Real>> entries_;
   Array<int> places_;

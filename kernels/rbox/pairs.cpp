@@ -2,6 +2,7 @@
 
 #include "kernels/core/each.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/rbox/backends.hpp"
 
 namespace beltvision {
 

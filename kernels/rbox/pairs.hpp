@@ -34,9 +34,4 @@ struct IouJob {
 };
 
 }  // namespace rbox
-
-namespace cuda {
-template <class Shape>
-void pairwise_iou(Device& device, const rbox::IouJob<Shape>& job, int rows);
-}
 }  // namespace beltvision

@@ -1,7 +1,7 @@
 // Pairwise IoU is bound by writing its zeros. A warp zeroes 8 x 128 results, and then overwrites the few that
 // overlap, while they are still in the cache.
+#include "kernels/rbox/backends.hpp"
 #include "kernels/rbox/near_pairs.cuh"
-#include "kernels/rbox/pairs.hpp"
 
 namespace beltvision::cuda {
 namespace {

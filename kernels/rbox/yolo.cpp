@@ -29,8 +29,7 @@ YoloOutput::YoloOutput(const TensorView& tensor, YoloLayout layout) : tensor_(te
       (end_to_end_ ? channels != kEndToEndChannels : channels < kMinChannels || channels > kMaxChannels)) {
     throw InputError(
         "A tensor of [{}, {}, {}] is no YOLO-OBB output. Give [1, 4 + classes + 1, anchors] with up to {} "
-        "classes, or "
-        "[1, boxes, 7].",
+        "classes, or [1, boxes, 7].",
         batch, rows, columns, kMaxClasses);
   }
   if (anchors() > kMaxBoxes)
@@ -41,7 +40,7 @@ YoloOutput::YoloOutput(const TensorView& tensor, YoloLayout layout) : tensor_(te
 
 void YoloOutput::decode(Device& device, float threshold, Size input, Size picture, const DetectionList& list,
                         int last_class) const {
-  if (list.capacity() < anchors()) throw std::invalid_argument("the list is too short for the tensor");
+  check_argument(list.capacity() >= anchors(), "the list is too short for the tensor");
   const double scale = at_least(1.0 * picture.width / input.width, 1.0 * picture.height / input.height);
   const auto margin = [&](int outer, int inner) {
     return static_cast<float>(std::floor((outer - std::round(inner / scale)) / 2));

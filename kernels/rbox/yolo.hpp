@@ -9,8 +9,7 @@ namespace beltvision {
 
 enum class YoloLayout {
   automatic,
-  channels_first,  // v8 and 11: [1, 4 + classes + 1, anchors], of cx, cy, w, h, the classes' scores and the
-                   // angle
+  channels_first,  // v8 and 11: [1, 4 + classes + 1, anchors], of cx, cy, w, h, scores and angle
   channels_last,   // the same, transposed
   end_to_end,      // [1, boxes, 7], of cx, cy, w, h, score, class and angle
 };

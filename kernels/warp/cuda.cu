@@ -84,17 +84,6 @@ __device__ uint32_t make_word(const PlaneMap& map, float x, float y, TapsAt taps
                      0x7250);
 }
 
-__device__ void store_word(const Plane& target, int width_bytes, int x, int y, uint32_t word) {
-  if (y >= target.height) return;
-  uint8_t* to = target.row(y) + x;
-  if (x + 4 <= width_bytes) {
-    *reinterpret_cast<uint32_t*>(to) = word;
-    return;
-  }
-#pragma unroll 1
-  for (int i = 0; x + i < width_bytes; ++i) to[i] = word >> 8 * i;
-}
-
 // Lanes should run along the source's rows. So for maps nearer a quarter turn, they run down the output.
 template <int Channels, bool Turned>
 __device__ void warp_tile(const PlaneJob& job, int tile_y, uint8_t* box) {

@@ -26,7 +26,7 @@ Homography turn_by(double degrees) {
 
 }  // namespace
 
-std::optional<Quad> Mapping::back(Quad corners) const {
+std::optional<Quad> Mapping::to_output(Quad corners) const {
   const Homography to_output = homography.inverse();
   for (Point& corner : corners) {
     if (lens) corner = lens->correct(corner);
@@ -66,8 +66,7 @@ Homography corners_map(const Quad& corners, Size output) {
   if (std::abs(turns) != 4) {
     throw InputError(
         "The corners are crossed, dented or on one line. Give them in this order: top left, top right, "
-        "bottom "
-        "right, bottom left.");
+        "bottom right, bottom left.");
   }
   return Homography::from_unit_square(corners) *
          Homography::scaling(1.0 / at_least(output.width - 1, 1), 1.0 / at_least(output.height - 1, 1));

@@ -22,7 +22,7 @@ struct Mapping {
     return {(*this)(q[0]), (*this)(q[1]), (*this)(q[2]), (*this)(q[3])};
   }
   // From input to output pixels. Nothing if a corner lies beyond the horizon or the lens's reach.
-  [[nodiscard]] std::optional<Quad> back(Quad corners) const;
+  [[nodiscard]] std::optional<Quad> to_output(Quad corners) const;
 
   Homography homography;
   std::optional<Lens> lens;

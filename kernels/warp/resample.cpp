@@ -88,7 +88,7 @@ template <class Byte>
 std::optional<PlaneOf<Byte>> packed_plane(const Device& device, const SamplesOf<Byte>& samples,
                                           int channels) {
   const PlaneOf<Byte> plane{samples.data, samples.width, samples.height, static_cast<int>(samples.row_step)};
-  if (samples.width == 0) return plane;
+  if (samples.width == 0) return PlaneOf<Byte>{};
   const auto offsets = samples.offsets.begin();
   const bool packed = samples.pixel_step == channels &&
                       std::is_permutation(offsets, offsets + channels, std::array{0, 1, 2, 3}.begin());

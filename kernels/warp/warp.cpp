@@ -1,7 +1,6 @@
 #include "kernels/warp/warp.hpp"
 
-#include <stdexcept>
-
+#include "kernels/core/arguments.hpp"
 #include "kernels/warp/resample.hpp"
 
 namespace beltvision {
@@ -73,8 +72,9 @@ void Warp::run_prepared(Device& device, const ConstImage& source, const Image& t
   check_size(target.size(), "The warped picture");
   const PixelLayout from = layout_of(source.format);
   const PixelLayout to = layout_of(target.format);
-  if (from.rgb != to.rgb || from.bits != to.bits || (from.count > 1 && from.chroma_rows != to.chroma_rows))
-    throw std::invalid_argument("a warp does not convert between colour formats");
+  const bool chroma_fits = from.count == 1 || to.count == 1 || from.chroma_rows == to.chroma_rows;
+  check_argument(from.rgb == to.rgb && from.bits == to.bits && chroma_fits,
+                 "a warp does not convert between colour formats");
 
   std::array<Part, kMaxChannels> parts;
   size_t count = 0;

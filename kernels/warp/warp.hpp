@@ -22,7 +22,7 @@ class Warp {
   // Prepares for targets of one format. Another works too, and is prepared for in each run.
   explicit Warp(const WarpParams& params, PixelFormat target_format = PixelFormat::gray8);
 
-  // The pictures must not overlap. Their formats may differ in the order of samples, and the source may lack
+  // The pictures must not overlap. Their formats may differ in the order of samples, and either may lack
   // chroma or alpha, but colours and depth are not converted.
   void run(Device& device, const ConstImage& source, const Image& target) const;
 

@@ -85,7 +85,7 @@ TEST(LensFiles, ABeltsCornersStayWhereTheCameraSeesThem) {
   const View view = View::rectified(belt, {640, 480}, {700, 500});
   const Point far_left = view.belt->origin - Point{view.belt->width_px / 2, 0};
   EXPECT_LT(length(view.to_camera(far_left) - belt.corners[0]), 1e-6);
-  EXPECT_LT(length(view.to_camera.back(belt.corners)->at(0) - far_left), 1e-6);
+  EXPECT_LT(length(view.to_camera.to_output(belt.corners)->at(0) - far_left), 1e-6);
   for (int y = static_cast<int>(far_left.y); y < far_left.y + view.belt->length_px; y += 7) {
     ASSERT_GT(view.visible[y].end - view.visible[y].begin, 400);
     for (const int x : {view.visible[y].begin, view.visible[y].end - 1})

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/scanner.hpp"
 #include "kernels/hough/hough.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/reference/pictures.hpp"
@@ -28,8 +28,8 @@ void time_gradient(const Bench& bench) {
   const std::vector<ImageBuffer> strengths = upload_all(bench, belt_pictures());
   const Row row{"Gradient, 1080p",
                 bench.time_of([&](int i) {
-                  gradient(*bench.device, frames[i % kFrames].luma(), 10, bins[i % kFrames].luma(),
-                           strengths[i % kFrames].luma());
+                  orient(*bench.device, frames[i % kFrames].luma(), {.min_gradient = 10},
+                         bins[i % kFrames].luma(), strengths[i % kFrames].luma());
                 }),
                 {},
                 {bench.either(8.0)},
@@ -136,7 +136,8 @@ void time_gradient_and_lines(const Bench& bench) {
   const auto hough = make_hough(bench.device, params);
   const Array<Line> lines(bench.device, params.max_lines);
   const auto ours = [&](int i) {
-    gradient(*bench.device, frames[i % kFrames].luma(), kMinGradient, bins.luma(), strength.luma());
+    orient(*bench.device, frames[i % kFrames].luma(), {.min_gradient = kMinGradient}, bins.luma(),
+           strength.luma());
     hough->run(bins.luma(), strength.luma(), lines.data());
   };
   cv::Mat edges;

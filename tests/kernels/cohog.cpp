@@ -1,4 +1,4 @@
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/scanner.hpp"
 
 #include <numeric>
 #include <set>
@@ -39,17 +39,17 @@ TEST(Orientation, EqualsAtan2ForEveryGradientWithAnyNumberOfBins) {
 }
 
 TEST_P(Cohog, GradientEqualsTheReference) {
-  for (const Size size : {Size{1, 1}, {2, 5}, {3, 3}, {36, 9}, {133, 41}, {611, 203}}) {
+  for (const Size size : {Size{1, 1}, {2, 5}, {3, 3}, {36, 9}, {133, 41}, {611, 203}, {3, 530000}}) {
     // Full noise for strong gradients, and faint noise for those near the minimum.
     const Grid luma =
         Grid::of(size.width, size.height, [&](int, int y) { return random() % (y % 20 < 10 ? 256 : 12); });
     const GuardedPlane source(device, luma);
     const GuardedPlane bins(device, luma);
     const GuardedPlane strength(device, luma);
-    gradient(*device, source.plane(), 10, bins.plane(), strength.plane());
+    orient(*device, source.plane(), {.min_gradient = 10}, bins.plane(), strength.plane());
     const reference::Gradient expected = reference::prewitt(luma, 10);
-    EXPECT_TRUE(bins.read(3) == expected.bins) << size.width;
-    EXPECT_TRUE(strength.read(3) == expected.strength) << size.width;
+    EXPECT_TRUE(bins.read() == expected.bins) << size.width;
+    EXPECT_TRUE(strength.read() == expected.strength) << size.width;
   }
 }
 
@@ -85,9 +85,10 @@ TEST_P(Cohog, GradientsOnBothSidesOfEveryBorderGetTheirBins) {
   const GuardedPlane bins(device, luma);
   const GuardedPlane strength(device, luma);
   for (const int min_gradient : {0, 255, 256}) {
-    gradient(*device, GuardedPlane(device, luma).plane(), min_gradient, bins.plane(), strength.plane());
-    EXPECT_TRUE(bins.read(3) == reference::prewitt(luma, min_gradient).bins) << min_gradient;
-    EXPECT_TRUE(strength.read(3) == reference::prewitt(luma, min_gradient).strength) << min_gradient;
+    orient(*device, GuardedPlane(device, luma).plane(), {.min_gradient = 1.0 * min_gradient}, bins.plane(),
+           strength.plane());
+    EXPECT_TRUE(bins.read() == reference::prewitt(luma, min_gradient).bins) << min_gradient;
+    EXPECT_TRUE(strength.read() == reference::prewitt(luma, min_gradient).strength) << min_gradient;
   }
 }
 
@@ -105,8 +106,8 @@ TEST_P(Cohog, GradientFillsTheStripesThatAreWanted) {
                                                                                                : 0;
       });
     };
-    EXPECT_TRUE(wanted(bins.read(3)) == wanted(expected.bins));
-    EXPECT_TRUE(wanted(strength.read(3)) == wanted(expected.strength));
+    EXPECT_TRUE(wanted(bins.read()) == wanted(expected.bins));
+    EXPECT_TRUE(wanted(strength.read()) == wanted(expected.strength));
   }
 }
 
@@ -260,7 +261,7 @@ TEST(Training, ProductsEqualPlainDotProducts) {
     pointers.push_back(window.data());
   }
   std::vector<int32_t> gram(windows.size() * windows.size());
-  window_products(pointers, pointers.size(), gram);
+  window_products(*open_cpu(3), pointers, pointers.size(), gram);
   for (size_t i = 0; i < windows.size(); ++i) {
     const size_t j = i % 2 == 0 ? i : random() % i;
     ASSERT_EQ(gram[i * windows.size() + j],

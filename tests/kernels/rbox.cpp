@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "kernels/rbox/nms.hpp"
+#include "kernels/rbox/kept_grid.hpp"
+#include "kernels/rbox/nms_arrays.hpp"
 #include "kernels/rbox/pairs.hpp"
 #include "tests/kernels/targets.hpp"
 #include "tests/reference/polygons.hpp"
@@ -140,6 +141,56 @@ TEST_P(Suppression, EqualsPlainGreedyWithTiesAndClasses) {
       for (const Crowding crowding : {Crowding::full, Crowding::sparse})
         EXPECT_EQ(suppress(device, boxes, params, -1, crowding), expected) << count;
     }
+  }
+}
+
+// Small boxes in pairs, and among them some that are huge, far away, or both.
+std::vector<Detection> with_strays(int count, int strays, std::mt19937& random) {
+  const auto any = [&](float low, float high) { return std::uniform_real_distribution(low, high)(random); };
+  const float side = 20 * std::sqrt(static_cast<float>(count));
+  std::vector<Detection> boxes;
+  for (int i = 0; i < count; ++i) {
+    Box box{any(0, side), any(0, side), any(4, 8), any(4, 8), any(-3, 3)};
+    if (i < strays && i % 3 != 0) box.w = box.h = std::pow(10.F, any(1, 5));
+    if (i < strays && i % 3 != 1) box.x = box.y = any(-1e7F, 1e7F);
+    if (i % 2 == 1) box = {boxes.back().box.x + 1, boxes.back().box.y, box.w, box.h, box.angle};
+    boxes.push_back({box, any(0, 1), 0, i});
+  }
+  return boxes;
+}
+
+TEST_P(Suppression, EqualsPlainGreedyAmongHugeAndDistantBoxes) {
+  for (const int strays : {1, 2, 12, 100, 600}) {
+    const std::vector<Detection> boxes = with_strays(600, strays, random);
+    for (const float threshold : {0.F, 0.001F, 0.3F})
+      EXPECT_EQ(suppress(device, boxes, {threshold}), plain_greedy(boxes, {threshold})) << strays;
+  }
+}
+
+TEST(KeptBoxes, MeetFewOthersDespiteHugeAndDistantOnes) {
+  constexpr int kCount = 50000;
+  std::mt19937 random(1);
+  for (const int strays : {0, 2, 30}) {
+    const std::vector<Detection> boxes = with_strays(kCount, strays, random);
+    cpu::KeptGrid<float> grid(kCount);
+    grid.lay_out(boxes);
+    int64_t meetings = 0;
+    for (const Detection& next : boxes) {
+      for (const Span places : grid.around(next.box)) meetings += places.end - places.begin;
+      grid.add(next.box, next.index);
+    }
+    EXPECT_LT(meetings / kCount, 500) << strays;
+  }
+}
+
+TEST_P(Suppression, ACuboidWithoutHeightRemovesNothing) {
+  const Array<float> cuboids(device, std::vector<float>{0, 0, 0, 2, 2, 0, 0, 0, 0, 0, 2, 2, 2, 0});
+  const Array<float> scores(device, std::vector{0.9F, 0.8F});
+  const Array<int64_t> kept(device, 2);
+  for (const BoxColumns columns : {BoxColumns::cuboid, BoxColumns::upright_cuboid}) {
+    EXPECT_EQ(beltvision::suppress<float>(device, {cuboids.data(), columns, scores.data(), nullptr, 2}, 0.5,
+                                          kept.data()),
+              2);
   }
 }
 

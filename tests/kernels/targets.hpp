@@ -83,12 +83,12 @@ class GuardedPlane {
 
   [[nodiscard]] Plane plane() const { return {memory_.data() + pitch_, width_, height_, pitch_}; }
 
-  // Also checks the guards. `slack` bytes after each row may have been written.
-  [[nodiscard]] Grid read(int slack = 0) const {
+  // Also checks the guards.
+  [[nodiscard]] Grid read() const {
     const Grid padded{pitch_, height_ + 2, fetch(*memory_.device(), memory_.data(), memory_.size())};
     int touched = 0;
     for (int y = 0; y < padded.height; ++y) {
-      for (int x = y == 0 || y > height_ ? 0 : width_ + slack; x < pitch_; ++x)
+      for (int x = y == 0 || y > height_ ? 0 : width_; x < pitch_; ++x)
         touched += padded.at(x, y) != kGuard ? 1 : 0;
     }
     EXPECT_EQ(touched, 0) << "bytes were written outside the plane";

@@ -1,6 +1,7 @@
 #include "kernels/warp/warp.hpp"
 
 #include "kernels/core/error.hpp"
+#include "kernels/warp/arrays.hpp"
 #include "tests/kernels/targets.hpp"
 #include "tests/reference/pictures.hpp"
 
@@ -94,6 +95,22 @@ TEST_P(Warping, IdentityChangesNothingAtAnyWidth) {
     Warp({}).run(*device, source.image(), target.image());
     EXPECT_TRUE(target.read() == source.read()) << width;
   }
+}
+
+TEST_P(Warping, GreyTakesTheLumaOfColour) {
+  const GuardedImage source(device, PixelFormat::nv12, {70, 40}, [&](int w, int h) { return noise(w, h); });
+  const GuardedImage target(device, PixelFormat::gray8, {70, 40}, blank);
+  Warp({}).run(*device, source.image(), target.image());
+  EXPECT_TRUE(target.read()[0] == source.read()[0]);
+}
+
+TEST_P(Warping, AnEmptySourceOfAnyStrideGivesTheBorder) {
+  const GuardedPlane target(device, blank(16, 16));
+  const Plane to = target.plane();
+  warp_arrays(device, {to.data + 1, SampleType::uint8, {1, 5, 0, 1}, {35, 7, 1, 1}},
+              {to.data, SampleType::uint8, {1, 16, 16, 1}, {0, to.pitch, 1, 1}},
+              {.images = {0}, .to_source = {Homography{}}, .border_values = {9}});
+  EXPECT_EQ(target.read().bytes, std::vector<uint8_t>(256, 9));
 }
 
 TEST_P(Warping, GreyGetsNeutralChroma) {

@@ -1,11 +1,11 @@
 // Takes the place of the kernels' CUDA side, by being loaded before it.
 #include <cuda.h>
 
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/backends.hpp"
 #include "kernels/core/gpu.hpp"
 #include "kernels/draw/draw.hpp"
-#include "kernels/hough/hough.hpp"
-#include "kernels/rbox/nms.hpp"
+#include "kernels/hough/backends.hpp"
+#include "kernels/rbox/backends.hpp"
 #include "kernels/warp/planes.hpp"
 #include "tests/simulated_gpu/simulation.hpp"
 
@@ -58,7 +58,8 @@ class SimulatedDevice final : public Device {
 };
 
 struct SimulatedScorer final : Scorer {
-  cohog::ScoreMap run(ConstPlane bins) override {
+  explicit SimulatedScorer(Size bins) : Scorer(bins) {}
+  cohog::ScoreMap score(ConstPlane bins) override {
     enqueue([bins, scorer = real, to = sums.data(), count = sums.size()] {
       std::copy_n(scorer->run(bins).sums, count, to);
     });
@@ -69,7 +70,8 @@ struct SimulatedScorer final : Scorer {
 };
 
 struct SimulatedHough final : Hough {
-  void run(ConstPlane bins, ConstPlane strength, Line* lines) override {
+  explicit SimulatedHough(const hough::Plan& plan) : Hough(plan.size, plan.oriented()) {}
+  void search(ConstPlane bins, ConstPlane strength, Line* lines) override {
     require_on_device(strength.data);
     enqueue([=, hough = real] { hough->run(bins, strength, lines); });
   }
@@ -78,7 +80,9 @@ struct SimulatedHough final : Hough {
 
 // A list that is destroyed drains the queue first, so references to lists hold.
 struct SimulatedNms final : Nms {
-  void run(const DetectionList& candidates, const NmsParams& params, const DetectionList& kept) override {
+  explicit SimulatedNms(int capacity) : Nms(capacity) {}
+  void keep_best(const DetectionList& candidates, const NmsParams& params,
+                 const DetectionList& kept) override {
     require_on_device(candidates.items());
     enqueue([&candidates, params, &kept, nms = real] { nms->run(candidates, params, kept); });
   }
@@ -131,7 +135,7 @@ void paint(Device& device, std::span<const Stroke> strokes, const Image& image) 
 }
 
 std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) {
-  auto scorer = std::make_unique<SimulatedScorer>();
+  auto scorer = std::make_unique<SimulatedScorer>(bins);
   scorer->real = cpu::make_scorer(device, bins, weights);
   scorer->sums = Array<int32_t>(
       device, weights.size() / cohog::kTemplateWeights * cells_of(bins).width * cells_of(bins).height);
@@ -139,14 +143,14 @@ std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::spa
 }
 
 std::unique_ptr<Hough> make_hough(const DevicePtr& device, const hough::Plan& plan) {
-  auto hough = std::make_unique<SimulatedHough>();
+  auto hough = std::make_unique<SimulatedHough>(plan);
   hough->real = cpu::make_hough(device, plan);
   return hough;
 }
 
 template <>
 std::unique_ptr<Nms> make_block_nms(const DevicePtr& /*device*/, int capacity) {
-  auto nms = std::make_unique<SimulatedNms>();
+  auto nms = std::make_unique<SimulatedNms>(capacity);
   nms->real = cpu::make_nms<float>(capacity);
   return nms;
 }

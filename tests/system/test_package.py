@@ -42,6 +42,20 @@ def test_meson_installs_where_gstreamer_and_pkg_config_look(build):
     assert folders["beltvision.pc"] in run("pkg-config", "--variable=pc_path", "pkg-config").stdout.strip().split(":")
 
 
+def test_the_installed_cpp_headers_suit_a_program_with_kernels_and_cuda_of_its_own(build, tmp_path):
+    run("meson", "install", "-C", build, "--no-rebuild", "--tags", "devel", "--destdir", tmp_path)
+    headers = sorted(tmp_path.glob("**/beltvision/kernels/*/*.hpp"))
+    include = headers[0].parents[3]
+    (tmp_path / "kernels/core").mkdir(parents=True)
+    (tmp_path / "kernels/core/device.hpp").write_text("#error this is the program's own\n")
+    (tmp_path / "program.cpp").write_text(
+        "".join(f"#include <{header.relative_to(include)}>\n" for header in headers)
+        + "namespace cuda { using Size = int; }\nusing namespace beltvision;\nstatic_assert(cuda::Size{kMaxSide} > 0);\n"
+    )
+    flags = run("pkg-config", "--cflags", "fmt").stdout.split()
+    run("c++", "-std=c++20", "-fsyntax-only", f"-I{tmp_path}", f"-I{include}", *flags, tmp_path / "program.cpp")
+
+
 class BareSystem:
     def __init__(self, source_folder, root):
         self.script, self.root = source_folder / "scripts/in-bare-system", root
@@ -101,7 +115,7 @@ def test_the_deb_does_the_job_in_a_bare_system(build, source_folder, tmp_path):
     job.check_drifts([float(drift) for drift in re.findall(r"drift (\S+) mm", printed)])
     system.shell(f"cc {examples}/yolo-obb.c -o yolo-obb $(pkg-config --cflags --libs beltvision)")
     (folder / "nms.cpp").write_text((source_folder / "docs/cpp.md").read_text().split("```cpp")[1].split("```")[0])
-    system.shell("g++ -std=c++20 -ffp-contract=off nms.cpp -o nms $(pkg-config --cflags --libs beltvision-kernels)")
+    system.shell("g++ -std=c++20 nms.cpp -o nms $(pkg-config --cflags --libs beltvision-kernels)")
     assert system.shell("./nms") == "1 box is left\n"
 
     system.shell("apt-get purge -y -qq beltvision")

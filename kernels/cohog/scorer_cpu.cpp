@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/backends.hpp"
 #include "kernels/cohog/sparse.hpp"
 #include "kernels/core/workers.hpp"
 
@@ -14,16 +14,19 @@ using namespace cohog;
 
 static_assert(kWindow * kWindow * kRotations <= kColumns);
 
+constexpr size_t kMostSums = 1 << 27;  // of all threads
+
 // Sums are kept with twelve templates side by side, and a margin around the map. A cell's products for one
 // row of windows are then one run of them.
 class CpuScorer final : public Scorer {
  public:
   CpuScorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights)
-      : device_(device),
+      : Scorer(bins),
+        device_(device),
         cells_(cells_of(bins)),
         templates_(static_cast<int>(weights.size() / kTemplateWeights)),
         weights_(ceil_div(templates_, kRotations) * kMatrixBytes),
-        sums_(worker_count(*device), index_of(ceil_div(templates_, kRotations), 0, 0)),
+        sums_(*device, index_of(ceil_div(templates_, kRotations), 0, 0), kMostSums),
         rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<Products>(cells_.width)}),
         map_(static_cast<size_t>(templates_) * cells_.width * cells_.height) {
     for (size_t i = 0; i < weights.size(); ++i) {
@@ -36,11 +39,15 @@ class CpuScorer final : public Scorer {
     }
   }
 
-  ScoreMap run(ConstPlane bins) override {
+ private:
+  ScoreMap score(ConstPlane bins) override {
     constexpr int kCellsWorthAThread = 100;
-    in_parallel(*device_, cells_.height, kCellsWorthAThread / cells_.width, [&](Span rows, int worker) {
-      for (int y = rows.begin; y < rows.end; ++y) add_row(bins, y, rows_[worker], sums_.of(worker));
-    });
+    in_parallel(*device_, cells_.height,
+                sums_.workers() > 1 ? kCellsWorthAThread / cells_.width : cells_.height,
+                [&](Span rows, int worker) {
+                  for (int y = rows.begin; y < rows.end; ++y)
+                    add_row(bins, y, rows_[worker], sums_.of(worker));
+                });
     const int32_t* sums = sums_.join(*device_);
     for (int y = 0; y < cells_.height; ++y) {
       for (int t = 0; t < templates_; ++t) {
@@ -52,7 +59,6 @@ class CpuScorer final : public Scorer {
     return {map_.data(), cells_.width, cells_.height};
   }
 
- private:
   struct Row {
     std::vector<SparseCell> cells;
     std::vector<Products> products;  // zero between rows
@@ -89,8 +95,8 @@ class CpuScorer final : public Scorer {
   DevicePtr device_;
   Size cells_;
   int templates_;
-  std::vector<int8_t>
-      weights_;  // a matrix for each twelve templates: [count][window y][window x][template], padded
+  // A matrix for each twelve templates: [count][window y][window x][template], padded.
+  std::vector<int8_t> weights_;
   Tallies<int32_t> sums_;
   std::vector<Row> rows_;  // for each worker
   std::vector<int32_t> map_;

@@ -12,7 +12,7 @@
 // Blocks also share out the stages, so that a small picture still fills the card.
 #include <vector>
 
-#include "kernels/cohog/cohog.hpp"
+#include "kernels/cohog/backends.hpp"
 #include "kernels/core/cuda_device.cuh"
 
 namespace beltvision::cuda {
@@ -247,7 +247,7 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kBlocksAtOnce)
 class CudaScorer final : public Scorer {
  public:
   CudaScorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights)
-      : weights_(device, pack(weights)) {
+      : Scorer(bins), weights_(device, pack(weights)) {
     const DeviceScope scope(*device);
     const CudaDevice& card = CudaDevice::from(*device);
     const int templates = static_cast<int>(weights.size() / kTemplateWeights);
@@ -266,7 +266,8 @@ class CudaScorer final : public Scorer {
     job_.next_sums = sums_.data() + job_.sum_count;
   }
 
-  ScoreMap run(ConstPlane bins) override {
+ private:
+  ScoreMap score(ConstPlane bins) override {
     require_aligned(bins);
     job_.bins = bins;
     std::swap(job_.sums, job_.next_sums);
@@ -274,7 +275,6 @@ class CudaScorer final : public Scorer {
     return {job_.sums, job_.cells.width, job_.cells.height};
   }
 
- private:
   template <class Tile>
   void lay_out(const CudaDevice& card, int templates) {
     kernel_ = scores_kernel<Tile>;
