@@ -64,9 +64,8 @@ std::string AlarmRules::out_of_reach() const {
   if (levels.trip < kReach) return "";
   const char* where = sides[0].trip == sides[1].trip ? "" : side == 0 ? " on the left" : " on the right";
   return fmt::format(
-      "The trip level{} is {:.3g}% of the belt's width, and drift is measured only up to {:.3g}%, so {} "
-      "come. "
-      "A belt that runs farther off makes the monitor blind. Lower the level.",
+      "The trip level{} is {:.3g}% of the belt's width, and drift is measured only up to {:.3g}%, "
+      "so {} come. A belt that runs farther off makes the monitor blind. Lower the level.",
       where, levels.trip, kReach,
       levels.warning < kReach ? "that trip will never" : "neither that trip nor its warning will ever");
 }

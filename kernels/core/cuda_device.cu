@@ -147,8 +147,8 @@ std::string why_no_gpu(cudaError_t result, bool has_card) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) {
-    return has_card ? "an NVIDIA card is fitted, but its driver library libcuda.so.1 is missing (install the "
-                      "driver)"
+    return has_card ? "an NVIDIA card is fitted, but its driver library libcuda.so.1 is missing "
+                      "(install the driver)"
                     : "this machine has no NVIDIA GPU and no NVIDIA driver";
   }
   if (result == cudaErrorInsufficientDriver) {
