@@ -42,8 +42,9 @@ std::vector<int> plain_greedy(std::vector<Detection> boxes, NmsParams params) {
   std::vector<int> indices;
   for (const Detection& box : boxes) {
     const auto removes = [&](const Detection& other) {
+      const float reach = other.box.w + other.box.h + box.box.w + box.box.h;
       return (params.class_agnostic || other.label == box.label) &&
-             std::hypot(other.box.x - box.box.x, other.box.y - box.box.y) < 200 &&
+             std::hypot(other.box.x - box.box.x, other.box.y - box.box.y) < reach &&
              exact_iou(other.box, box.box) > params.iou_threshold;
     };
     if (box.score < params.score_threshold || std::any_of(kept.begin(), kept.end(), removes)) continue;
