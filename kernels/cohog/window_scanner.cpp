@@ -36,7 +36,7 @@ void check(const DescriptorLayout& layout, const LinearModel& model, const Windo
   }
   if (!std::isfinite(model.bias) ||
       !std::all_of(model.weights.begin(), model.weights.end(), [](double w) { return std::abs(w) < 1e30; }))
-    throw InputError("A weight of the model is NaN, or larger than 1e30. Train it again.");
+    throw InputError("A weight of the model is NaN, infinite or past 1e30. Train it again.");
   if (search.stride.width < 1 || search.stride.height < 1 || !(search.scale_factor >= 1.01))
     throw InputError(
         "The search would never end. Give strides of at least 1, and a scale factor of at least 1.01.");
