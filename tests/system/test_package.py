@@ -50,7 +50,8 @@ def test_the_installed_cpp_headers_suit_a_program_with_kernels_and_cuda_of_its_o
     (tmp_path / "kernels/core/device.hpp").write_text("#error this is the program's own\n")
     (tmp_path / "program.cpp").write_text(
         "".join(f"#include <{header.relative_to(include)}>\n" for header in headers)
-        + "namespace cuda { using Size = int; }\nusing namespace beltvision;\nstatic_assert(cuda::Size{kMaxSide} > 0);\n"
+        + "namespace cuda { using Size = int; }\nusing namespace beltvision;\n"
+        + "static_assert(cuda::Size{kMaxSide} > 0);\n"
     )
     flags = run("pkg-config", "--cflags", "fmt").stdout.split()
     run("c++", "-std=c++20", "-fsyntax-only", f"-I{tmp_path}", f"-I{include}", *flags, tmp_path / "program.cpp")
