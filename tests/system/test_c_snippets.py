@@ -48,6 +48,8 @@ int main(int argc, char** argv) {
 
 @pytest.fixture(scope="module")
 def app(source_folder, tmp_path_factory):
+    if not shutil.which("pkg-config") or run("pkg-config", "--exists", "gstreamer-video-1.0", check=False).returncode:
+        pytest.skip("GStreamer's headers are not installed")
     page = (source_folder / "docs/c-api.md").read_text()
     snippets = [*re.findall(r"```c\n(.*?)```", page, re.DOTALL), ""]
     folder = tmp_path_factory.mktemp("snippets")
