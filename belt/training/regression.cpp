@@ -1,5 +1,8 @@
 #include "belt/training/regression.hpp"
 
+// Eigen would size its blocks by this CPU's caches, and so round differently and teach another model on each machine.
+#define EIGEN_NO_CPUID
+
 #include <Eigen/Cholesky>
 
 #include "kernels/cohog/gram.hpp"
