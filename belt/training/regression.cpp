@@ -1,6 +1,6 @@
 #include "belt/training/regression.hpp"
 
-// Eigen would size its blocks by this CPU's caches, and so round differently and teach another model on each machine.
+// Eigen would size its blocks by the CPU's caches, so each machine would round to another model.
 #define EIGEN_NO_CPUID
 
 #include <Eigen/Cholesky>
