@@ -52,7 +52,7 @@ TEST_F(Contexts, FiftyPipelinesEachLetGoOfTheirOwn) {
     ASSERT_EQ(DRIVER(cuMemGetInfo)(&free, &total), CUDA_SUCCESS);
     free_megabytes.push_back(static_cast<int64_t>(free >> 20));
   }
-  EXPECT_LE(free_megabytes[1] - free_megabytes.back(), 16);
+  EXPECT_LE(free_megabytes[1] - free_megabytes.back(), 16) << "other processes on the card count too";
 }
 
 TEST_F(Contexts, OneOfTheApplicationsServesFivePipelinesInTurn) {

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <chrono>
+#include <iostream>
 #include <thread>
 
 #include "tests/elements/rules/rig.hpp"
@@ -108,6 +110,17 @@ TEST_P(Endurance, EightPipelinesInThreadsKeepToTheirOwnFrames) {
   }
 }
 
+// Says how far it is, so that a run which was stopped shows whether it was slow or stuck.
+void push_tenth(DeviceLine& line, int frames, int tenth) {
+  const auto start = std::chrono::steady_clock::now();
+  const int count = frames / 10;
+  line.push(count);
+  const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start;
+  std::cout << fmt::format("{} of {} frames, at {:.0f} us each", tenth * count, frames, took.count() / count)
+            << '\n'
+            << std::flush;
+}
+
 // The line with all that it can put out, on the far `share` of the belt. The clip goes round, so items keep
 // coming and going.
 void soak(const std::string& backend, Size camera, double share, int frames) {
@@ -132,9 +145,9 @@ void soak(const std::string& backend, Size camera, double share, int frames) {
   line.push(static_cast<int>(clip.frames.size()));
   std::vector<size_t> items;
   for (const auto& record : line.records()) items.push_back(record->items.size());
-  line.push(frames / 10);
+  push_tenth(line, frames, 1);
   const Usage early = Usage::now(gpu.get());
-  line.push(frames - frames / 10);
+  for (int tenth = 2; tenth <= 10; ++tenth) push_tenth(line, frames, tenth);
   const Usage late = Usage::now(gpu.get());
   fmt::print(
       "Measured: over the last 90% of {} frames on {}, the heap grew by {:.3f} MB, resident memory by {:.3f} "
