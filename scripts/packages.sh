@@ -41,8 +41,13 @@ for name in sys.argv[1:]:
     if not list(m.distributions(name=name)): print(name)' "$@")
   [[ ${#missing[@]} -gt 0 ]] || return 0
   echo "Installing with pip, into $folder: ${missing[*]}"
+  # pip replaces the whole of bin/, with the programs of the packages that came before.
+  mkdir -p "$folder/bin"
+  cp -a "$folder/bin/." "$folder/.earlier-bin"
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --upgrade \
     --target "$folder" "${missing[@]}"
+  cp -a --update "$folder/.earlier-bin/." "$folder/bin"
+  rm -r "$folder/.earlier-bin"
 }
 
 install_packages() {
