@@ -15,7 +15,7 @@ test_packages+=(gir1.2-gstreamer-1.0 python3-gi)
 deb_packages=(dpkg-dev)
 test_packages+=(ffmpeg locales)
 full_packages=(chromium chromium-driver iproute2)
-full_packages+=(debootstrap git)
+full_packages+=(debootstrap git qemu-user)
 lint_packages=(clang-format clang-tidy git shellcheck)
 fuzz_packages=(clang libclang-rt-14-dev)
 

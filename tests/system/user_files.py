@@ -11,11 +11,11 @@ import pytest
 FRAMES, RATE = 30, 15
 
 
-def tool(folder, line, *more, **options):
+def tool(folder, line, *more, timeout=300, **options):
     words = shlex.split(line)
     if not shutil.which(words[0]):
         pytest.skip(f"{words[0]} is not installed")
-    done = subprocess.run([*words, *more], cwd=folder, capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run([*words, *more], cwd=folder, capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
