@@ -35,6 +35,32 @@ cudaFuncAttributes load_a_kernel(const Card& card) {
                            ")");
 }
 
+class Event final : public Milestone {
+ public:
+  explicit Event(DevicePtr device) : device_(std::move(device)) {
+    const DeviceScope scope(*device_);
+    check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "create an event");
+  }
+  ~Event() override {
+    try {
+      const DeviceScope scope(*device_);
+      cudaEventDestroy(event_);
+    } catch (const std::exception&) {  // the context is gone, and its events with it
+    }
+  }
+
+  void set(Device& queue) override {
+    check(cudaEventRecord(event_, CudaDevice::from(queue).stream()), "record an event");
+  }
+  void await(Device& queue) override {
+    check(cudaStreamWaitEvent(CudaDevice::from(queue).stream(), event_), "follow a stream");
+  }
+
+ private:
+  DevicePtr device_;
+  cudaEvent_t event_ = nullptr;
+};
+
 }  // namespace
 
 void check(cudaError_t result, const char* doing) {
@@ -64,6 +90,27 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context, GpuLimits limits)
   owns_stream_ = true;
 }
 
+// A branch starts from its trunk's work and ends in it, so it need not hold up the default stream too.
+CudaDevice::CudaDevice(CudaDevice& parent, Urgency urgency)
+    : trunk_(parent.trunk_ ? parent.trunk_ : parent.shared_from_this()),
+      context_(parent.context_),
+      card_(parent.card_),
+      starts_kernels_early_(parent.starts_kernels_early_) {
+  const DeviceScope scope(*this);
+  int usual = 0, high = 0;
+  check(cudaDeviceGetStreamPriorityRange(&usual, &high), "read the GPU's properties");
+  check(
+      cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgency == Urgency::high ? high : usual),
+      "create a stream");
+  owns_stream_ = true;
+}
+
+DevicePtr CudaDevice::branch(Urgency urgency) { return DevicePtr(new CudaDevice(*this, urgency)); }
+
+std::unique_ptr<Milestone> CudaDevice::make_milestone() {
+  return std::make_unique<Event>(shared_from_this());
+}
+
 CudaDevice::~CudaDevice() {
   if (followed_ == nullptr && !owns_stream_) return;
   try {
@@ -87,7 +134,7 @@ void* CudaDevice::allocate(size_t bytes, Place place) {
 }
 
 void* CudaDevice::cleared(void* memory, size_t bytes) {
-  if (const cudaError_t result = cudaMemsetAsync(memory, 0, bytes, stream_)) {
+  if (const cudaError_t result = cudaMemsetAsync(memory, 0, bytes, stream())) {
     release(memory, Place::device);
     check(result, "clear device memory");
   }
@@ -95,12 +142,13 @@ void* CudaDevice::cleared(void* memory, size_t bytes) {
 }
 
 void CudaDevice::clear(void* memory, size_t bytes) {
-  check(cudaMemsetAsync(memory, 0, bytes, stream_), "clear device memory");
+  check(cudaMemsetAsync(memory, 0, bytes, stream()), "clear device memory");
 }
 
 void CudaDevice::release(void* memory, Place place) noexcept {
   try {
     const DeviceScope scope(*this);
+    launch_noted();  // they may use it
     place == Place::host ? cudaFreeHost(memory) : cudaFree(memory);
   } catch (const std::exception&) {  // the context is gone, and its memory with it
   }
@@ -110,8 +158,8 @@ void CudaDevice::copy_rows(void* to, size_t to_pitch, const void* from, size_t f
                            size_t rows) {
   if (row_bytes == 0 || rows == 0) return;
   check(rows == 1
-            ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, stream_)
-            : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, cudaMemcpyDefault, stream_),
+            ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, stream())
+            : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, cudaMemcpyDefault, stream()),
         "copy memory");
 }
 
@@ -130,10 +178,10 @@ void CudaDevice::follow(void* cuda_stream) {
     cudaGetLastError();
     return check(cudaStreamSynchronize(other), "wait for a stream");
   }
-  check(cudaStreamWaitEvent(stream_, followed_), "follow a stream");
+  check(cudaStreamWaitEvent(stream(), followed_), "follow a stream");
 }
 
-void CudaDevice::wait() { check(cudaStreamSynchronize(stream_), "finish its work"); }
+void CudaDevice::wait() { check(cudaStreamSynchronize(stream()), "finish its work"); }
 
 namespace {
 

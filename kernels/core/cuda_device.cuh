@@ -3,13 +3,16 @@
 
 #include <cuda_runtime.h>
 
+#include <atomic>
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "kernels/core/arguments.hpp"
 #include "kernels/core/gpu.hpp"
 #include "kernels/core/image.hpp"
+#include "kernels/core/launch_list.cuh"
 #include "kernels/core/overlap.hpp"
 
 namespace beltvision::cuda {
@@ -48,8 +51,26 @@ class CudaDevice : public Device {
   void clear(void* memory, size_t bytes) override;
   void follow(void* cuda_stream) override;
   void wait() override;
+  DevicePtr branch(Urgency urgency) override;
+  const Device& trunk() const override { return *(trunk_ ? trunk_.get() : this); }
+  void follow_queue(Device& other) override { follow(from(other).stream()); }
+  std::unique_ptr<Milestone> make_milestone() override;
 
-  cudaStream_t stream() const { return stream_; }
+  std::unique_ptr<Routine> make_routine() override;
+
+  // While a routine runs, its thread's launches are only noted. Another thread's routine then launches at
+  // once.
+  void start_noting(LaunchList& launches);
+  void stop_noting(const LaunchList& launches) noexcept;
+  LaunchList* notes() const { return noter_ == std::this_thread::get_id() ? notes_ : nullptr; }
+  void launch_noted() const;
+  void launch_now(const void* kernel, Grid grid, void** arguments) const;
+
+  // Whatever is queued in it comes after the launches that were noted.
+  cudaStream_t stream() const {
+    launch_noted();
+    return stream_;
+  }
   int multiprocessors() const { return card_.multiprocessors; }
   size_t shared_bytes() const { return card_.shared_bytes; }
   bool starts_kernels_early() const { return starts_kernels_early_; }
@@ -62,17 +83,17 @@ class CudaDevice : public Device {
   void* cleared(void* memory, size_t bytes);
 
  private:
+  CudaDevice(CudaDevice& parent, Urgency urgency);
+
+  DevicePtr trunk_;  // of a branch
   std::shared_ptr<CudaContext> context_;
   Card card_{};
   cudaStream_t stream_ = nullptr;
   bool owns_stream_ = false, starts_kernels_early_ = false;
   std::mutex following_;  // elements on both sides of a queue share the event
   cudaEvent_t followed_ = nullptr;
-};
-
-struct Grid {
-  dim3 blocks, threads;
-  size_t shared_bytes = 0;
+  std::atomic<std::thread::id> noter_;
+  LaunchList* notes_ = nullptr;
 };
 
 // Every kernel calls this before it touches any memory but its own tables. From sm_90 on, launch() sets a
@@ -93,14 +114,13 @@ inline int columns_of_blocks(int working, Overlap overlap) {
   return overlap == Overlap::none ? working : working + 1;
 }
 
-template <class... Params, class... Args>
-void launch(Device& device, void (*kernel)(Params...), Grid grid, const Args&... args) {
+template <class... Params>
+void launch(Device& device, void (*kernel)(Params...), Grid grid,
+            const std::type_identity_t<Params>&... arguments) {
   const CudaDevice& gpu = CudaDevice::from(device);
-  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{grid.blocks,  grid.threads, grid.shared_bytes,
-                                  gpu.stream(), &early,       gpu.starts_kernels_early() ? 1U : 0U};
-  check(cudaLaunchKernelEx(&config, kernel, args...), "start a kernel");
+  if (LaunchList* notes = gpu.notes()) return notes->add(kernel, grid, arguments...);
+  void* pointers[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+  gpu.launch_now(reinterpret_cast<const void*>(kernel), grid, pointers);
 }
 
 // Lets a kernel have all the shared memory that the card gives a block. The limit is the kernel's, for every

@@ -18,7 +18,50 @@ enum class Place {
   host,    // on the host, and quick to copy to and from the device
 };
 
+class Device;
 class Workers;
+using DevicePtr = std::shared_ptr<Device>;
+
+// Whose kernels start first, where several queues have some ready.
+enum class Urgency { usual, high };
+
+// A point in one queue's work, for which another queue can wait later on. The CPU has nothing to wait for.
+class Milestone {
+ public:
+  Milestone() = default;
+  Milestone(const Milestone&) = delete;
+  Milestone& operator=(const Milestone&) = delete;
+  virtual ~Milestone() = default;
+
+  virtual void set(Device& /*queue*/) {}
+  // The queue's later work starts after that point. The host does not wait.
+  virtual void await(Device& /*queue*/) {}
+};
+
+// Operations that a queue is given again and again, on memory that takes turns. Launching a small kernel
+// takes longer than running it, so a GPU gets them as one CUDA graph.
+class Routine {
+ public:
+  Routine() = default;
+  Routine(const Routine&) = delete;
+  Routine& operator=(const Routine&) = delete;
+  virtual ~Routine() = default;
+
+  // Has the effect of calling `operations`. For one thread at a time.
+  template <class Operations>
+  void run(Operations&& operations) {
+    begin();
+    const auto end_it = [](Routine* routine) { routine->end(); };
+    const std::unique_ptr<Routine, decltype(end_it)> scope(this, end_it);
+    std::forward<Operations>(operations)();
+    submit();
+  }
+
+ private:
+  virtual void begin() {}
+  virtual void submit() {}
+  virtual void end() noexcept {}
+};
 
 // A few kilobytes of results, in whole 32-bit words, on their way to memory that was allocated as
 // Place::host.
@@ -32,7 +75,7 @@ using Parcels = std::array<Parcel, 3>;
 // A queue of work: the CPU, which does it at once, or one CUDA stream. Work is done in the order of the
 // calls. Operations and copies need a DeviceScope on the calling thread; allocating and releasing make their
 // own.
-class Device {
+class Device : public std::enable_shared_from_this<Device> {
  public:
   Device() = default;
   Device(const Device&) = delete;
@@ -68,11 +111,19 @@ class Device {
   virtual void follow(void* /*cuda_stream*/) {}
   virtual void wait() {}
 
+  // Another queue with the same memory, whose work may run beside this one's. The CPU is its own branch.
+  [[nodiscard]] virtual DevicePtr branch(Urgency /*urgency*/) { return shared_from_this(); }
+  // What it is a branch of, or else itself.
+  [[nodiscard]] virtual const Device& trunk() const { return *this; }
+  // As follow(), for a queue of the same trunk.
+  virtual void follow_queue(Device& /*other*/) {}
+  // For the queues of this trunk.
+  [[nodiscard]] virtual std::unique_ptr<Milestone> make_milestone() { return std::make_unique<Milestone>(); }
+  [[nodiscard]] virtual std::unique_ptr<Routine> make_routine() { return std::make_unique<Routine>(); }
+
   // The CPU's threads, if it has more than one.
   [[nodiscard]] virtual Workers* workers() { return nullptr; }
 };
-
-using DevicePtr = std::shared_ptr<Device>;
 
 inline constexpr int kMaxThreads = 256;
 
