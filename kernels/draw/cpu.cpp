@@ -13,7 +13,8 @@ Span samples_near(float from, float to, float reach, int count) {
 
 }  // namespace
 
-void paint(Device& /*device*/, std::span<const Stroke> strokes, const Image& image) {
+void paint(Device& /*device*/, std::span<const Stroke> strokes, const Stroke* /*groups*/,
+           const Image& image) {
   const drawing::Canvas canvas(image);
   const Size quads = plane_size(image.size(), 1);
   for (const Stroke& s : strokes) {
@@ -25,7 +26,7 @@ void paint(Device& /*device*/, std::span<const Stroke> strokes, const Image& ima
       };
       const auto row = static_cast<float>(2 * y);
       const Span columns = samples_near(x_at(row - reach), x_at(row + reach), reach, quads.width);
-      for (int x = columns.begin; x < columns.end; ++x) drawing::paint_quad(s, canvas, x, y);
+      for (int x = columns.begin; x < columns.end; ++x) drawing::paint_patch(s, canvas, x, y);
     }
   }
 }

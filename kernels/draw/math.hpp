@@ -16,21 +16,34 @@ struct Stroke {
 
 namespace drawing {
 
-BV_PORTABLE float distance_to(const Stroke& s, float x, float y) {
-  const float along_x = s.x1 - s.x0;
-  const float along_y = s.y1 - s.y0;
-  const float t = clamped(
-      ((x - s.x0) * along_x + (y - s.y0) * along_y) / (along_x * along_x + along_y * along_y), 0.F, 1.F);
-  const float dx = (x - s.x0) - t * along_x;
-  const float dy = (y - s.y0) - t * along_y;
-  return sqrtf(dx * dx + dy * dy);
-}
+// A stroke, ready to be held against many points.
+class Spine {
+ public:
+  BV_PORTABLE explicit Spine(const Stroke& s)
+      : x_(s.x0),
+        y_(s.y0),
+        along_x_(s.x1 - s.x0),
+        along_y_(s.y1 - s.y0),
+        scale_(1 / (along_x_ * along_x_ + along_y_ * along_y_)) {}
+
+  [[nodiscard]] BV_PORTABLE float squared_distance_to(float x, float y) const {
+    const float t = clamped(((x - x_) * along_x_ + (y - y_) * along_y_) * scale_, 0.F, 1.F);
+    const float dx = (x - x_) - t * along_x_;
+    const float dy = (y - y_) - t * along_y_;
+    return dx * dx + dy * dy;
+  }
+
+ private:
+  float x_, y_, along_x_, along_y_, scale_;
+};
 
 // A picture in any format.
 struct Canvas {
   explicit Canvas(const Image& image) : layout(image.layout()), mosaic(image.sensor.mosaic) {
-    for (int c = 0; c < at_most(layout.count, 3); ++c) components[c] = component_of(image, c);
+    for (int c = 0; c < component_count(); ++c) components[c] = component_of(image, c);
   }
+
+  [[nodiscard]] BV_PORTABLE int component_count() const { return at_most(layout.count, 3); }
 
   PixelLayout layout;
   Mosaic mosaic;
@@ -52,37 +65,83 @@ BV_PORTABLE int filter_at(Mosaic mosaic, int x, int y) {
   return ((x ^ red) & 1) + ((y ^ red / 2) & 1);
 }
 
-// Paints one sample, with a smooth edge.
-BV_PORTABLE void paint_sample(const Stroke& s, const Canvas& canvas, int component, int x, int y) {
-  const PixelLayout& layout = canvas.layout;
-  const auto centre = [&](int sample, int pixels) {
-    return component == 0 ? static_cast<float>(sample)
-                          : (static_cast<float>(sample) + 0.5F) * static_cast<float>(pixels) - 0.5F;
-  };
-  const float distance = distance_to(s, centre(x, layout.chroma_columns), centre(y, layout.chroma_rows));
-  const int weight = static_cast<int>(clamped(s.radius + 0.5F - distance, 0.F, 1.F) * s.ink.opacity);
-  if (weight == 0) return;
-  const auto mix = [&](int sample, int ink) { return (sample * (255 - weight) + ink * weight + 127) / 255; };
-  const Samples& samples = canvas.components[component];
-  uint8_t* pixel = samples.pixel(x, y);
-  const int ink = canvas.mosaic == Mosaic::none ? ink_of(s.ink, component, layout.rgb)
-                                                : ink_of(s.ink, filter_at(canvas.mosaic, x, y), true);
-  if (layout.sample_bytes() == 1)
-    return samples.store<uint8_t>(pixel, 0, mix(samples.load<uint8_t>(pixel, 0), ink));
-  const int deep_ink = ink << (layout.bits - 8 + layout.shift());
-  samples.store<uint16_t>(pixel, 0,
-                          mix(samples.load<uint16_t>(pixel, 0), deep_ink) & 0xffff << layout.shift());
-}
+// One component's samples of the 2x2 pixels from (2 x, 2 y). They are read and written once, however many
+// strokes cross them.
+class Patch {
+ public:
+  BV_PORTABLE Patch(const Canvas& canvas, int component, int x, int y)
+      : canvas_(canvas),
+        samples_(canvas.components[component]),
+        component_(component),
+        pixels_{component == 0 ? 1 : canvas.layout.chroma_columns,
+                component == 0 ? 1 : canvas.layout.chroma_rows},
+        left_(pixels_.width == 1 ? 2 * x : x),
+        top_(pixels_.height == 1 ? 2 * y : y) {}
 
-// Paints the samples of the 2x2 pixels from (2 x, 2 y).
-BV_PORTABLE void paint_quad(const Stroke& s, const Canvas& canvas, int x, int y) {
-  for (int c = 0; c < at_most(canvas.layout.count, 3); ++c) {
-    const int across = c == 0 ? 2 : 2 / canvas.layout.chroma_columns;
-    const int down = c == 0 ? 2 : 2 / canvas.layout.chroma_rows;
-    for (int row = down * y; row < at_most(down * (y + 1), canvas.components[c].height); ++row) {
-      for (int column = across * x; column < at_most(across * (x + 1), canvas.components[c].width); ++column)
-        paint_sample(s, canvas, c, column, row);
+  // With a smooth edge.
+  BV_PORTABLE void paint(const Stroke& s) {
+    const PixelLayout& layout = canvas_.layout;
+    const Spine spine(s);
+    const float reach = s.radius + 0.5F;
+    each_sample([&](int& level, int column, int row) {
+      const auto centre = [](int place, int pixels) {
+        return (static_cast<float>(place) + 0.5F) * static_cast<float>(pixels) - 0.5F;
+      };
+      const float squared =
+          spine.squared_distance_to(centre(column, pixels_.width), centre(row, pixels_.height));
+      if (!(squared < reach * reach)) return;
+      const int weight = static_cast<int>(clamped(reach - sqrtf(squared), 0.F, 1.F) * s.ink.opacity);
+      if (weight == 0) return;
+      const uint8_t* pixel = samples_.pixel(column, row);
+      if (level == kUnread)
+        level = is_deep() ? samples_.load<uint16_t>(pixel, 0) : samples_.load<uint8_t>(pixel, 0);
+      const int ink = canvas_.mosaic == Mosaic::none
+                          ? ink_of(s.ink, component_, layout.rgb)
+                          : ink_of(s.ink, filter_at(canvas_.mosaic, column, row), true);
+      const int depth = is_deep() ? layout.bits - 8 + layout.shift() : 0;
+      level = (level * (255 - weight) + (ink << depth) * weight + 127) / 255;
+      if (is_deep()) level &= 0xffff << layout.shift();
+    });
+  }
+
+  BV_PORTABLE void store() {
+    each_sample([&](int& level, int column, int row) {
+      if (level == kUnread) return;
+      uint8_t* pixel = samples_.pixel(column, row);
+      is_deep() ? samples_.store<uint16_t>(pixel, 0, level) : samples_.store<uint8_t>(pixel, 0, level);
+    });
+  }
+
+ private:
+  static constexpr int kUnread = -1;
+
+  [[nodiscard]] BV_PORTABLE bool is_deep() const { return canvas_.layout.sample_bytes() > 1; }
+
+  template <class Visit>
+  BV_PORTABLE void each_sample(Visit visit) {
+    BV_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const int column = left_ + i % 2;
+      const int row = top_ + i / 2;
+      if (i % 2 * pixels_.width < 2 && i / 2 * pixels_.height < 2 && column < samples_.width &&
+          row < samples_.height)
+        visit(levels_[i], column, row);
     }
+  }
+
+  const Canvas& canvas_;
+  const Samples& samples_;
+  int component_;
+  Size pixels_;  // of a sample
+  int left_, top_;
+  std::array<int, 4> levels_{kUnread, kUnread, kUnread, kUnread};
+};
+
+BV_PORTABLE void paint_patch(const Stroke& s, const Canvas& canvas, int x, int y) {
+  for (int component = 0; component < canvas.component_count(); ++component) {
+    Patch patch(canvas, component, x, y);
+    patch.paint(s);
+    patch.store();
   }
 }
 

@@ -38,7 +38,7 @@ TEST_P(Drawing, EqualsPaintingEveryPixelWithEveryStroke) {
     const GuardedImage expected(open_cpu(), format, {101, 67}, blank);
     const drawing::Canvas canvas(expected.image());
     for (const Stroke& stroke : strokes) {
-      for (int quad = 0; quad < 51 * 34; ++quad) drawing::paint_quad(stroke, canvas, quad % 51, quad / 51);
+      for (int quad = 0; quad < 51 * 34; ++quad) drawing::paint_patch(stroke, canvas, quad % 51, quad / 51);
     }
     EXPECT_TRUE(picture.read() == expected.read());
   }
