@@ -150,10 +150,11 @@ void Lookout::learn(const Readings& readings, const Edges& edges) {
     return;
   }
   // Each lesson is judged afresh too, so that a wrong first one does not confirm itself. The corners decide.
-  const Survey survey = survey_of(readings.thumbnail, nullptr, 0);
-  const Edges afresh =
-      reference_ ? Choice({belt, readings.thumbnail, survey}, readings, {}, Choice::Lines::all).edges()
-                 : edges;
+  Edges afresh = edges;
+  if (reference_) {
+    const Survey survey = survey_of(readings.thumbnail, nullptr, 0);
+    afresh = Choice({belt, readings.thumbnail, survey}, readings, {}, Choice::Lines::all).edges();
+  }
   const auto misfit = [&](const Edges& pair) {
     return pair.left && pair.right ? std::abs(pair.right->offset - pair.left->offset - belt.width_px)
                                    : belt.width_px;

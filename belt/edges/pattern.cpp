@@ -1,71 +1,120 @@
 #include "belt/edges/pattern.hpp"
 
-#include <numeric>
-
 namespace beltvision {
 namespace {
 
-// Whether what makes one side brighter makes the other darker, as squares that swap sides do.
-bool sides_swap(const CrossSections& sections) {
-  constexpr float kMuchMore = 5;
-  Colour usual_sum;
-  Colour usual_step;
-  float sum_energy = 0;
-  float step_energy = 0;
-  float count = 0;
-  for (const CrossSection& section : sections) {
-    if (!section[0].in_view() || !section[kJustOutside].in_view()) continue;
-    const Colour sum = section[0] + section[kJustOutside];
-    const Colour step = section[0] - section[kJustOutside];
-    usual_sum = usual_sum + sum;
-    usual_step = usual_step + step;
-    sum_energy += sum.dot(sum);
-    step_energy += step.dot(step);
-    ++count;
-  }
-  return count * step_energy - usual_step.dot(usual_step) >
-         kMuchMore * (count * sum_energy - usual_sum.dot(usual_sum));
-}
+// The cells around a line, column by column, over the stretches that have the line in view.
+class Profile {
+ public:
+  struct Flank {
+    Colour colour;
+    float spread;  // of its cells around that
+    float unrest;  // the mean height of its own steps, clear of the line
+  };
 
-// Of a step that is the same all along the belt, as at a rail or a streak of glare.
-enum class Steady { counts, left_out };
-
-// The mean height of the steps so many columns from a line.
-float steps_beside(const Thumbnail& cells, const Borders& borders, int column, Steady steady) {
-  constexpr int kRows = probe::kStretches / 2;
-  std::array<Colour, kRows> steps;
-  for (int i = 0; i < kRows; ++i) {
-    const int row = 2 * i + (column & 1);
-    steps[i] = step_at(cells[row], borders[row] + column);
+  Profile(const Thumbnail& cells, const Borders& borders) {
+    for (int i = 0; i < probe::kStretches; ++i) {
+      if (mean_of<2 * kStepCells>(cells[i], borders[i] - kStepCells).in_view()) add(cells[i], borders[i]);
+    }
   }
-  const Colour usual = steady == Steady::counts
-                           ? Colour{}
-                           : std::accumulate(steps.begin(), steps.end(), Colour{}) * (1.F / kRows);
-  float sum = 0;
-  for (const Colour step : steps) sum += (step - usual).size();
-  return sum / kRows;
-}
+
+  [[nodiscard]] float share_in_view() const { return step_counts_[kReach] / probe::kStretches; }
+
+  // Of the line's own step.
+  [[nodiscard]] float height() const {
+    constexpr int kOnTheLine = 2;
+    float most = 0;
+    for (int k = kReach - kOnTheLine; k <= kReach + kOnTheLine; ++k) most = std::max(most, height_at(k));
+    return most;
+  }
+
+  // `way` is -1 for the left, and 1 for the right.
+  [[nodiscard]] Flank flank(int way) const {
+    constexpr int kNear = 5;
+    Colour sum;
+    float energy = 0;
+    float cells = 0;
+    for (int k = way < 0 ? 0 : kCells / 2, end = k + kCells / 2; k < end; ++k) {
+      sum = sum + Colour{sums_[0][k], sums_[1][k], sums_[2][k]};
+      energy += energies_[k];
+      cells += cell_counts_[k];
+    }
+    float heights = 0;
+    float borders = 0;
+    for (int distance = kNear; distance <= kReach; ++distance) {
+      heights += height_at(kReach + way * distance);
+      borders += std::min(step_counts_[kReach + way * distance], 1.F);
+    }
+    const float share = 1 / std::max(cells, 1.F);
+    const Colour mean = sum * share;
+    return {mean, std::sqrt(positive_part(energy * share - mean.dot(mean))),
+            borders > 0 ? heights / borders : INFINITY};
+  }
+
+ private:
+  static constexpr int kReach = 14, kBorders = 2 * kReach + 1, kCells = 2 * (kReach + kStepCells);
+  using PerCell = std::array<float, kCells>;
+
+  [[nodiscard]] float height_at(int k) const { return heights_[k] / std::max(step_counts_[k], 1.F); }
+
+  void add(const Thumbnail::value_type& row, int line) {
+    std::array<Cell, kCells> cells{};
+    const int first = line - kCells / 2;
+    for (int k = at_least(-first, 0); k < at_most(kCells, probe::kThumbnailColumns - first); ++k)
+      cells[k] = row[first + k];
+    std::array<PerCell, 3> levels;
+    PerCell seen;
+    for (int k = 0; k < kCells; ++k) {
+      seen[k] = at_most<uint8_t>(cells[k].upper, 1);
+      const Colour colour =
+          Colour{0.5F * static_cast<float>(cells[k].upper + cells[k].lower),
+                 static_cast<float>(cells[k].u - 128), static_cast<float>(cells[k].v - 128)} *
+          seen[k];
+      sums_[0][k] += levels[0][k] = colour.y;
+      sums_[1][k] += levels[1][k] = colour.u;
+      sums_[2][k] += levels[2][k] = colour.v;
+      energies_[k] += colour.dot(colour);
+      cell_counts_[k] += seen[k];
+    }
+    static_assert(kStepCells == 3);
+    for (int k = 0; k < kBorders; ++k) {
+      const auto rise = [k](const PerCell& of) {
+        return of[k + 3] + of[k + 4] + of[k + 5] - of[k] - of[k + 1] - of[k + 2];
+      };
+      const float in_view = seen[k] * seen[k + 5];
+      heights_[k] +=
+          in_view * Colour{rise(levels[0]), rise(levels[1]), rise(levels[2])}.size() * (1.F / kStepCells);
+      step_counts_[k] += in_view;
+    }
+  }
+
+  std::array<PerCell, 3> sums_{};
+  PerCell energies_{}, cell_counts_{};
+  std::array<float, kBorders> heights_{}, step_counts_{};
+};
 
 }  // namespace
 
-// A line with no steady step across it must have one side that is much calmer than the line itself.
 bool is_mere_pattern(const Candidate& line, const Setting& setting) {
-  constexpr float kOneSign = 0.6F, kStandsOut = 2;
-  constexpr int kOn = 2, kNear = 5, kFar = 14, kMiddleRow = probe::kStretches / 2;  // in cells
-  if (line.cues[Cue::one_sign] >= kOneSign) return false;
-  const Thumbnail& cells = setting.cells;
-  const Borders borders = borders_along(setting.belt, line.fit.offset, line.fit.slope);
-  if (sides_swap(sections_along(cells, borders, line.side))) return true;
-  float own = 0;
-  for (int column = -kOn; column <= kOn; ++column)
-    own = std::max(own, steps_beside(cells, borders, column, Steady::counts));
-  const auto is_calm = [&](int from, int to) {
-    for (int column = from; column <= to; ++column) {
-      if (kStandsOut * steps_beside(cells, borders, column, Steady::left_out) >= own) return false;
-    }
-    return mean_of<2>(cells[kMiddleRow], borders[kMiddleRow] + (from + to) / 2).in_view();
-  };
-  return !is_calm(-kFar, -kNear) && !is_calm(kNear, kFar);
+  constexpr float kLeastProminence = 1, kLeastIfUnsteady = 1.75F, kOneSign = 0.6F, kAlike = 0.45F,
+                  kMixed = 0.3F, kNoiseInCells = 0.4F;
+  const Profile profile(setting.cells, borders_along(setting.belt, line.fit.offset, line.fit.slope));
+  const Profile::Flank left = profile.flank(-1);
+  const Profile::Flank right = profile.flank(1);
+  const float height = profile.height();
+  const float parting = (left.colour - right.colour).size();
+
+  // An edge parts two surfaces, or its step is much higher than those of one of them. The less of a line is
+  // in view, the more it can show by chance.
+  const float unrest = std::max(std::min(left.unrest, right.unrest), kNoiseInCells * line.noise) + 0.01F;
+  const float prominence = (parting + height / 2) / unrest - 0.5F;
+  const float root = std::sqrt(profile.share_in_view());
+  const bool is_steady = line.cues[Cue::one_sign] >= kOneSign;
+  if (prominence * root * std::sqrt(root) < (is_steady ? kLeastProminence : kLeastIfUnsteady)) return true;
+
+  // Large squares are calm, but both sides are the same mix of them.
+  return !is_steady && std::min(left.spread, right.spread) > kMixed * height &&
+         parting + std::abs(left.spread - right.spread) < kAlike * height;
 }
 
 }  // namespace beltvision

@@ -10,7 +10,7 @@ constexpr double kMemory = 0.9;
 constexpr double kJitter = 0.008, kMaxSpeed = 0.1;
 constexpr double kWidthSpread = 0.0003;  // from one frame to the next
 constexpr double kWidthWander = 0.001;   // in a second
-constexpr double kWidthJump = 0.005, kWidthJumpTime = 1, kJitterTime = 0.4;
+constexpr double kWidthJump = 0.005, kWidthJumpPixels = 1.5, kWidthJumpTime = 1, kJitterTime = 0.4;
 constexpr double kHabitTime = 5, kHiddenTime = 30;
 
 double squared(double value) { return value * value; }
@@ -56,7 +56,8 @@ Edges EdgeTrack::update(Edges edges, double time) {
 // A ragged line at another width is not the edge that was straight until now, but the outline of a load.
 void EdgeTrack::drop_ragged_edge(Edges& edges, double elapsed) {
   const double width = edges.right->offset - edges.left->offset;
-  const bool changed = std::abs(width - width_.value_or(width)) > kWidthJump * calibrated_width_;
+  const bool changed =
+      std::abs(width - width_.value_or(width)) > std::max(kWidthJump * calibrated_width_, kWidthJumpPixels);
   const bool one_is_crisp = edges.left->crisp != edges.right->crisp;
   for (int side = 0; side < probe::kSides; ++side) {
     const double crisp = edges.on(side)->crisp ? 1 : 0;

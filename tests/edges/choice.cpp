@@ -109,8 +109,11 @@ TEST(Edges, AreNotSeenInWhatIsNoBelt) {
 
 TEST(Edges, NoNoiseAndNoChequerboardIsABelt) {
   const Calibration slanted{{700, 300}, {{{180, 20}, {500, 30}, {610, 280}, {90, 290}}}};
+  // Only a short piece of each edge is in view, so chance counts for more.
+  const Calibration steep{{700, 300}, {{{72, 25}, {652, 25}, {925, 292}, {-280, 292}}}};
+  const Calibration narrow{{700, 300}, {{{290, 15}, {410, 15}, {420, 285}, {280, 285}}}};
   Random random(5);
-  for (const Calibration& calibration : {kFromAbove, slanted}) {
+  for (const Calibration& calibration : {kFromAbove, slanted, steep, narrow}) {
     const reference::Grid belt = draw([](double x, double y) { return belt_on_floor(x, y, 0); });
     const Reference learned = commission(calibration, std::array{gray_image(plane_of(belt))}).reference;
     for (int i = 0; i < 40; ++i) {
