@@ -21,8 +21,9 @@ class BeltMonitor final : public Processor {
       "beltmonitor", "BeltvisionMonitor", "Belt monitor", "Filter/Analyzer/Video",
       "Measures the belt's drift and speed, counts its items, and raises alarms"};
   static constexpr const char* kAction = "reset-trip";
+  static constexpr int kStages = 3;
 
-  struct Settings : DeviceSettings, MessageSettings<true> {
+  struct Settings : DeviceSettings, FlightSettings, MessageSettings<true> {
     std::string config, location, camera;
     Overridable<double> warning_percent{AlarmSettings::kWarningPercent},
         trip_percent{AlarmSettings::kTripPercent};
@@ -48,7 +49,7 @@ class BeltMonitor final : public Processor {
   };
 
   static PropertyTable<Settings> properties() {
-    return Settings::MessageSettings::with_properties<Settings>({
+    return FlightSettings::with_properties(Settings::MessageSettings::with_properties<Settings>({
         {"config", "A configuration file for the alarm levels (unset: cudawarp's)", &Settings::config},
         {"location", "The file for the records: CSV if it ends in .csv, or else JSON Lines",
          &Settings::location},
@@ -82,7 +83,7 @@ class BeltMonitor final : public Processor {
          "The seconds without a frame that make a no-video record (0: never; unset: only for live sources)",
          &Settings::no_video_timeout,
          {.max = AlarmSettings::kMaxDelay}},
-    });
+    }));
   }
 
   explicit BeltMonitor(const Settings& settings) : settings_(settings), monitor_(settings.monitor) {
@@ -154,17 +155,21 @@ class BeltMonitor final : public Processor {
 
   void process(Frame& frame) override {
     if (video_timer_) video_timer_->set_ended(false);
-    if (reset_->exchange(false)) monitor_->reset_trip();
-    const Observation observation = observe(frame);
-    Device& device = frame.queue();
-    device.deliver(monitor_->start(observation));
-    frame.wait();
-    const std::shared_ptr<const Record> record = monitor_->finish(observation);
-    if (monitor_->assumed_time() && !observation.is_still && !std::exchange(told_of_time_, true))
-      post_warning(stream_->element, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-                   untimed_warning(origin_->name()));
-    frame.attach(RecordMeta{record});
-    if (settings_.export_metas) export_items(*record, frame);
+    Visit& visit = visits_.at(frame.place());
+    visit.resets_trip = reset_->exchange(false);
+    visit.exports_metas = settings_.export_metas;
+    observe(frame, visit);
+    frame.defer();
+  }
+
+  void resume(Frame& frame, int stage) override {
+    Visit& visit = visits_.at(frame.place());
+    stage == 0 ? find_edges(frame, visit) : stage == 1 ? follow(frame, visit) : report(frame, visit);
+  }
+
+  // Whoever hands a monitor in feeds the frames, and expects each record on return.
+  [[nodiscard]] FlightSettings flight_settings() const override {
+    return settings_.monitor ? Processor::flight_settings() : FlightSettings(settings_);
   }
 
   void new_segment() override { monitor_->new_segment(); }
@@ -175,42 +180,85 @@ class BeltMonitor final : public Processor {
   }
 
  private:
+  // All that belongs to one frame.
+  struct Visit {
+    Observation seen;
+    Monitor::Progress progress;
+    const DetectionList* boxes = nullptr;
+    bool resets_trip = false, exports_metas = false;
+    Staging<DetectionList> staged_boxes;
+    Staging<Array<Line>> staged_lines;
+    DetectionReader reader;
+  };
+
   // Each new setting configures the element again.
   void warn_once(const std::string& warning, std::string& last) {
     if (std::exchange(last, warning) != warning && !warning.empty())
       post_warning(stream_->element, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, warning);
   }
 
-  Observation observe(Frame& frame) {
+  void observe(Frame& frame, Visit& visit) {
     const auto* still = frame.find<StillMeta>();
     const GstVideoInfo& info = stream_->input.info;
-    Observation seen{.source = still != nullptr ? still->name : origin_->name(),
-                     .period = info.fps_n > 0 ? from_seconds(1.0 * info.fps_d / info.fps_n) : Duration{},
-                     .utc_ns = origin_->utc_of(frame.buffer()),
-                     .is_still = still != nullptr,
-                     .is_live = live_,
-                     .is_damaged = is_damaged(frame.buffer()),
-                     .log = reasons_->log()};
+    Observation& seen = visit.seen;
+    seen = {.source = still != nullptr ? still->name : origin_->name(),
+            .period = info.fps_n > 0 ? from_seconds(1.0 * info.fps_d / info.fps_n) : Duration{},
+            .utc_ns = origin_->utc_of(frame.buffer()),
+            .is_still = still != nullptr,
+            .is_live = live_,
+            .is_damaged = is_damaged(frame.buffer()),
+            .log = reasons_->log()};
     if (GST_CLOCK_TIME_IS_VALID(frame.stream_time())) seen.stream_time = Duration(frame.stream_time());
     if (!seen.is_still && has_made_up_time(frame.buffer())) {
       seen.stream_time.reset();
       seen.period = {};
     }
+    visit.boxes = nullptr;
     if (const auto* boxes = frame.find<BoxesMeta>()) {
-      if (!seen.is_damaged) seen.boxes = &staged_boxes_.on(stream_->device(), *boxes->list);
+      if (!seen.is_damaged) visit.boxes = &visit.staged_boxes.on(stream_->device(), *boxes->list);
       seen.classes = &boxes->classes;
     } else if (frame.find<CandidatesMeta>() != nullptr) {
       throw InputError("beltmonitor got item candidates with their duplicates. Put rboxnms before it.");
     }
     if (rectified_) seen.luma = frame.luma();
-    if (!watches_edges_) return seen;
+    if (!watches_edges_) return;
     const auto* lines = frame.find<LinesMeta>();
     if (lines == nullptr)
       throw InputError("beltmonitor got frames without lines. Put cudahough before it and after cudawarp.");
-    seen.lines = &staged_lines_.on(stream_->device(), *lines->lines);
+    seen.lines = &visit.staged_lines.on(stream_->device(), *lines->lines);
     seen.bands = lines->bands;
     if (layout_of(stream_->input.pixel_format()).count > 1) seen.colours = probe::Colours::of(frame.pixels());
-    return seen;
+  }
+
+  // A frame that has the element to itself gives the device all its work at once, and waits once.
+  void find_edges(Frame& frame, Visit& visit) {
+    visit.progress = monitor_->start_edges(frame.queue(), visit.seen);
+    if (!frame.is_in_flight()) start_motion_and_boxes(frame, visit, Overlap::previous);
+    frame.wait();
+    monitor_->read_edges(visit.seen, visit.progress);
+  }
+
+  void start_motion_and_boxes(Frame& frame, Visit& visit, Overlap overlap) {
+    const Parcel motion = monitor_->start_motion(frame.queue(), visit.seen, visit.progress, overlap);
+    frame.join();
+    frame.queue().deliver({motion, visit.boxes != nullptr ? visit.reader.start(*visit.boxes) : Parcel{}});
+  }
+
+  void follow(Frame& frame, Visit& visit) {
+    if (frame.is_in_flight()) start_motion_and_boxes(frame, visit, Overlap::none);
+    frame.wait();
+    if (visit.boxes != nullptr) visit.seen.boxes = visit.reader.finish(*frame.device());
+    monitor_->follow(visit.seen, visit.progress);
+  }
+
+  void report(Frame& frame, Visit& visit) {
+    if (visit.resets_trip) monitor_->reset_trip();
+    const std::shared_ptr<const Record> record = monitor_->conclude(visit.seen, visit.progress);
+    if (visit.progress.assumed_time && !visit.seen.is_still && !std::exchange(told_of_time_, true))
+      post_warning(stream_->element, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+                   untimed_warning(origin_->name()));
+    frame.attach(RecordMeta{record});
+    if (visit.exports_metas) export_items(*record, frame);
   }
 
   void export_items(const Record& record, const Frame& frame) {
@@ -230,8 +278,7 @@ class BeltMonitor final : public Processor {
   std::array<std::string, 2> warnings_;
   std::optional<Origin> origin_;
   std::optional<Reasons> reasons_;
-  Staging<DetectionList> staged_boxes_;
-  Staging<Array<Line>> staged_lines_;
+  std::array<Visit, kMaxFramesInFlight> visits_;
   MetaExporter exporter_;
   std::optional<Reporter> reporter_;  // none if the monitor was handed in
   std::shared_ptr<Monitor> monitor_;

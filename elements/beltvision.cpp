@@ -1,6 +1,7 @@
 #include "belt/line/model.hpp"
 #include "elements/base/caps.hpp"
 #include "elements/base/device_chooser.hpp"
+#include "elements/base/flights.hpp"
 #include "elements/base/object.hpp"
 #include "elements/elements.hpp"
 
@@ -16,20 +17,20 @@ class BeltvisionBin final : public Object {
       "beltvision", "BeltvisionBin", "Belt vision", "Filter/Analyzer/Video",
       "The whole chain: cudawarp, cudainfer, cudacohog, cudahough, rboxnms, beltmonitor and beltoverlay"};
 
-  struct Settings : DeviceSettings {
+  struct Settings : DeviceSettings, FlightSettings {
     std::string config, model, location;
     bool overlay = false;
   };
 
   static PropertyTable<Settings> properties() {
-    return DeviceSettings::with_properties<Settings>({
+    return DeviceSettings::with_properties(FlightSettings::with_properties<Settings>({
         {"config", "The camera's configuration file", &Settings::config},
         {"model", "The item model or ONNX network (unset: the configuration's, if it names one)",
          &Settings::model},
         {"location", "The file for the records: CSV if it ends in .csv, or else JSON Lines",
          &Settings::location},
         {"overlay", "Draw the results on the frames", &Settings::overlay, {.live = true}},
-    });
+    }));
   }
 
   static void init_class(ParentClass* klass) {

@@ -104,7 +104,9 @@ class CudaCohog final : public Processor {
     candidates_.clear();
     items_.reset();
     windows_.reset();
-    if (model_ != nullptr) items_.emplace(setup.device, setup.size, setup.scales, model_->templates);
+    side_ = file_ ? setup.device->branch(Urgency::usual) : nullptr;
+    routine_ = file_ ? side_->make_routine() : nullptr;
+    if (model_ != nullptr) items_.emplace(side_, setup.size, setup.scales, model_->templates);
     if (model_ != nullptr && warned_of_ != file_) {
       if (const std::optional<std::string> warning = model_->shape_warning(stream.hints->scale)) {
         post_warning(stream.element, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, *warning);
@@ -114,7 +116,7 @@ class CudaCohog final : public Processor {
     if (linear_model_ != nullptr) {
       const DescriptorLayout layout{
           {gradient_.orientations, gradient_.min_gradient}, s.block_size, {s.blocks_x, s.blocks_y}};
-      windows_.emplace(setup.device, setup.size, layout, filled_up(*linear_model_, layout),
+      windows_.emplace(side_, setup.size, layout, filled_up(*linear_model_, layout),
                        WindowSearch{{s.stride_x, s.stride_y}, s.min_height, s.max_height, s.scale_factor});
     }
     setup_ = setup;
@@ -139,8 +141,7 @@ class CudaCohog final : public Processor {
     // The scan is the longest work of a frame, so it starts first.
     if (items_) scan(frame, *items_, Crowding::sparse);
     if (windows_) scan(frame, *windows_, Crowding::full);
-    orient(frame.queue(), luma, features->made_with, features->bins.luma(), features->strength.luma(), 1,
-           items_ ? Overlap::previous : Overlap::none);
+    orient(frame.queue(), luma, features->made_with, features->bins.luma(), features->strength.luma());
     frame.attach(FeaturesMeta{features});
   }
 
@@ -175,9 +176,10 @@ class CudaCohog final : public Processor {
 
   template <class Scanner>
   void scan(Frame& frame, Scanner& scanner, Crowding crowding) {
-    const auto candidates =
-        candidates_.acquire([&] { return DetectionList(stream_->device(), scanner.capacity()); });
-    scanner.run(frame.luma(), static_cast<float>(score_threshold()), *candidates);
+    const auto candidates = candidates_.acquire([&] { return DetectionList(side_, scanner.capacity()); });
+    const ConstPlane luma = frame.luma();
+    frame.queue_aside(side_);
+    routine_->run([&] { scanner.run(luma, static_cast<float>(score_threshold()), *candidates); });
     frame.attach(CandidatesMeta{candidates, classes_, crowding});
   }
 
@@ -189,6 +191,8 @@ class CudaCohog final : public Processor {
   ItemClasses classes_;
   GradientParams gradient_;
   Setup setup_;
+  DevicePtr side_;  // on which the items are found, beside the edges
+  std::unique_ptr<Routine> routine_;
   std::optional<ItemScanner> items_;
   std::optional<WindowScanner> windows_;
   Recycler<Features> features_;

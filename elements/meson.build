@@ -10,6 +10,7 @@ elements_sources = files(
   'base/depth_watch.cpp',
   'base/device_chooser.cpp',
   'base/downstream.cpp',
+  'base/flights.cpp',
   'base/frame.cpp',
   'base/messages.cpp',
   'base/origin.cpp',

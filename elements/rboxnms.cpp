@@ -105,7 +105,10 @@ class RboxNms final : public Processor {
   void process(Frame& frame) override {
     const std::optional<Candidates> candidates = candidates_of(frame);
     if (!candidates) return results_.skip(frame.stream_time());
-    const Setup setup{stream_->device(), candidates->list->capacity(), settings_.max_boxes};
+    // It stays on the side queue that the candidates come from.
+    const DevicePtr& home = candidates->list->device();
+    const Setup setup{&home->trunk() == stream_->device().get() ? home : stream_->device(),
+                      candidates->list->capacity(), settings_.max_boxes};
     if (setup != setup_) {
       nms_ = make_nms(setup.device, setup.capacity, candidates->crowding);
       kept_.clear();
@@ -113,7 +116,7 @@ class RboxNms final : public Processor {
     }
     const int room = setup.max_boxes > 0 ? std::min(setup.max_boxes, setup.capacity) : setup.capacity;
     const auto kept = kept_.acquire([&] { return DetectionList(setup.device, room); });
-    frame.queue();
+    frame.queue_aside(setup.device);
     const SearchHints& hints = *stream_->hints;
     const Thresholds thresholds{
         settings_.iou_threshold.unless(hints.iou_threshold ? hints.iou_threshold : candidates->iou_threshold),
@@ -255,7 +258,7 @@ class RboxNms final : public Processor {
   void publish(Frame& frame, const DetectionList& kept, const std::vector<std::string>& names) {
     const bool wanted = results_.start(frame.stream_time());
     if (!wanted && !settings_.export_metas) return;
-    frame.queue().deliver({reader_.start(kept)});
+    kept.device()->deliver({reader_.start(kept)});
     frame.wait();
     const std::span<const Detection> boxes = reader_.finish(*stream_->device());
     if (settings_.export_metas) {

@@ -46,7 +46,7 @@ void for_each(Device& device, const T* values, size_t count, Visit&& visit) {
 BeltvisionLocation finish_on(const DevicePtr& device, GstBuffer* buffer) {
   if (device->backend() == Backend::cpu) return {BELTVISION_MEMORY_HOST, -1, nullptr};
   const ChainMeta& chain = chain_on(buffer);
-  if (chain.placement.device != device) {
+  if (chain.placement.device.get() != &device->trunk()) {
     throw InputError(
         "The frame has moved to another back end or GPU since this result was made. Take the buffer before "
         "that element, or give the whole chain one back end.");

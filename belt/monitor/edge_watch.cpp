@@ -33,11 +33,11 @@ void EdgeWatch::configure(const DevicePtr& device, const std::shared_ptr<const V
   }
   view_ = view;
   settings_ = settings;
-  memory_ = {{device, view->visible}, {device, 1}, {device, 1, Place::host}};
+  memory_ = {{device, view->visible}, {device, 1, Place::host}};
 }
 
-Parcel EdgeWatch::start(ConstPlane luma, const probe::Colours& colours, const Array<Line>& lines, int bands,
-                        std::optional<Duration> elapsed) {
+void EdgeWatch::start(Device& queue, ConstPlane luma, const probe::Colours& colours, const Array<Line>& lines,
+                      int bands, std::optional<Duration> elapsed) {
   probe::Job job = lookout_->next_job(elapsed);
   job.luma = luma;
   job.colours = colours;
@@ -46,8 +46,7 @@ Parcel EdgeWatch::start(ConstPlane luma, const probe::Colours& colours, const Ar
   job.bands = bands;
   job.band_length = static_cast<int>(lines.size()) / bands;
   job.out = memory_.readings.data();
-  probe_frame(*memory_.readings.device(), job);
-  return {memory_.host_readings.data(), job.out, sizeof(Readings)};
+  probe_frame(queue, job);
 }
 
 }  // namespace beltvision

@@ -22,17 +22,17 @@ class EdgeWatch {
   void release_device() { memory_ = {}; }
   void lose_track() { lookout_->lose_track(); }
 
-  // Queues the work on a frame, and returns its results for the device to deliver. `lines` has a list of the
-  // same length for each band. A still has no `elapsed`.
-  [[nodiscard]] Parcel start(ConstPlane luma, const probe::Colours& colours, const Array<Line>& lines,
-                             int bands, std::optional<Duration> elapsed);
+  // Queues the work on a frame. `lines` has a list of the same length for each band. A still has no
+  // `elapsed`.
+  void start(Device& queue, ConstPlane luma, const probe::Colours& colours, const Array<Line>& lines,
+             int bands, std::optional<Duration> elapsed);
   // After the frame was waited for.
-  [[nodiscard]] Sighting finish(Log log) { return lookout_->sight(*memory_.host_readings.data(), log); }
+  [[nodiscard]] Sighting finish(Log log) { return lookout_->sight(*memory_.readings.data(), log); }
 
  private:
   struct DeviceMemory {
     Array<Span> visible;
-    Array<Readings> readings, host_readings;
+    Array<Readings> readings;  // on the host
   };
 
   std::shared_ptr<const View> view_;

@@ -48,9 +48,9 @@ Duration Monitor::patience_left(const Patience& patience) const {
 void Monitor::check_video(const Patience& patience) {
   const std::lock_guard lock(mutex_);
   if (until_no_video(patience) > Duration{}) return;
-  conclude(std::make_shared<Record>(
-               Record{.source = source_, .utc_ns = utc_now_ns(), .belt = {BeltState::no_video}}),
-           Clock::now() - heard_);
+  publish(std::make_shared<Record>(
+              Record{.source = source_, .utc_ns = utc_now_ns(), .belt = {BeltState::no_video}}),
+          Clock::now() - heard_);
 }
 
 void Monitor::excuse_silence() {
@@ -75,68 +75,91 @@ void Monitor::configure(const DevicePtr& device, const std::shared_ptr<const Vie
 void Monitor::release_device() {
   edge_watch_.release_device();
   motion_watch_.reset();
-  reader_ = {};
   device_ = nullptr;
   view_ = nullptr;
 }
 
+// Its new memory is cleared in the device's own queue, which a branch may not follow.
 void Monitor::follow_afresh() {
   travel_ = {};
   tracker_.restart(*view_);
   motion_watch_.reset();
   if (has_belt()) motion_watch_.emplace(device_, *view_);
+  const DeviceScope scope(*device_);
+  device_->wait();
 }
 
-Parcels Monitor::start(const Observation& frame) {
+Monitor::Progress Monitor::start_edges(Device& queue, const Observation& frame) {
   const auto [step, jumped] = clock_.tick(frame.stream_time, frame.period, frame.is_live);
-  elapsed_ = step;
-  since_whole_frame_ += step;
-  if (jumped && view_ && !frame.is_still) {
+  Progress progress{step, since_whole_frame_ += step, jumped && view_ && !frame.is_still, clock_.assumed()};
+  if (progress.jumped) {
     frame.log("the time has jumped, so edges and items are followed afresh");
-    follow_afresh();
     if (watches_edges()) edge_watch_.lose_track();
   }
-  if (frame.is_damaged) return {};
-  const Duration elapsed = std::exchange(since_whole_frame_, {});
-  Parcel edges;
-  Parcel motion;
-  if (watches_edges())
-    edges = edge_watch_.start(frame.luma, frame.colours, *frame.lines, frame.bands,
-                              frame.is_still ? std::nullopt : std::optional(elapsed));
-  // Both only read the picture, so the GPU may run this beside the edges' probe.
-  if (has_belt() && !frame.is_still)
-    motion = motion_watch_->start(frame.luma, elapsed, watches_edges() ? Overlap::previous : Overlap::none);
-  return {edges, motion, frame.boxes != nullptr ? reader_.start(*frame.boxes) : Parcel{}};
+  if (frame.is_damaged) return progress;
+  since_whole_frame_ = {};
+  if (watches_edges()) {
+    edge_watch_.start(queue, frame.luma, frame.colours, *frame.lines, frame.bands,
+                      frame.is_still ? std::nullopt : std::optional(progress.since_whole_frame));
+  }
+  return progress;
 }
 
-std::shared_ptr<const Record> Monitor::finish(const Observation& frame) {
-  const std::shared_ptr<Record> record = records_.acquire([] { return Record{}; });
-  const Sighting sighting = watches_edges() && !frame.is_damaged ? edge_watch_.finish(frame.log) : Sighting{};
-  record->belt = frame.is_damaged ? BeltRecord{BeltState::damaged} : sighting.belt;
+void Monitor::read_edges(const Observation& frame, Progress& progress) {
+  if (frame.is_damaged) {
+    progress.sighting.belt.state = BeltState::damaged;
+  } else if (watches_edges()) {
+    progress.sighting = edge_watch_.finish(frame.log);
+  }
+  progress.learned = edge_watch_.learned();
+}
+
+// Motion and the probe both only read the picture, so they may overlap.
+Parcel Monitor::start_motion(Device& queue, const Observation& frame, const Progress& progress,
+                             Overlap overlap) {
+  if (progress.jumped) follow_afresh();
+  if (!has_belt() || frame.is_damaged || frame.is_still) return {};
+  return motion_watch_->start(queue, frame.luma, progress.since_whole_frame,
+                              watches_edges() ? overlap : Overlap::none);
+}
+
+void Monitor::follow(const Observation& frame, Progress& progress) {
+  progress.record = records_.acquire([] { return Record{}; });
+  Record& record = *progress.record;
+  record.belt = progress.sighting.belt;
   Measure shift = frame.is_damaged ? Measure(0) : std::nullopt;  // the next whole frame tells the rest
   if (has_belt() && !frame.is_damaged && !frame.is_still) {
-    shift = motion_watch_->finish(record->belt.drift_percent);
+    shift = motion_watch_->finish(record.belt.drift_percent);
     // What moves or rests in the picture need not be the belt, if that is not seen.
-    if ((record->belt.drift_percent || !watches_edges()) && !assumed_time())
-      record->belt.speed_mm_s = motion_watch_->speed_mm_s();
+    if ((record.belt.drift_percent || !watches_edges()) && !progress.assumed_time)
+      record.belt.speed_mm_s = motion_watch_->speed_mm_s();
   }
 
-  record->source = frame.source;
-  record->frame = frames_++;
-  record->stream_time_ns =
+  record.source = frame.source;
+  record.frame = frames_++;
+  record.stream_time_ns =
       frame.stream_time && !frame.is_still ? std::optional(frame.stream_time->count()) : std::nullopt;
-  record->utc_ns = frame.utc_ns;
-  describe_items(frame, sighting.edges, *record);
-  if (!frame.is_still) track_items(frame, shift, *record);
+  record.utc_ns = frame.utc_ns;
+  describe_items(frame, progress.sighting.edges, record);
+  if (!frame.is_still) track_items(frame, shift, progress.elapsed, record);
+}
 
+std::shared_ptr<const Record> Monitor::conclude(const Observation& frame, Progress& progress) {
   const std::lock_guard lock(mutex_);
   source_ = frame.source;
   period_ = frame.period;
-  learned_ = edge_watch_.learned();
+  learned_ = progress.learned;
   // The time without video was already counted by its own records.
-  const Duration elapsed = last_state_ == BeltState::no_video ? Duration{} : elapsed_;
-  conclude(record, frame.is_still && !terms_.plays_stills ? std::nullopt : std::optional(elapsed));
-  return record;
+  const Duration elapsed = last_state_ == BeltState::no_video ? Duration{} : progress.elapsed;
+  publish(progress.record, frame.is_still && !terms_.plays_stills ? std::nullopt : std::optional(elapsed));
+  return std::move(progress.record);
+}
+
+void Monitor::finish(const Observation& frame) {
+  Progress progress;
+  read_edges(frame, progress);
+  follow(frame, progress);
+  conclude(frame, progress);
 }
 
 void Monitor::describe_items(const Observation& frame, const Edges& edges, Record& record) {
@@ -144,8 +167,8 @@ void Monitor::describe_items(const Observation& frame, const Edges& edges, Recor
   record.items.clear();
   record.counted.clear();
   record.counts.clear();
-  if (frame.boxes == nullptr) return;
-  for (const Detection& found : reader_.finish(*device_)) {
+  if (!frame.boxes) return;
+  for (const Detection& found : *frame.boxes) {
     const Point centre{found.box.x, found.box.y};
     if (has_belt() && !on_belt(*view_->belt, edges, centre)) {
       frame.log("the box at {:.0f}, {:.0f} is no item: it lies beside the belt", centre.x, centre.y);
@@ -157,15 +180,15 @@ void Monitor::describe_items(const Observation& frame, const Edges& edges, Recor
 }
 
 // A network may skip frames, on which the counts stand and the belt runs on.
-void Monitor::track_items(const Observation& frame, Measure shift, Record& record) {
+void Monitor::track_items(const Observation& frame, Measure shift, Duration elapsed, Record& record) {
   travel_.shift = travel_.shift && shift ? Measure(*travel_.shift + *shift) : std::nullopt;
-  travel_.elapsed += elapsed_;
-  if (frame.boxes == nullptr) return;
+  travel_.elapsed += elapsed;
+  if (!frame.boxes) return;
   tracker_.follow(record, travel_.shift, travel_.elapsed, frame.log);
   travel_ = {};
 }
 
-void Monitor::conclude(const std::shared_ptr<Record>& record, std::optional<Duration> elapsed) {
+void Monitor::publish(const std::shared_ptr<Record>& record, std::optional<Duration> elapsed) {
   heard_ = Clock::now();
   last_state_ = record->belt.state;
   record->camera = terms_.camera;

@@ -20,7 +20,7 @@
 
 namespace beltvision {
 
-// One frame. Its pixels, lines and boxes are on the monitor's device.
+// One frame. Its pixels and lines are on the monitor's device, and its boxes on the host.
 struct Observation {
   std::string_view source;
   std::optional<Duration> stream_time;
@@ -34,7 +34,7 @@ struct Observation {
   probe::Colours colours;  // these three only if its edges are watched
   const Array<Line>* lines = nullptr;
   int bands = 0;
-  const DetectionList* boxes = nullptr;  // null if the frame was not searched
+  std::optional<std::span<const Detection>> boxes;  // none if the frame was not searched
   const ItemClasses* classes = nullptr;
 
   Log log;
@@ -62,6 +62,14 @@ class Monitor {
     std::string camera;
     std::optional<AlarmRules> rules;  // none without a calibration
     bool plays_stills = false;        // as a camera's frames, so alarms keep their delays and counts stand
+  };
+  // What is known of a frame so far.
+  struct Progress {
+    Duration elapsed{}, since_whole_frame{};
+    bool jumped = false, assumed_time = false;
+    Sighting sighting;
+    std::shared_ptr<const Reference> learned;
+    std::shared_ptr<Record> record;
   };
   // How things stand after a record.
   struct Standing {
@@ -98,10 +106,22 @@ class Monitor {
   void release_device();
   // The next frame need not follow from the last.
   void new_segment() { clock_.new_segment(); }
-  // Queues the work on a frame, and returns its results for the device to deliver.
-  [[nodiscard]] Parcels start(const Observation& frame);
-  // After the device was waited for.
-  std::shared_ptr<const Record> finish(const Observation& frame);
+  // A frame takes these steps. Those of one group may run on a thread of their own, beside other frames'
+  // other groups. `queue` is the device or a branch of it, and is waited for before the step that follows.
+
+  [[nodiscard]] Progress start_edges(Device& queue, const Observation& frame);
+  void read_edges(const Observation& frame, Progress& progress);
+
+  // This may also come straight after start_edges(). It returns its results for the queue to deliver.
+  [[nodiscard]] Parcel start_motion(Device& queue, const Observation& frame, const Progress& progress,
+                                    Overlap overlap);
+  // The first step that needs the boxes.
+  void follow(const Observation& frame, Progress& progress);
+
+  std::shared_ptr<const Record> conclude(const Observation& frame, Progress& progress);
+
+  // All the steps, for a monitor that has no device.
+  void finish(const Observation& frame);
   // Whether the last frame's time is a guess, which gives no speed.
   [[nodiscard]] bool assumed_time() const { return clock_.assumed(); }
 
@@ -116,23 +136,23 @@ class Monitor {
   [[nodiscard]] bool watches_edges() const { return has_belt() && edges_wanted_; }
   void follow_afresh();
   void describe_items(const Observation& frame, const Edges& edges, Record& record);
-  void track_items(const Observation& frame, Measure shift, Record& record);
+  void track_items(const Observation& frame, Measure shift, Duration elapsed, Record& record);
 
   // These need the lock. `elapsed` is none for a picture that is judged on its own.
   [[nodiscard]] Duration until_no_video(const Patience& patience) const;
-  void conclude(const std::shared_ptr<Record>& record, std::optional<Duration> elapsed);
+  void publish(const std::shared_ptr<Record>& record, std::optional<Duration> elapsed);
 
-  // Only the clock, the edges and the motion feed the next frame's kernels.
   DevicePtr device_;
   std::shared_ptr<const View> view_;
-  FrameClock clock_;
-  Duration elapsed_{}, since_whole_frame_{};
   bool edges_wanted_ = true;
-  EdgeWatch edge_watch_;
-  std::optional<MotionWatch> motion_watch_;
 
-  // The rest follows from them.
-  DetectionReader reader_;
+  // Of the edges' steps.
+  FrameClock clock_;
+  Duration since_whole_frame_{};
+  EdgeWatch edge_watch_;
+
+  // Of the motion's.
+  std::optional<MotionWatch> motion_watch_;
   Rivals rivals_;
   Tracker tracker_;
   Travel travel_;

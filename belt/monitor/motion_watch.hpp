@@ -12,8 +12,8 @@ class MotionWatch {
  public:
   MotionWatch(const DevicePtr& device, const View& view);
 
-  // Queues the work on a frame, and returns its results for the device to deliver.
-  [[nodiscard]] Parcel start(ConstPlane luma, Duration elapsed, Overlap overlap);
+  // Queues the work on a frame, and returns its results for the queue to deliver.
+  [[nodiscard]] Parcel start(Device& queue, ConstPlane luma, Duration elapsed, Overlap overlap);
   // After the frame was waited for. How many pixels the belt has moved down since the last frame.
   [[nodiscard]] Measure finish(Measure drift_percent);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "belt/record/fields.hpp"
@@ -12,11 +13,29 @@ namespace beltvision {
 namespace {
 
 template <class Number>
-void append_number(std::string& out, Number value) {
+void append_shortest(std::string& out, Number value) {
   std::array<char, 32> digits{};
   const std::string_view text(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
   out += text;
   if (std::is_floating_point_v<Number> && text.find_first_of(".e") == std::string_view::npos) out += ".0";
+}
+
+void append_number(std::string& out, int64_t value) { append_shortest(out, value); }
+
+// A record's numbers are whole thousandths. Written as such they have the same digits in a third of the time,
+// up to where an exponent can be shorter.
+void append_number(std::string& out, double value) {
+  if (!(std::abs(value) < 1e5)) return append_shortest(out, value);
+  const auto thousandths = static_cast<unsigned>(std::abs(value) * 1000 + 0.5);
+  std::array<char, 16> digits{'-'};
+  char* end = std::to_chars(digits.begin() + (value < 0 ? 1 : 0), digits.end(), thousandths / 1000).ptr;
+  *end++ = '.';
+  unsigned rest = thousandths % 1000;
+  do {
+    *end++ = static_cast<char>('0' + rest / 100);
+    rest = rest % 100 * 10;
+  } while (rest != 0);
+  out.append(digits.data(), end - digits.data());
 }
 
 void append_quoted(std::string& out, std::string_view text) {

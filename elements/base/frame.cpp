@@ -21,16 +21,25 @@ void clear_if_new(GstBuffer* frame, Device& gpu) {
   gst_mini_object_set_qdata(GST_MINI_OBJECT_CAST(frame), kCleared, frame, nullptr);
 }
 
-}  // namespace
+void join_side(ChainMeta& chain, Device& device) {
+  if (const DevicePtr side = std::exchange(chain.side, nullptr)) device.follow_queue(*side);
+}
 
-void settle(ChainMeta& chain, GstElement* element, const char* why) {
+void settle_on(Device& device, ChainMeta& chain, GstElement* element, const char* why) {
   if (chain.queued) {
     LOG_STEP(element, "waiting for the GPU, for {}", why);
-    const DeviceScope scope(*chain.placement.device);
-    chain.placement.device->wait();
+    const DeviceScope scope(device);
+    join_side(chain, device);
+    device.wait();
   }
   chain.queued = false;
   chain.source = {};
+}
+
+}  // namespace
+
+void settle(ChainMeta& chain, GstElement* element, const char* why) {
+  settle_on(*chain.placement.device, chain, element, why);
 }
 
 Ref<GstBuffer> Stream::acquire_output() {
@@ -40,16 +49,19 @@ Ref<GstBuffer> Stream::acquire_output() {
   return frame;
 }
 
-Frame::Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time)
+Frame::Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time, int place)
     : stream_(stream),
       input_(input),
       output_(output),
       stream_time_(stream_time),
+      place_(place),
       chain_(Meta<ChainMeta>::find(input)) {
   const bool same_queue = chain_ != nullptr && chain_->placement.device == stream.device();
   if (chain_ != nullptr && !same_queue) {
     ChainMeta upstream = *chain_;  // a filter's input may be shared, and is not ours to change
     settle(upstream, stream.element, "the work of an element on another stream");
+  } else if (chain_ != nullptr && chain_->side && input != output) {
+    stream.device()->follow_queue(*chain_->side);
   }
   if (input != output || !same_queue)
     chain_ = &Meta<ChainMeta>::attach(output, {stream.placement, stream.output.size()});
@@ -60,10 +72,33 @@ Device& Frame::queue() {
     chain_->queued = true;
     if (input_ != output_ && !chain_->source) chain_->source = Ref<GstBuffer>::share(input_);
   }
-  return *stream_.device();
+  return *device();
 }
 
-void Frame::wait(const char* why) { settle(*chain_, stream_.element, why); }
+void Frame::queue_aside(const DevicePtr& side) {
+  if (&queue() == side.get() || chain_->side == side) return;
+  join();
+  side->follow_queue(*stream_.device());
+  chain_->side = side;
+}
+
+void Frame::join() {
+  join_side(*chain_, *device());
+  if (Milestone* side = std::exchange(side_milestone_, nullptr)) side->await(queue());
+}
+
+void Frame::wait(const char* why) { settle_on(*device(), *chain_, stream_.element, why); }
+
+void Frame::take_off(const Milestones& milestones) {
+  if (chain_->queued) (trunk_milestone_ = milestones.trunk.get())->set(*stream_.device());
+  if (const DevicePtr side = std::exchange(chain_->side, nullptr))
+    (side_milestone_ = milestones.side.get())->set(*side);
+}
+
+void Frame::go_on_in(const DevicePtr& branch) {
+  branch_ = &branch;
+  if (Milestone* trunk = std::exchange(trunk_milestone_, nullptr)) trunk->await(*branch);
+}
 
 bool Frame::on_device(GstBuffer* buffer) const {
   return stream_.placement.context && gst_cuda::context_of(buffer) == stream_.placement.context.get();
@@ -108,11 +143,11 @@ ConstImage Frame::samples() {
   if (samples_) return *samples_;
   const Image& mapped = map_input(GST_MAP_READ);
   if (usable_in_place(mapped)) return mapped;
-  if (!stream_.input_copy.device())
-    stream_.input_copy = ImageBuffer(stream_.device(), mapped.size(), mapped.format);
+  input_copy_ = stream_.input_copies.acquire(
+      [&] { return ImageBuffer(stream_.device(), mapped.size(), mapped.format); });
   log_copy("frame");
-  copy_image(device, stream_.input_copy.image(), mapped);
-  samples_ = stream_.input_copy.image();
+  copy_image(device, input_copy_->image(), mapped);
+  samples_ = input_copy_->image();
   samples_->sensor = mapped.sensor;
   return *samples_;
 }
@@ -120,10 +155,12 @@ ConstImage Frame::samples() {
 ConstImage Frame::pixels() {
   const ConstImage given = samples();
   if (given.sensor.mosaic == Mosaic::none) return given;
-  if (!stream_.demosaiced.device())
-    stream_.demosaiced = ImageBuffer(stream_.device(), given.size(), PixelFormat::rgbx);
-  demosaic(queue(), given, stream_.demosaiced.image());
-  return stream_.demosaiced.image();
+  if (!demosaiced_) {
+    demosaiced_ = stream_.demosaiced.acquire(
+        [&] { return ImageBuffer(stream_.device(), given.size(), PixelFormat::rgbx); });
+    demosaic(queue(), given, demosaiced_->image());
+  }
+  return demosaiced_->image();
 }
 
 Image Frame::output() {
@@ -138,6 +175,7 @@ Image Frame::output() {
 Frame::Canvas Frame::canvas() {
   // Mapping shared memory for writing copies it outside our queue, and the host must not overtake an upload.
   if (!on_device(input_) || !gst_buffer_is_all_memory_writable(input_)) wait("a frame to draw on");
+  join();
   chain_->luma = nullptr;
   input_map_.reset();
   return {map_input(GST_MAP_READWRITE), on_device(input_)};

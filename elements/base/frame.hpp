@@ -20,8 +20,8 @@ struct Stream {
   bool has_new_values = false;  // for the properties to read back
 
   std::optional<FramePool> output_pool;
-  Recycler<ImageBuffer> luma_copies;
-  ImageBuffer input_copy, demosaiced, output_copy;
+  Recycler<ImageBuffer> luma_copies, input_copies, demosaiced;
+  ImageBuffer output_copy;
 
   [[nodiscard]] const DevicePtr& device() const { return placement.device; }
 
@@ -32,11 +32,13 @@ class Frame {
  public:
   // For an analyser, and a filter that has nothing to do, `input` and `output` are the same buffer. The
   // output is writable.
-  Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time);
+  Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime stream_time, int place);
 
   [[nodiscard]] GstBuffer* buffer() const { return output_; }
   [[nodiscard]] bool passes_through() const { return input_ == output_; }
   [[nodiscard]] GstClockTime stream_time() const { return stream_time_; }
+  // Below kMaxFramesInFlight, and not that of any other frame that the element holds.
+  [[nodiscard]] int place() const { return place_; }
 
   template <class T>
   [[nodiscard]] const T* find() const {
@@ -54,8 +56,26 @@ class Frame {
 
   // Call this for the device to queue work on, so that the frame is not let go before that work is done.
   Device& queue();
-  // Blocks until all queued work is done.
+  // That device: the stream's, or for a frame in flight a branch of it.
+  [[nodiscard]] const DevicePtr& device() const { return branch_ != nullptr ? *branch_ : stream_.device(); }
+  // The same for a branch of that device, whose work runs beside that of later elements.
+  void queue_aside(const DevicePtr& side);
+  // Work that is queued from here on starts after that.
+  void join();
+  // Blocks until all queued work is done. In flight, that of a side queue counts only after join().
   void wait(const char* why = "its results");
+
+  // Asks for the processor's stages. They must find mapped or copied whatever pixels they need.
+  void defer() { deferred_ = true; }
+  [[nodiscard]] bool is_deferred() const { return deferred_; }
+  [[nodiscard]] bool is_in_flight() const { return branch_ != nullptr; }
+  // Marks how far its queues must come before its work can go on in a branch.
+  struct Milestones {
+    std::unique_ptr<Milestone> trunk, side;
+  };
+  void take_off(const Milestones& milestones);
+  // After that, or after a wait in another branch.
+  void go_on_in(const DevicePtr& branch);
 
   // The input on the device, uploaded if it is not there.
   ConstPlane luma();
@@ -87,9 +107,14 @@ class Frame {
   GstBuffer* input_;
   GstBuffer* output_;
   GstClockTime stream_time_;
+  int place_;
+  bool deferred_ = false;
+  const DevicePtr* branch_ = nullptr;
+  Milestone *trunk_milestone_ = nullptr, *side_milestone_ = nullptr;  // that are yet to be awaited
   ChainMeta* chain_;
   std::optional<MappedFrame> input_map_, output_map_;
   std::optional<ConstImage> samples_;
+  std::shared_ptr<const ImageBuffer> input_copy_, demosaiced_;
   std::shared_ptr<void> kept_;
 };
 

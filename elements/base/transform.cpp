@@ -1,6 +1,7 @@
 #include "elements/base/transform.hpp"
 
 #include "elements/base/downstream.hpp"
+#include "elements/base/origin.hpp"
 #include "elements/memory/pinned_pool.hpp"
 #include "kernels/core/gpu.hpp"
 #include "kernels/sensor/sensor.hpp"
@@ -58,6 +59,8 @@ void Transform::start() {
 }
 
 void Transform::stop() {
+  flights_.reset();
+  pace_ = {};
   publish_settings(nullptr);
   processor_.reset();
   stream_.reset();
@@ -71,6 +74,8 @@ void Transform::stop() {
 }
 
 void Transform::configure(const Placement& placement, const HintsMeta* hints) {
+  interrupt_flights();
+  const DeviceScope scope(*placement.device);
   const bool same_frames = !stale_ && stream_->device() == placement.device;
   stale_ = true;  // until it has worked
   if (!same_frames) {
@@ -84,6 +89,7 @@ void Transform::configure(const Placement& placement, const HintsMeta* hints) {
   stream_->hinted = hints != nullptr;
   stream_->hints = hints != nullptr ? hints->hints : hints_for(input_.size());
   processor_->configure(*stream_);
+  plan_flights();
   stream_->has_new_values = true;
   stale_ = false;
 }
@@ -171,6 +177,7 @@ bool Transform::needs_no_new_frames() const {
 }
 
 void Transform::look_downstream() {
+  interrupt_flights();
   next_is_ours_ = leads_to_ours(base_->srcpad);
   nvcodec_follows_ = role_ == Role::filter && leads_to_nvcodec(base_->srcpad);
   if (nvcodec_follows_)
@@ -198,9 +205,8 @@ Ref<GstBuffer> Transform::new_frame_for(GstBuffer* input, const ChainMeta* upstr
   return output;
 }
 
-Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
-  const TraceRange range(G_OBJECT_TYPE_NAME(base_));
-  const ChainMeta* upstream = Meta<ChainMeta>::find(input.get());
+void Transform::prepare_for(GstBuffer* input) {
+  const ChainMeta* upstream = Meta<ChainMeta>::find(input);
   if (role_ == Role::analyser && upstream != nullptr && upstream->size != input_.size()) {
     throw InputError(
         "The frame was resized from {}x{} after it was analysed. Resize it before cudawarp or after "
@@ -208,9 +214,8 @@ Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
         upstream->size.width, upstream->size.height);
   }
   take_bit_depth(upstream);
-  const Placement& placement = chooser_.choose(input.get(), role_ == Role::analyser);
-  const DeviceScope scope(*placement.device);
-  const HintsMeta* hints = role_ == Role::analyser ? Meta<HintsMeta>::find(input.get()) : nullptr;
+  const Placement& placement = chooser_.choose(input, role_ == Role::analyser);
+  const HintsMeta* hints = role_ == Role::analyser ? Meta<HintsMeta>::find(input) : nullptr;
   if (std::exchange(settings_changed_, false) && stream_) {
     try_new_settings(placement, hints);
   } else if (stale_ || stream_->device() != placement.device ||
@@ -219,31 +224,101 @@ Ref<GstBuffer> Transform::transform(Ref<GstBuffer> input) {
   }
 
   if (relinked_.exchange(false)) look_downstream();
+}
 
-  const bool is_first = upstream == nullptr;
-  Ref<GstBuffer> output = new_frame_for(input.get(), upstream);
-  if (!output) input = made_writable(std::move(input));
-  {
-    Frame frame(*stream_, input.get(), output ? output.get() : input.get(),
-                stream_time_of(base_, input.get()));
-    if (is_first && input_.has_open_depth()) watch_depth(frame);
-    processor_->process(frame);
-    frame.finish();
-    if (!output && input_.cuda_memory && !output_.cuda_memory) output = frame.download();
+void Transform::plan_flights() {
+  if (flights_ && flights_->device() != stream_->device()) flights_.reset();
+  const Overridable<int> wanted = processor_->flight_settings().frames_in_flight;
+  const bool suits =
+      wanted.is_set || (stream_->placement.context && upstream_is_live(GST_ELEMENT_CAST(base_)) != true);
+  frames_in_flight_ = suits ? wanted.value : 0;
+}
+
+// The next frame then has the element to itself, so a sink's preroll holds up the source at once.
+void Transform::interrupt_flights() {
+  if (flights_) flights_->land();
+  is_steady_ = false;
+}
+
+// GstBaseTransform keeps track of discontinuities and lateness only in the frames that it pushes itself.
+bool Transform::may_fly(GstBuffer* input) {
+  if (frames_in_flight_ == 0) return false;
+  const bool is_ahead = pace_.is_brisk(Clock::now()) || processor_->flight_settings().frames_in_flight.is_set;
+  if (!is_ahead || !is_steady_ || GST_BUFFER_IS_DISCONT(input) || gst_base_transform_is_qos_enabled(base_))
+    return false;
+  if (!flights_) {
+    LOG_CHOICE(base_, "up to {} frames will be in flight", frames_in_flight());
+    flights_.emplace(
+        base_, stream_->device(), frames_in_flight(),
+        Flights::Steps{stages_, [this](Frame& frame, int stage) { processor_->resume(frame, stage); },
+                       [this](Passage& passage) { return conclude(passage); }});
   }
-  if (!output) output = std::move(input);
+  return true;
+}
+
+void Transform::begin(Passage& passage, Ref<GstBuffer> input, int place) {
+  const ChainMeta* upstream = Meta<ChainMeta>::find(input.get());
+  const bool is_first = upstream == nullptr;
+  passage.output = new_frame_for(input.get(), upstream);
+  passage.input = passage.output ? std::move(input) : made_writable(std::move(input));
+  GstBuffer* in = passage.input.get();
+  Frame& frame = passage.frame.emplace(*stream_, in, passage.output ? passage.output.get() : in,
+                                       stream_time_of(base_, in), place);
+  if (is_first && input_.has_open_depth()) watch_depth(frame);
+  processor_->process(frame);
+  Meta<ChainMeta>::find(frame.buffer())->bit_depth =
+      role_ == Role::filter && bit_depth_ > 0 ? 16 : bit_depth_;
   if (std::exchange(stream_->has_new_values, false)) {
     publish_settings(processor_.get());
     LOG_CHOICE(base_, "in force: {}", properties_text(G_OBJECT(base_)));
   }
+}
 
-  ChainMeta& chain = *Meta<ChainMeta>::find(output.get());
-  chain.bit_depth = role_ == Role::filter && bit_depth_ > 0 ? 16 : bit_depth_;
+Ref<GstBuffer> Transform::conclude(Passage& passage) {
+  Frame& frame = *passage.frame;
+  frame.finish();
+  if (!passage.output && input_.cuda_memory && !output_.cuda_memory) passage.output = frame.download();
+  if (frame.is_in_flight()) {
+    frame.join();
+    frame.wait("a frame to pass on");
+  }
+  passage.frame.reset();
+  Ref<GstBuffer> output = std::move(passage.output ? passage.output : passage.input);
   if (!next_is_ours_) {
+    ChainMeta& chain = *Meta<ChainMeta>::find(output.get());
     settle(chain, GST_ELEMENT_CAST(base_), "an element that is not ours");
     chain.luma = nullptr;  // others may change the pixels
   }
   return output;
+}
+
+// There is no output if the frame has taken flight.
+GstFlowReturn Transform::transform(Ref<GstBuffer> input, Ref<GstBuffer>& output) {
+  const TraceRange range(G_OBJECT_TYPE_NAME(base_));
+  if (flights_ && flights_->has_trouble()) {
+    interrupt_flights();
+    if (const GstFlowReturn flow = flights_->take_flow(); ends_the_stream(flow)) return flow;
+  }
+  prepare_for(input.get());
+  const DeviceScope scope(*stream_->device());
+  const bool flies = may_fly(input.get());
+  if (!flies) interrupt_flights();
+  const int place = flies ? flights_->next_place() : 0;
+  Passage own;
+  std::unique_ptr<Passage, decltype([](Passage* done) { done->clear(); })> passage(
+      flies ? &flights_->passage(place) : &own);
+  begin(*passage, std::move(input), place);
+  const bool deferred = passage->frame->is_deferred();
+  if (flies && deferred) {
+    flights_->launch(place);
+    std::ignore = passage.release();
+    return GST_FLOW_OK;
+  }
+  interrupt_flights();
+  is_steady_ = deferred;
+  for (int stage = 0; deferred && stage < stages_; ++stage) processor_->resume(*passage->frame, stage);
+  output = conclude(*passage);
+  return GST_FLOW_OK;
 }
 
 // GstBaseTransform negotiates and does QoS. It makes no buffers here: their pool depends on the context of
@@ -267,6 +342,11 @@ struct Transform::Callbacks {
   }
 
   static gboolean query(GstBaseTransform* base, GstPadDirection direction, GstQuery* query) noexcept {
+    if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query)) self(base).interrupt_flights();
+    // GstBaseTransform would tell of the last frame that it has pushed itself.
+    if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_POSITION &&
+        self(base).frames_in_flight() > 0 && gst_pad_peer_query(base->sinkpad, query))
+      return TRUE;
     if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT) {
       guarded(base, [&] { self(base).claim_context(); });
       if (self(base).chooser_.answer_query(query)) return TRUE;
@@ -289,6 +369,9 @@ struct Transform::Callbacks {
   }
 
   static gboolean sink_event(GstBaseTransform* base, GstEvent* event) noexcept {
+    if (GST_EVENT_IS_SERIALIZED(event)) self(base).interrupt_flights();
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP && self(base).flights_)
+      self(base).flights_->take_flow();
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
       guarded(base, [&] { self(base).processor_->new_segment(); });
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
@@ -325,6 +408,7 @@ struct Transform::Callbacks {
 
   static gboolean set_caps(GstBaseTransform* base, GstCaps* input, GstCaps* output) noexcept {
     return guarded(base, [&] {
+      self(base).interrupt_flights();
       LOG_CHOICE(base, "caps: {} in, {} out", take_text(gst_caps_to_string(input)),
                  take_text(gst_caps_to_string(output)));
       self(base).input_ = VideoFormat(input);
@@ -366,9 +450,11 @@ struct Transform::Callbacks {
     *output = nullptr;
     if (!input) return GST_FLOW_OK;
     if (!self(base).input_.caps) return GST_FLOW_NOT_NEGOTIATED;
-    return guarded(base, [&] { *output = self(base).transform(std::move(input)).release(); })
-               ? GST_FLOW_OK
-               : GST_FLOW_ERROR;
+    GstFlowReturn flow = GST_FLOW_ERROR;
+    Ref<GstBuffer> result;
+    guarded(base, [&] { flow = self(base).transform(std::move(input), result); });
+    *output = result.release();
+    return flow;
   }
 };
 

@@ -6,7 +6,7 @@
 #include "elements/base/caps.hpp"
 #include "elements/base/depth_watch.hpp"
 #include "elements/base/device_chooser.hpp"
-#include "elements/base/frame.hpp"
+#include "elements/base/flights.hpp"
 #include "elements/base/object.hpp"
 #include "kernels/core/error.hpp"
 
@@ -21,6 +21,7 @@ namespace beltvision {
 class Processor {
  public:
   static constexpr Role kRole = Role::analyser;
+  static constexpr int kStages = 0;
 
   Processor() = default;
   Processor(const Processor&) = delete;
@@ -40,6 +41,11 @@ class Processor {
   // call.
   virtual void configure(const Stream& stream) = 0;
   virtual void process(Frame& frame) = 0;
+  // For each of its kStages in turn, after process() has deferred the frame. With frames in flight, each
+  // stage has a thread of its own, and must not read the settings. No other function but process() runs
+  // beside them.
+  virtual void resume(Frame& /*frame*/, int /*stage*/) {}
+  [[nodiscard]] virtual FlightSettings flight_settings() const { return {{0, true}}; }
   // Before the first frame and after each seek or flush: the next frame need not follow from the last.
   virtual void new_segment() {}
   virtual void end_of_stream() {}
@@ -53,7 +59,8 @@ class Transform : public Object {
   static GType parent_type() { return GST_TYPE_BASE_TRANSFORM; }
   static void init_class(ParentClass* klass, Role role);
 
-  Transform(GstBaseTransform* base, Role role) : base_(base), role_(role), chooser_(GST_ELEMENT_CAST(base)) {}
+  Transform(GstBaseTransform* base, Role role, int stages)
+      : base_(base), role_(role), stages_(stages), chooser_(GST_ELEMENT_CAST(base)) {}
 
  protected:
   static void add_action(ParentClass* klass, const char* name);
@@ -68,6 +75,7 @@ class Transform : public Object {
   // Lets the properties read back what the processor works with. Null at the end of a run.
   virtual void publish_settings(const Processor* processor) = 0;
   void describe_device(DeviceSettings& in_force) const;
+  [[nodiscard]] int frames_in_flight() const { return frames_in_flight_; }
 
  private:
   struct Callbacks;
@@ -86,10 +94,17 @@ class Transform : public Object {
   [[nodiscard]] bool needs_no_new_frames() const;
   void look_downstream();
   Ref<GstBuffer> new_frame_for(GstBuffer* input, const ChainMeta* upstream);
-  Ref<GstBuffer> transform(Ref<GstBuffer> input);
+  void prepare_for(GstBuffer* input);
+  void plan_flights();
+  [[nodiscard]] bool may_fly(GstBuffer* input);
+  void interrupt_flights();
+  void begin(Passage& passage, Ref<GstBuffer> input, int place);
+  Ref<GstBuffer> conclude(Passage& passage);
+  GstFlowReturn transform(Ref<GstBuffer> input, Ref<GstBuffer>& output);
 
   GstBaseTransform* base_;
   Role role_;
+  int stages_;
   DeviceChooser chooser_;
   VideoFormat input_, output_;
   std::unique_ptr<Stream> stream_;
@@ -105,6 +120,11 @@ class Transform : public Object {
   std::atomic<bool> relinked_ = true;
   bool next_is_ours_ = false, nvcodec_follows_ = false;
   bool downstream_takes_padding_ = false;
+
+  std::atomic<int> frames_in_flight_ = 0;  // at most
+  bool is_steady_ = false;                 // the last frame was deferred, and nothing has come between
+  Pace pace_;
+  std::optional<Flights> flights_;
 };
 
 template <class Work>
@@ -119,7 +139,7 @@ class TransformOf final : public Transform {
     if constexpr (requires { Work::kAction; }) add_action(klass, Work::kAction);
   }
 
-  explicit TransformOf(GstBaseTransform* base) : Transform(base, Work::kRole) {}
+  explicit TransformOf(GstBaseTransform* base) : Transform(base, Work::kRole, Work::kStages) {}
 
   SharedSettings<Settings> shared_settings;
 
@@ -144,6 +164,7 @@ class TransformOf final : public Transform {
     if (processor == nullptr) return shared_settings.publish(std::nullopt);
     Settings in_force = settings_;
     describe_device(in_force);
+    if constexpr (Work::kStages > 0) in_force.frames_in_flight.value = frames_in_flight();
     if constexpr (requires { &Work::fill_in; }) static_cast<const Work*>(processor)->fill_in(in_force);
     shared_settings.publish(std::move(in_force));
   }

@@ -10,9 +10,12 @@ template <class T>
 class Staging {
  public:
   // Returns `data` itself if `device` can read it, and otherwise a copy that holds until the next call.
+  // What lies on a side queue can be read only after Frame::join().
   const T& on(const DevicePtr& device, const T& data) {
     const DevicePtr& home = data.device();
-    if (home == device || (home->backend() == Backend::cpu && device->backend() == Backend::cpu)) return data;
+    if (&home->trunk() == &device->trunk() ||
+        (home->backend() == Backend::cpu && device->backend() == Backend::cpu))
+      return data;
     Device& mover = home->backend() == Backend::cuda ? *home : *device;
     device->wait();  // it may still be reading the last copy
     const DeviceScope scope(mover);

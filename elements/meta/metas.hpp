@@ -29,6 +29,7 @@ struct ChainMeta {
   Ref<GstBuffer> source;                    // what that work reads, held back from its pool
   std::shared_ptr<const ImageBuffer> luma;  // the device's copy, if the frame's own will not do
   int bit_depth = 0;                        // as the chain's first element has it
+  DevicePtr side;  // a branch of the device, with work on this frame that the device does not follow yet
 };
 
 class ModelFile;

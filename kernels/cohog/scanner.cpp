@@ -50,10 +50,15 @@ void ItemScanner::run(ConstPlane luma, float threshold, const DetectionList& can
   check_argument(candidates.capacity() >= capacity_, "the list is too short for the candidates");
   Device& device = *tally_.device();
   int first_index = 0;
-  for (const Level& level : levels_) {
-    level.shrink.run(luma, level.small.luma());
-    orient(device, level.small.luma(), gradient_, level.bins.luma(), level.strength.luma());
+  const auto orient_level = [&](const Level& level, Overlap overlap) {
+    orient(device, level.small.luma(), gradient_, level.bins.luma(), level.strength.luma(), 1, overlap);
+  };
+  for (const Level& level : levels_) level.shrink.run(luma, level.small.luma());
+  orient_level(levels_.front(), Overlap::none);
+  for (size_t i = 0; i < levels_.size(); ++i) {
+    const Level& level = levels_[i];
     const cohog::ScoreMap map = level.scorer->run(level.bins.luma());
+    if (i + 1 < levels_.size()) orient_level(levels_[i + 1], Overlap::previous);
     find_candidates(device,
                     {map, level.classes.data(), class_count_, threshold, level.picture_scale, first_index},
                     tally_.data(), candidates);

@@ -13,6 +13,18 @@ constexpr int kCrossingBlocks = kLines * kStretches;
 constexpr int kCellsPerBlock = kThreads / kRowsPerCell, kBlocksPerRow = kThumbnailColumns / kCellsPerBlock;
 static_assert(kTaps == 32 && kThumbnailColumns % kCellsPerBlock == 0);
 
+// The readings cross the bus, where each store is a packet. So a warp writes a whole value at once.
+template <class Value>
+__device__ void store_by_lanes(Value& to, const Value& value, int lane) {
+  constexpr int kWords = sizeof(Value) / sizeof(uint32_t);
+  uint32_t words[kWords];
+  memcpy(words, &value, sizeof words);
+  uint32_t own = 0;
+#pragma unroll
+  for (int i = 0; i < kWords; ++i) own = lane == i ? words[i] : own;
+  if (lane < kWords) reinterpret_cast<uint32_t*>(&to)[lane] = own;
+}
+
 // One stretch of one line. Warps are rows, and lanes are taps.
 template <int Pitch>
 __device__ void cross(const Job& job, int index, int stretch) {
@@ -21,9 +33,9 @@ __device__ void cross(const Job& job, int index, int stretch) {
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   const Line line = job.line(index);
   LineReading& out = job.out->lines[index];
-  if (threadIdx.x == 0 && stretch == 0) out.line = line;
+  if (warp == 1 && stretch == 0) store_by_lanes(out.line, line, lane);
   if (line.votes == 0) {
-    if (threadIdx.x == 0) out.stretches[stretch] = {};
+    if (warp == 0) store_by_lanes(out.stretches[stretch], {}, lane);
     return;
   }
   if (warp == 0) sums[lane] = 0;
@@ -62,14 +74,14 @@ __device__ void cross(const Job& job, int index, int stretch) {
   int best = appeal_of(profile, lane, sign_of(line), job.reach);
   for (int distance = 16; distance > 0; distance /= 2)
     best = at_least(best, __shfl_xor_sync(kWholeWarp, best, distance));
-  if (lane != 0) return;
   Crossing crossing = crossing_at(profile, gap_of(best), job.pitch);
   crossing.middle_row = middle_row_of(span, rows, row_sum);
-  out.stretches[stretch] = crossing;
+  store_by_lanes(out.stretches[stretch], crossing, lane);
 }
 
 // Neighbouring lanes take the rows of one cell.
 __device__ void shrink(const Job& job, int stretch, int first_cell) {
+  __shared__ Cell cells[kCellsPerBlock];
   constexpr int kAtOnce = 8;  // pixels whose loads overlap
   const int cell = first_cell + threadIdx.x / kRowsPerCell, sample = threadIdx.x % kRowsPerCell;
   const Span columns = part_of(job.columns, cell, kThumbnailColumns);
@@ -92,7 +104,10 @@ __device__ void shrink(const Job& job, int stretch, int first_cell) {
   }
   const CellSums sums{luma, __shfl_xor_sync(kWholeWarp, luma, kRowsPerCell / 2), colour,
                       __shfl_xor_sync(kWholeWarp, colour, 1)};
-  if (sample == 0) job.out->thumbnail[stretch][cell] = cell_of(job, sums, columns, in_view);
+  if (sample == 0) cells[cell - first_cell] = cell_of(job, sums, columns, in_view);
+  __syncthreads();
+  if (threadIdx.x < kCellsPerBlock)
+    job.out->thumbnail[stretch][first_cell + threadIdx.x] = cells[threadIdx.x];
 }
 
 template <int Pitch>

@@ -22,7 +22,7 @@ inline constexpr int kRowsPerCell = 16;  // a cell is the mean of this many rows
 }  // namespace probe
 
 // The clearest step near one stretch of a line. Brightness is times probe::kLumaScale.
-struct Crossing {
+struct alignas(4) Crossing {
   uint16_t middle_row;  // twice the mean of the rows in view, plus 1; 0 if too few are
   int16_t shift;        // to the right of the line, in subpixels
   int16_t rise;         // from left to right
@@ -94,9 +94,9 @@ struct Job {
   const Line* found;    // `bands` lists of `band_length` places, the strongest first; one or two bands
   int bands, band_length;
   std::array<Line, kSides> guesses;
-  int pitch;  // pixels a tap, from 1 to kMaxPitch
-  int reach;  // how many taps a step may lie from its line
-  Readings* out;
+  int pitch;           // pixels a tap, from 1 to kMaxPitch
+  int reach;           // how many taps a step may lie from its line
+  Readings* out;       // may be Place::host
   Span columns, rows;  // the region that the stretches and the thumbnail divide
   Colours colours;
 

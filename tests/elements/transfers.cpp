@@ -89,10 +89,13 @@ class Transfers : public testing::Test {
  protected:
   void SetUp() override { NEEDS_GPU(); }
 
+  // Frames in flight would fill their pools at no certain time.
   static Traffic traffic_of(const std::string& before, const std::string& end) {
     const Clip clip = Clip::render(kCamera, 4, before);
-    DeviceLine line(clip, with_files("cudawarp config={config} width=1280 height=720 ! " +
-                                     std::string(kAnalysis) + " name=monitor ! " + end));
+    DeviceLine line(clip,
+                    with_files("cudawarp config={config} width=1280 height=720 ! " + std::string(kAnalysis) +
+                               " name=monitor ! " + end),
+                    DeviceLine::Source::live);
     line.push(kWarmUp);
     Counter::start();
     line.push(kCounted);
@@ -108,6 +111,19 @@ TEST_F(Transfers, TheResultsComeBackWithOneWaitAndNoCopy) {
   EXPECT_GE(traffic.kernels, 5);
   EXPECT_EQ(traffic.allocations, 0);
   EXPECT_EQ(traffic.waits, 1);
+}
+
+TEST_F(Transfers, FramesInFlightAreNotCopiedAndSoonAllocateNothing) {
+  const Clip clip = Clip::render(kCamera, 4, "cudawarp");
+  DeviceLine line(clip, with_files(line_on("cuda").substr(3) +
+                                   " name=monitor frames-in-flight=2 ! identity sleep-time=500 ! fakesink"));
+  line.push(10 * kWarmUp);
+  Counter::start();
+  line.push(kCounted);
+  const Traffic traffic = Counter::stop();
+  EXPECT_EQ(traffic.up + traffic.down, 0);
+  EXPECT_EQ(traffic.allocations, 0);
+  EXPECT_NEAR(traffic.waits, 2, 0.5) << "for the edges, and for the motion and the boxes";
 }
 
 TEST_F(Transfers, SystemMemoryIsUploadedOnce) {
@@ -128,9 +144,11 @@ TEST_F(Transfers, ANetworksInputAndOutputStayOnTheCard) {
   const char* given = std::getenv("BELTVISION_TEST_NETWORK");
   const Onnx network = Onnx::of_constant({320, 320}, {1, 5, 2100}, std::vector<float>(size_t{5} * 2100));
   const Clip clip = Clip::render(kCamera, 4, "cudawarp");
-  DeviceLine line(clip, "cudainfer backend=cuda model=" +
-                            (given != nullptr ? given : folder.write("a.onnx", network.bytes())) +
-                            " ! rboxnms ! beltmonitor name=monitor ! fakesink");
+  DeviceLine line(
+      clip,
+      "cudainfer backend=cuda model=" + (given != nullptr ? given : folder.write("a.onnx", network.bytes())) +
+          " ! rboxnms ! beltmonitor name=monitor ! fakesink",
+      DeviceLine::Source::live);
   line.push(kWarmUp);
   Counter::start();
   line.push(kCounted);

@@ -17,7 +17,8 @@ using simulation::require_on_device;
 
 class SimulatedDevice final : public Device {
  public:
-  explicit SimulatedDevice(std::shared_ptr<CudaContext> context) : context_(std::move(context)) {}
+  explicit SimulatedDevice(std::shared_ptr<CudaContext> context, DevicePtr trunk = nullptr)
+      : context_(std::move(context)), trunk_(std::move(trunk)) {}
   ~SimulatedDevice() override { simulation::drain(); }
 
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
@@ -40,6 +41,10 @@ class SimulatedDevice final : public Device {
     Device::deliver(parcels);
   }
   void wait() override { simulation::drain(); }
+  [[nodiscard]] DevicePtr branch(Urgency /*urgency*/) override {
+    return std::make_shared<SimulatedDevice>(context_, shared_from_this());
+  }
+  [[nodiscard]] const Device& trunk() const override { return trunk_ ? trunk_->trunk() : *this; }
 
   void copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t row_bytes,
                  size_t rows) override {
@@ -55,6 +60,7 @@ class SimulatedDevice final : public Device {
 
  private:
   std::shared_ptr<CudaContext> context_;
+  DevicePtr trunk_;
 };
 
 struct SimulatedScorer final : Scorer {
@@ -131,9 +137,9 @@ void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* t
   enqueue([=, &device, &list] { cpu::find_candidates(device, job, tally, list); });
 }
 
-void paint(Device& device, std::span<const Stroke> strokes, const Image& image) {
+void paint(Device& device, std::span<const Stroke> strokes, const Stroke* groups, const Image& image) {
   require_on_device(image.planes[0].data);
-  enqueue([=, &device] { cpu::paint(device, strokes, image); });
+  enqueue([=, &device] { cpu::paint(device, strokes, groups, image); });
 }
 
 std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) {

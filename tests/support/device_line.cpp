@@ -20,15 +20,22 @@ void Clip::take_from(cli::Pipeline& pipeline) {
   pipeline.play();
 }
 
-DeviceLine::DeviceLine(const Clip& clip, const std::string& chain)
+DeviceLine::DeviceLine(const Clip& clip, const std::string& chain, Source source)
     : clip_(clip),
       records_(clip.frames.size()),
       pipeline_(chain + " async=false enable-last-sample=false"),
       source_(Ref<GstPad>::share(gst_pad_new("src", GST_PAD_SRC))) {
   pipeline_.watch("monitor", [this](GstBuffer* frame, GstPad* /*pad*/) {
-    records_[pushed_ % records_.size()] = Meta<RecordMeta>::find(frame)->record;
+    const std::shared_ptr<const Record>& record = Meta<RecordMeta>::find(frame)->record;
+    records_[record->frame % records_.size()] = record;
     if (!device_) device_ = Meta<ChainMeta>::find(frame)->placement.device;
   });
+  const auto answer_as_live = [](GstPad* pad, GstObject* parent, GstQuery* query) -> gboolean {
+    if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY) return gst_pad_query_default(pad, parent, query);
+    gst_query_set_latency(query, TRUE, 0, GST_CLOCK_TIME_NONE);
+    return TRUE;
+  };
+  if (source == Source::live) gst_pad_set_query_function(source_.get(), answer_as_live);
   GstElement* top = pipeline_.get();
   gst_pad_link(source_.get(), Ref(gst_bin_find_unlinked_pad(GST_BIN(top), GST_PAD_SINK)).get());
   gst_pad_set_active(source_.get(), TRUE);
@@ -51,6 +58,7 @@ void DeviceLine::push(int frames) {
       throw std::runtime_error("the chain refused a frame");
     }
   }
+  gst_pad_peer_query(source_.get(), Ref(gst_query_new_drain()).get());
 }
 
 }  // namespace beltvision::test

@@ -23,15 +23,18 @@ struct Clip {
 
 class DeviceLine {
  public:
+  enum class Source { recording, live };
+
   // `chain` ends in a sink, and has an element named "monitor".
-  DeviceLine(const Clip& clip, const std::string& chain);
+  DeviceLine(const Clip& clip, const std::string& chain, Source source = Source::recording);
   DeviceLine(const DeviceLine&) = delete;
   DeviceLine& operator=(const DeviceLine&) = delete;
   ~DeviceLine();
 
-  // Goes round the clip, at 30 frames a second of stream time.
+  // Goes round the clip, at 30 frames a second of stream time, and waits for the last record.
   void push(int frames);
 
+  [[nodiscard]] cli::Pipeline& pipeline() { return pipeline_; }
   // The latest record of each of the clip's frames, and the device that made them.
   [[nodiscard]] const std::vector<std::shared_ptr<const Record>>& records() const { return records_; }
   [[nodiscard]] const Device& device() const { return *device_; }

@@ -1,1 +1,1 @@
-rules_tests = files('endurance.cpp', 'links.cpp', 'properties.cpp', 'rig.cpp', 'streams.cpp')
+rules_tests = files('endurance.cpp', 'flights.cpp', 'links.cpp', 'properties.cpp', 'rig.cpp', 'streams.cpp')

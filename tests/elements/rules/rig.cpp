@@ -295,9 +295,10 @@ std::vector<std::string> UnderRules::every_chain() {
           on_back_end("beltmonitor @ ! beltoverlay"),
           on_back_end("cudawarp @ config={config} ! cudacohog model={model} ! rboxnms"),
           whole_line(),
+          whole_line() + " frames-in-flight=3",
           on_back_end(
               "cudawarp @ config={config} ! queue ! cudacohog model={model} ! queue ! cudahough ! queue ! "
-              "rboxnms ! queue ! beltmonitor ! queue ! beltoverlay")};
+              "rboxnms ! queue ! beltmonitor frames-in-flight=2 ! queue ! beltoverlay")};
 }
 
 }  // namespace beltvision::test

@@ -91,7 +91,8 @@ class UnderRules : public OnBothBackEnds {
  protected:
   // In the text, @ stands for the back end.
   static std::string on_back_end(std::string_view chain);
-  // Every element at the head of a chain and at its end, and the whole line with and without threads.
+  // Every element at the head of a chain and at its end, and the whole line with and without threads and
+  // frames in flight.
   static std::vector<std::string> every_chain();
   static std::string whole_line();
 };

@@ -1,0 +1,74 @@
+#include "elements/base/flights.hpp"
+
+#include "elements/base/messages.hpp"
+#include "kernels/core/gpu.hpp"
+
+namespace beltvision {
+
+// One late frame does not end it, and a burst from a decoder does not start it.
+bool Pace::is_brisk(Clock::time_point now) {
+  constexpr std::chrono::microseconds kBrisk(500);
+  constexpr int kEnough = 16, kMost = 64, kPenalty = 8;
+  credit_ = clamped(credit_ + (now - std::exchange(last_, now) < kBrisk ? 1 : -kPenalty), 0, kMost);
+  return credit_ >= kEnough;
+}
+
+// The stages' few small kernels are waited for, so they go before those of later frames.
+Flights::Flights(GstBaseTransform* base, DevicePtr device, int places, Steps steps)
+    : base_(base),
+      device_(std::move(device)),
+      steps_(std::move(steps)),
+      flights_(places),
+      halted_(steps_.stages),
+      relay_(steps_.stages, places, [this](int stage, int place) { run(stage, flights_[place]); }) {
+  for (int stage = 0; stage < steps_.stages; ++stage) branches_.push_back(device_->branch(Urgency::high));
+  for (Flight& flight : flights_) flight.milestones = {device_->make_milestone(), device_->make_milestone()};
+}
+
+void Flights::launch(int place) {
+  Flight& flight = flights_[place];
+  flight.passage.frame->take_off(flight.milestones);
+  relay_.submit();
+}
+
+GstFlowReturn Flights::take_flow() {
+  std::ranges::fill(halted_, 0);
+  return flow_.exchange(GST_FLOW_OK);
+}
+
+void Flights::note(int stage, GstFlowReturn flow) {
+  if (ends_the_stream(flow)) {
+    halted_[stage] = 1;
+    flow_ = flow;
+  } else if (GstFlowReturn none = GST_FLOW_OK; flow != none) {
+    flow_.compare_exchange_strong(none, flow);
+  }
+}
+
+Ref<GstBuffer> Flights::resume(int stage, Flight& flight) {
+  const TraceRange range(G_OBJECT_TYPE_NAME(base_));
+  const DeviceScope scope(*device_);
+  Frame& frame = *flight.passage.frame;
+  frame.go_on_in(branches_[stage]);
+  if (flight.dropped) {
+    frame.join();
+    frame.wait("a frame to drop");
+    return {};
+  }
+  steps_.resume(frame, stage);
+  return stage == steps_.stages - 1 ? steps_.conclude(flight.passage) : Ref<GstBuffer>();
+}
+
+// A frame that fails is dropped, with all that follow it. Those before it still go on.
+void Flights::run(int stage, Flight& flight) noexcept {
+  flight.dropped = halted_[stage] != 0 || (stage > 0 && flight.dropped);
+  Ref<GstBuffer> output;
+  if (!guarded(base_, [&] { output = resume(stage, flight); })) {
+    flight.dropped = true;
+    note(stage, GST_FLOW_ERROR);
+  }
+  if (stage == steps_.stages - 1) flight.passage.clear();
+  if (output) note(stage, gst_pad_push(base_->srcpad, output.release()));
+}
+
+}  // namespace beltvision
