@@ -66,26 +66,39 @@ class deep_hough::Tables {
   // Null if there is none, or if it is not worth making for so little work.
   const Shortcut* shortcut([[maybe_unused]] int planes) {
 #if BELTVISION_WITH_CUDA
-    constexpr int kLargePlane = 1 << 16, kManyPlanes = 32;
+    constexpr int kLargePlane = 1 << 16, kManyPlanes = 32, kManyLargePlanes = 8;
     const bool large = shape_.pixels() >= kLargePlane;
-    if (!has_shortcuts_ || (!large && planes < kManyPlanes)) return nullptr;
-    std::call_once(made_, [&] {
-      const DevicePtr& device = device_normals_.device();
-      const DeviceScope scope(*device);
-      shortcut_ = (large ? cuda::make_line_walks : cuda::make_pixel_lists)(device, shape_, normals_);
-      device->wait();
-    });
+    if (!has_shortcuts_) return nullptr;
+    if (planes >= (large ? kManyLargePlanes : kManyPlanes)) {
+      if (const Shortcut* lists = made(lists_, cuda::make_pixel_lists)) return lists;
+    }
+    if (large) return made(walks_, cuda::make_line_walks);
 #endif
-    return shortcut_.get();
+    return nullptr;
   }
 
  private:
+  struct MadeOnce {
+    std::once_flag flag;
+    std::unique_ptr<Shortcut> shortcut;
+  };
+
+  template <class Make>
+  const Shortcut* made(MadeOnce& once, Make make) {
+    std::call_once(once.flag, [&] {
+      const DevicePtr& device = device_normals_.device();
+      const DeviceScope scope(*device);
+      once.shortcut = make(device, shape_, normals_);
+      device->wait();
+    });
+    return once.shortcut.get();
+  }
+
   DeepHoughShape shape_;
   std::vector<Normal> normals_;
   Array<Normal> device_normals_;
   bool has_shortcuts_;
-  std::once_flag made_;
-  std::unique_ptr<Shortcut> shortcut_;
+  MadeOnce lists_, walks_;
 };
 
 DeepHough::DeepHough(const DevicePtr& device, DeepHoughShape shape)

@@ -10,7 +10,7 @@ namespace deep_hough {
 class Tables;
 }
 
-// The first call of forward() may take a tenth of a second to make its tables, so keep the object.
+// The first call of forward() may take a second to make its tables, so keep the object.
 class DeepHough {
  public:
   enum class Store { replace, add };

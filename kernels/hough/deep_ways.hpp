@@ -34,7 +34,7 @@ void deep_hough_forward(Device& device, const deep_hough::Job<Real>& job);
 template <class Real>
 void deep_hough_backward(Device& device, const deep_hough::Job<Real>& job);
 
-// Each is null if the shape does not suit it. One is for many small planes, and one for large ones.
+// Each is null if the shape does not suit it. One is for many planes, and one for a few large ones.
 std::unique_ptr<deep_hough::Shortcut> make_pixel_lists(const DevicePtr& device, DeepHoughShape shape,
                                                        std::span<const deep_hough::Normal> normals);
 std::unique_ptr<deep_hough::Shortcut> make_line_walks(const DevicePtr& device, DeepHoughShape shape,
