@@ -6,6 +6,20 @@
 namespace beltvision {
 namespace hough {
 
+// An orientation and its opposite, which vote at the same angles with opposite polarities. So they can share
+// their arithmetic, each with half of a word. Voters without orientations are all of the first.
+struct Fan {
+  static constexpr int kNone = kMaxOrientations;
+  struct Ray {
+    int angle, polarity;  // of the first orientation
+
+    bool operator==(const Ray&) const = default;
+  };
+
+  int first, second;
+  std::vector<Ray> rays;
+};
+
 // The tables that both back ends vote from.
 struct Plan {
   explicit Plan(const HoughParams& params);
@@ -18,6 +32,7 @@ struct Plan {
   uint8_t floor, cap;
   uint32_t voting_bins = 0;  // bit b: orientation b votes at some angle
   std::vector<Angle> angles;
+  std::vector<Fan> fans;
   std::vector<Band> bands;
   std::vector<Span> visible;
 };

@@ -1,4 +1,5 @@
-// Voters are gathered by orientation, so that each angle takes a whole batch of them at once.
+// Voters are gathered by orientation, so that each angle takes a whole batch of them at once. A search for
+// nearly vertical lines sweeps instead.
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -6,13 +7,14 @@
 
 #include "kernels/core/workers.hpp"
 #include "kernels/hough/backends.hpp"
+#include "kernels/hough/sweep.hpp"
 
 #ifndef BELTVISION_HOUGH_CPU_ONCE
 #define BELTVISION_HOUGH_CPU_ONCE
 namespace beltvision::hough {
 
 struct Batch {
-  static constexpr size_t kRoom = 1024;
+  static constexpr size_t kRoom = 2048;
   std::array<int32_t, kRoom> x, y;  // from the band's centre
   std::array<uint8_t, kRoom> weight;
   size_t length;
@@ -32,32 +34,52 @@ HWY_BEFORE_NAMESPACE();
 namespace beltvision::hough::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+// The angles share each load of a weight. And neighbours in the batch often vote for one bin, so at one angle
+// alone they would wait for each other.
+template <size_t Count>
+void cast_votes_at(const Angle* const* angles, uint32_t* const* middles, const Batch& batch, size_t length) {
+  constexpr size_t kAtOnce = 64;
+  const hn::CappedTag<int32_t, kAtOnce> ints;
+  std::array<std::array<int32_t, kAtOnce>, Count> rhos;
+  std::array<uint32_t*, Count> rows;
+  std::copy_n(middles, Count, rows.begin());
+  for (size_t first = 0; first < length; first += kAtOnce) {
+    const size_t count = at_most(length - first, kAtOnce);
+    for (size_t a = 0; a < Count; ++a) {
+      const auto cos = hn::Set(ints, angles[a]->cos);
+      const auto sin = hn::Set(ints, angles[a]->sin);
+      for (size_t i = 0; i < kAtOnce; i += hn::Lanes(ints)) {
+        const auto across = hn::Mul(hn::LoadU(ints, &batch.x[first + i]), cos);
+        const auto down = hn::Mul(hn::LoadU(ints, &batch.y[first + i]), sin);
+        const auto rounded = hn::Add(hn::Add(across, down), hn::Set(ints, 1 << (kFractionBits - 1)));
+        hn::StoreU(hn::ShiftRight<kFractionBits>(rounded), ints, &rhos[a][i]);
+      }
+    }
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t weight = batch.weight[first + i];
+      BV_UNROLL
+      for (size_t a = 0; a < Count; ++a) rows[a][rhos[a][i]] += weight;
+    }
+  }
+}
+
 // Votes are [polarity][angle][rho].
 void cast_votes(const Plan& plan, uint32_t orientation, Batch& batch, uint32_t* votes) {
-  const hn::ScalableTag<int32_t> ints;
+  constexpr size_t kAngles = 4;
   const size_t length = std::exchange(batch.length, 0);
-  std::array<int32_t, Batch::kRoom> rhos;
+  std::array<const Angle*, kAngles> angles{};
+  std::array<uint32_t*, kAngles> middles{};
+  size_t count = 0;
   for (int a = 0; a < plan.space.angles; ++a) {
-    const Angle& angle = plan.angles[a];
-    const int polarity = polarity_of(angle, orientation);
+    const int polarity = polarity_of(plan.angles[a], orientation);
     if (polarity < 0) continue;
-    for (size_t i = 0; i < length; i += hn::Lanes(ints)) {
-      const auto across = hn::Mul(hn::LoadU(ints, &batch.x[i]), hn::Set(ints, angle.cos));
-      const auto down = hn::Mul(hn::LoadU(ints, &batch.y[i]), hn::Set(ints, angle.sin));
-      const auto rounded = hn::Add(hn::Add(across, down), hn::Set(ints, 1 << (kFractionBits - 1)));
-      hn::StoreU(hn::ShiftRight<kFractionBits>(rounded), ints, &rhos[i]);
-    }
-    uint32_t* middle = votes + index_of(plan.space, {polarity, a, plan.space.rhos / 2});
-    // Neighbours in the batch often vote for one bin, and would wait for each other. Those a quarter apart
-    // seldom do.
-    const size_t quarter = length / 4;
-    for (size_t i = 0; i < quarter; ++i) {
-      BV_UNROLL
-      for (size_t part = 0; part < 4; ++part)
-        middle[rhos[i + part * quarter]] += batch.weight[i + part * quarter];
-    }
-    for (size_t i = 4 * quarter; i < length; ++i) middle[rhos[i]] += batch.weight[i];
+    angles[count] = &plan.angles[a];
+    middles[count] = votes + index_of(plan.space, {polarity, a, plan.space.rhos / 2});
+    count = (count + 1) % kAngles;
+    if (count == 0) cast_votes_at<kAngles>(angles.data(), middles.data(), batch, length);
   }
+  for (size_t i = 0; i < count; ++i) cast_votes_at<1>(&angles[i], &middles[i], batch, length);
 }
 
 template <class Bytes>
@@ -128,24 +150,58 @@ void vote_in_band(const Plan& plan, const Band& band, Span rows, ConstPlane bins
   }
 }
 
-// Vectors rule out the bins that are below the threshold, and two neighbours most of the others.
-void list_peaks(const Space& space, const Votes& votes, std::vector<PeakKey>& peaks) {
-  const hn::ScalableTag<uint32_t> words;
+// Adds a row's weights to the sums of their columns.
+void add_to_columns(const Plan& plan, const uint8_t* HWY_RESTRICT orientations,
+                    const uint8_t* HWY_RESTRICT strengths, int count, Sweep::Pair* HWY_RESTRICT pairs) {
+  const uint8_t known = plan.oriented() ? 0xff : 0;
+  const auto first = static_cast<uint8_t>(plan.fans[0].first);
+  const auto second = static_cast<uint8_t>(plan.fans[0].second);
+  const uint8_t floor = plan.floor;
+  const uint8_t cap = plan.cap;
+  for (ptrdiff_t x = 0; x < count; ++x) {
+    const auto above = static_cast<uint8_t>(at_least(strengths[x], floor) - floor);
+    const uint8_t weight = at_most(above, cap);
+    const uint8_t orientation = orientations[x] & known;
+    pairs[x].first += orientation == first ? weight : 0;
+    pairs[x].second += orientation == second ? weight : 0;
+  }
+}
+
+// Keeps the strongest peaks, as a heap with the weakest on top. Once that is full, a bin must beat the
+// weakest, so vectors rule out nearly all.
+void find_peaks(const Space& space, const Votes& votes, size_t wanted, std::vector<PeakKey>& peaks) {
+  const hn::CappedTag<uint32_t, 16> words;
   const int lanes = static_cast<int>(hn::Lanes(words));
-  for (int row = 0; row < space.polarities * space.angles; ++row) {
-    const uint32_t* at = votes.data + static_cast<size_t>(row) * space.rhos;
-    for (int first = 0; first < space.rhos; first += lanes) {
-      if (first + lanes <= space.rhos &&
-          hn::AllFalse(words, hn::Gt(hn::LoadU(words, at + first), hn::Set(words, space.threshold))))
-        continue;
-      for (int rho = first; rho < at_most(first + lanes, space.rhos); ++rho) {
-        if (at[rho] <= space.threshold || at[at_least(rho - 1, 0)] > at[rho] ||
-            at[at_most(rho + 1, space.rhos - 1)] > at[rho])
-          continue;
-        const Bin bin{row / space.angles, row % space.angles, rho};
-        if (is_peak(space, votes, bin)) peaks.push_back(key_of(space, bin, at[rho]));
-      }
+  uint32_t floor = space.threshold;
+  const auto consider = [&](int index) {
+    const uint32_t sum = votes.data[index];
+    if (sum <= floor) return;  // a tie goes to the lower index, which came first
+    const Bin bin{index / space.rhos / space.angles, index / space.rhos % space.angles, index % space.rhos};
+    if (!is_peak(space, votes, bin)) return;
+    if (peaks.size() == wanted) {
+      std::ranges::pop_heap(peaks, std::greater<>());
+      peaks.pop_back();
     }
+    peaks.push_back(key_of(space, bin, sum));
+    std::ranges::push_heap(peaks, std::greater<>());
+    if (peaks.size() == wanted) floor = static_cast<uint32_t>(peaks.front() >> 32);
+  };
+  for (int row = 0; row < space.polarities * space.angles; ++row) {
+    const int end = (row + 1) * space.rhos;
+    int index = row * space.rhos;
+    for (const int inner = at_most(index + kPeakRhos, end); index < inner; ++index) consider(index);
+    for (; index + lanes + kPeakRhos <= end; index += lanes) {
+      const uint32_t* at = votes.data + index;
+      const auto sums = hn::LoadU(words, at);
+      if (hn::AllFalse(words, hn::Gt(sums, hn::Set(words, floor)))) continue;
+      auto most = sums;
+      for (int away = 1; away <= kPeakRhos; ++away)
+        most = hn::Max(most, hn::Max(hn::LoadU(words, at - away), hn::LoadU(words, at + away)));
+      const auto candidates = hn::And(hn::Eq(sums, most), hn::Gt(sums, hn::Set(words, floor)));
+      for (uint64_t bits = bits_of_mask(words, candidates); bits != 0; bits &= bits - 1)
+        consider(index + std::countr_zero(bits));
+    }
+    for (; index < end; ++index) consider(index);
   }
 }
 
@@ -156,7 +212,8 @@ HWY_AFTER_NAMESPACE();
 namespace beltvision {
 namespace hough {
 HWY_EXPORT(vote_in_band);
-HWY_EXPORT(list_peaks);
+HWY_EXPORT(add_to_columns);
+HWY_EXPORT(find_peaks);
 
 namespace {
 
@@ -169,34 +226,47 @@ class CpuHough final : public Hough {
         device_(device),
         plan_(plan),
         votes_(*device, plan.space.bins(), kMostVotes),
-        batches_(votes_.workers()) {
-    peaks_.reserve(plan.space.max_peaks());
+        batches_(Sweep::suits(plan) ? 0 : votes_.workers()) {
+    peaks_.reserve(plan.max_lines);
+    if (!batches_.empty()) return;
+    for (const Band& band : plan.bands) sweeps_.emplace_back(plan_, band, votes_.workers());
   }
 
  private:
+  void vote(size_t index, ConstPlane bins, ConstPlane strength) {
+    const Band& band = plan_.bands[index];
+    const int worth =
+        votes_.workers() > 1 ? rows_worth_a_thread(band.columns.end - band.columns.begin) : strength.height;
+    // Each part of a sweep ends with a vote for every column at every angle.
+    const int grain = sweeps_.empty() ? worth : at_least(worth, strength.height / votes_.workers());
+    in_parallel(*device_, strength.height, grain, [&](Span rows, int worker) {
+      if (sweeps_.empty()) {
+        return HWY_DYNAMIC_DISPATCH(vote_in_band)(plan_, band, rows, bins, strength, batches_[worker],
+                                                  votes_.of(worker));
+      }
+      sweeps_[index].vote(rows, plan_.oriented() ? bins : strength, strength,
+                          HWY_DYNAMIC_DISPATCH(add_to_columns), worker, votes_.of(worker));
+    });
+  }
+
   void search(ConstPlane bins, ConstPlane strength, Line* lines) override {
     const Space& space = plan_.space;
-    for (const Band& band : plan_.bands) {
-      const int grain =
-          votes_.workers() > 1 ? rows_worth_a_thread(band.columns.end - band.columns.begin) : strength.height;
-      in_parallel(*device_, strength.height, grain, [&](Span rows, int worker) {
-        HWY_DYNAMIC_DISPATCH(vote_in_band)
-        (plan_, band, rows, bins, strength, batches_[worker], votes_.of(worker));
-      });
+    for (size_t band = 0; band < plan_.bands.size(); ++band) {
+      vote(band, bins, strength);
       const Votes votes{votes_.join(*device_), space.angles * space.rhos, space.rhos, 1};
       peaks_.clear();
-      HWY_DYNAMIC_DISPATCH(list_peaks)(space, votes, peaks_);
-      const int found = at_most(static_cast<int>(peaks_.size()), plan_.max_lines);
-      std::partial_sort(peaks_.begin(), peaks_.begin() + found, peaks_.end(), std::greater<>());
+      HWY_DYNAMIC_DISPATCH(find_peaks)(space, votes, plan_.max_lines, peaks_);
+      std::ranges::sort_heap(peaks_, std::greater<>());
       for (int i = 0; i < plan_.max_lines; ++i)
-        *lines++ = i < found ? line_of(space, band, votes, peaks_[i]) : Line{};
+        *lines++ = i < std::ssize(peaks_) ? line_of(space, plan_.bands[band], votes, peaks_[i]) : Line{};
     }
   }
 
   DevicePtr device_;
   Plan plan_;
   Tallies<uint32_t> votes_;
-  std::vector<Batches> batches_;  // for each worker
+  std::vector<Batches> batches_;  // for each worker, or none
+  std::vector<Sweep> sweeps_;     // for each band, or none
   std::vector<PeakKey> peaks_;
 };
 

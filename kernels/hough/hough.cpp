@@ -1,5 +1,7 @@
 #include "kernels/hough/hough.hpp"
 
+#include <algorithm>
+
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/hough/backends.hpp"
@@ -27,6 +29,28 @@ Angle angle_at(double angle, double rho_step, const std::optional<Orientations>&
     if (180 - apart <= reach) result.bins |= 1U << (kMaxOrientations + bin);
   }
   return result;
+}
+
+std::vector<Fan> fans_of(const std::vector<Angle>& angles) {
+  std::vector<Fan> fans;
+  for (int orientation = 0; orientation < kMaxOrientations; ++orientation) {
+    std::vector<Fan::Ray> rays;
+    std::vector<Fan::Ray> opposites;
+    for (int a = 0; a < std::ssize(angles); ++a) {
+      const int polarity = polarity_of(angles[a], orientation);
+      if (polarity < 0) continue;
+      rays.push_back({a, polarity});
+      opposites.push_back({a, 1 - polarity});
+    }
+    const auto partner = std::ranges::find_if(
+        fans, [&](const Fan& fan) { return fan.second == Fan::kNone && fan.rays == opposites; });
+    if (partner != fans.end()) {
+      partner->second = orientation;
+    } else if (!rays.empty()) {
+      fans.push_back({orientation, Fan::kNone, std::move(rays)});
+    }
+  }
+  return fans;
 }
 
 void allow_for_echoes(const HoughParams& params, Space& space) {
@@ -84,6 +108,7 @@ Plan::Plan(const HoughParams& params)
     const uint32_t bins = angles.back().bins;
     voting_bins |= (bins | bins >> kMaxOrientations) & ((1U << kMaxOrientations) - 1);
   }
+  fans = fans_of(angles);
 
   int reach = 0;
   for (Span columns : even.bands.empty() ? std::vector<Span>{{0, size.width}} : even.bands) {

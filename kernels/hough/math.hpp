@@ -99,18 +99,38 @@ BV_PORTABLE PeakKey key_of(const Space& space, Bin b, uint32_t votes) {
   return PeakKey{votes} << 32 | ~static_cast<uint32_t>(index_of(space, b));
 }
 
-// Whether a stronger bin at a near angle explains all of this one's votes. Lines that cross at a small angle
-// share many pixels, so a short or strong line has a fan of such echoes.
+BV_PORTABLE Bin bin_of(const Space& space, PeakKey key) {
+  const int index = static_cast<int>(~static_cast<uint32_t>(key));
+  return {index / space.rhos / space.angles, index / space.rhos % space.angles, index % space.rhos};
+}
+
+// Lines that cross at a small angle share many pixels, so a short or strong line has a fan of echoes. This
+// is whether a line so many angles apart can give a bin all of these votes.
+BV_PORTABLE bool may_be_echo(const Space& space, uint32_t sum, int apart) {
+  return apart <= space.echo_angles &&
+         static_cast<float>(sum) * static_cast<float>(apart) <= space.echo_votes;
+}
+
+// How many rhos away such a line can be.
+BV_PORTABLE int echo_reach(const Space& space, int apart) {
+  return static_cast<int>(space.echo_rhos * static_cast<float>(apart)) + 1;
+}
+
+// Whether the bin that lies so far from a peak's is the stronger.
+BV_PORTABLE bool is_outvoted(const Space& space, const Votes& votes, Bin bin, PeakKey own, int angles,
+                             int rhos) {
+  Bin other = bin;
+  if (!step(space, other, angles, rhos)) other = bin;
+  return key_of(space, other, votes.at(other)) > own;
+}
+
+// Whether a stronger bin at a near angle explains all of this one's votes.
 BV_PORTABLE bool is_echo(const Space& space, const Votes& votes, Bin bin) {
-  const uint32_t sum = votes.at(bin);
-  const PeakKey own = key_of(space, bin, sum);
-  for (int apart = 1; apart <= space.echo_angles && static_cast<float>(sum) * apart <= space.echo_votes;
-       ++apart) {
-    const int reach = static_cast<int>(space.echo_rhos * static_cast<float>(apart)) + 1;
-    for (int i = 0; i < 2 * (2 * reach + 1); ++i) {
-      Bin other = bin;
-      if (step(space, other, i % 2 == 0 ? apart : -apart, i / 2 - reach) &&
-          key_of(space, other, votes.at(other)) > own)
+  const PeakKey own = key_of(space, bin, votes.at(bin));
+  for (int apart = 1; may_be_echo(space, votes.at(bin), apart); ++apart) {
+    for (int rhos = -echo_reach(space, apart); rhos <= echo_reach(space, apart); ++rhos) {
+      if (is_outvoted(space, votes, bin, own, apart, rhos) ||
+          is_outvoted(space, votes, bin, own, -apart, rhos))
         return true;
     }
   }
@@ -121,7 +141,7 @@ BV_PORTABLE bool is_echo(const Space& space, const Votes& votes, Bin bin) {
 BV_PORTABLE bool is_peak(const Space& space, const Votes& votes, Bin bin) {
   const PeakKey own = key_of(space, bin, votes.at(bin));
   bool peak = true;
-  // A neighbour outside the space is replaced by one inside. With no branch around them, the loads overlap.
+  // A neighbour outside the space is replaced by one inside.
   BV_UNROLL
   for (int angles = -kPeakAngles; angles <= kPeakAngles; ++angles) {
     Bin beside = bin;
@@ -137,8 +157,7 @@ BV_PORTABLE bool is_peak(const Space& space, const Votes& votes, Bin bin) {
 
 // The line of a peak, placed between the bins around it.
 BV_PORTABLE Line line_of(const Space& space, const Band& band, const Votes& votes, PeakKey key) {
-  const int index = static_cast<int>(~static_cast<uint32_t>(key));
-  const Bin bin{index / space.rhos / space.angles, index / space.rhos % space.angles, index % space.rhos};
+  const Bin bin = bin_of(space, key);
   const auto between = [&](int angles, int rhos) {
     Bin before = bin;
     Bin after = bin;

@@ -1,4 +1,4 @@
-kernels_sources += files('deep.cpp', 'deep_cpu.cpp', 'hough.cpp', 'map_lines.cpp', 'tensor_weights.cpp')
+kernels_sources += files('deep.cpp', 'deep_cpu.cpp', 'hough.cpp', 'map_lines.cpp', 'sweep.cpp', 'tensor_weights.cpp')
 highway_sources += files('cpu.cpp')
 cuda_sources += files('cuda.cu', 'deep_cuda.cu', 'deep_lists.cu', 'deep_walks.cu', 'votes.cu')
 if with_cuda

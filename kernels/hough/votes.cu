@@ -1,7 +1,7 @@
-// A block takes one tile and a few slots, each of 32 angles at one polarity. It lists the tile's voters, and
-// then each warp takes voters in turn. Lanes are angles, so shared atomics never collide, whatever the
-// picture.
-#include <bit>
+// A block takes one tile and a few slots, each of 32 angles of one fan. A warp lists the fan's voters among
+// some pixels, and then takes them in turn. Lanes are angles, so shared atomics never collide, whatever the
+// picture. The two orientations of a fan count in the two halves of a word.
+#include <algorithm>
 
 #include "kernels/hough/votes.cuh"
 
@@ -14,8 +14,10 @@ using Heading = Voting::Heading;
 
 constexpr int kRun = 16;       // pixels that a thread lists at a time
 constexpr int kMaxTile = 256;  // a voter's place in its tile takes a byte each way
-constexpr int kMaxSlots = 3, kMaxRing = 256;
-constexpr int kRowBytes = 32 * sizeof(uint32_t);  // of a histogram: one rho, at each of a slot's angles
+constexpr int kMaxSlots = 3;
+// So few angles past the last full slot are a tail, in which a warp takes several voters at once.
+constexpr int kTail = 4, kTailVoters = 32 / kTail;
+constexpr int kListLength = 32 * kRun + kTailVoters;  // of a warp
 
 struct Run {
   uint32_t place;  // in the tile: x, and y in the second byte
@@ -55,159 +57,215 @@ __device__ uint32_t byte_at(const uint4& bytes, int i) {
   return i < 8 ? __byte_perm(bytes.x, bytes.y, i) : __byte_perm(bytes.z, bytes.w, i % 8);
 }
 
-// Appends the run's voters, each as four bytes: x, y, weight and orientation.
+// Lists the voters of the warp's runs, each as four bytes: x, y, and a weight for each of the fan's
+// orientations. Some without weight follow them. Returns their number.
 template <bool Oriented>
-__device__ void enlist(const Job& job, const Run& run, const uint4& voting, uint32_t* list, int* listed) {
+__device__ int enlist(const Job& job, const Run& run, const Voting::Layer& layer, uint32_t* list) {
   const uint32_t bins[]{run.bins.x, run.bins.y, run.bins.z, run.bins.w};
   const uint32_t strengths[]{run.strengths.x, run.strengths.y, run.strengths.z, run.strengths.w};
   uint32_t voters = 0;
 #pragma unroll
   for (int word = 0; word < kRun / 4; ++word) {
-    const uint32_t tops = bytes_above(strengths[word], job.floor) &
-                          (Oriented ? bytes_among(bins[word], voting) : ~0U) & 0x80808080;
+    const uint32_t tops =
+        (Oriented ? bytes_among(bins[word], layer.voting) : bytes_above(strengths[word], job.floor)) &
+        0x80808080;
     voters |= tops * 0x00204081 >> 28 << 4 * word;  // gathers the four
   }
   voters &= ((1U << clamped(run.allowed.end, 0, kRun)) - 1) & (~0U << clamped(run.allowed.begin, 0, kRun));
+  if (!__any_sync(kWholeWarp, voters != 0)) return 0;
 
-  const int end = running_sum(__popc(voters), threadIdx.x);
-  const int start = threadIdx.x == 31 && end > 0 ? atomicAdd(listed, end) : 0;
-  list += __shfl_sync(kWholeWarp, start, 31) + end - __popc(voters);
-  for (; voters != 0; ++list) {
+  const int end = running_sum(__popc(voters), threadIdx.x), count = __shfl_sync(kWholeWarp, end, 31);
+  if (threadIdx.x < kTailVoters) list[count + threadIdx.x] = 0;
+  for (list += end - __popc(voters); voters != 0; ++list) {
     const int i = 31 - __clz(voters);
     voters ^= 1U << i;
-    const uint32_t weight = min(static_cast<int>(byte_at(run.strengths, i) & 0xff) - job.floor, job.cap);
-    *list = run.place + i + (weight << 16) + (Oriented ? byte_at(run.bins, i) << 24 : 0);
+    const uint32_t weight =
+        clamped(static_cast<int>(byte_at(run.strengths, i) & 0xff) - job.floor, 0, job.cap);
+    const bool second = Oriented && static_cast<int>(byte_at(run.bins, i) & 0xff) == layer.second;
+    *list = run.place + i + weight * (second ? 1U << 24 : 1U << 16);
   }
+  return count;
 }
 
-// Without a branch, which would cost more than the rest of a row's work.
-__device__ void add_unless_zero(uint32_t* place, uint32_t value) {
-  asm volatile("{.reg .pred p; setp.ne.u32 p,%1,0; @p red.global.add.u32 [%0],%1;}" ::"l"(place), "r"(value));
-}
+// A lane's column of a histogram, whose first row is the lowest rho that the tile meets.
+struct Column {
+  Heading heading;
+  int lowest;
+  int corner;  // the row of the tile's first pixel, in fixed point, with the half that rounds it
+
+  Column() = default;
+  __device__ Column(const Heading& h, Size tile, int right, int down) : heading(h) {
+    corner = right * h.cos + down * h.sin + (1 << (kFractionBits - 1));
+    lowest = (corner + min((tile.width - 1) * h.cos, 0) + min((tile.height - 1) * h.sin, 0)) >> kFractionBits;
+    corner -= lowest * (1 << kFractionBits);
+  }
+
+  template <int Width>
+  __device__ void vote(uint32_t voter, uint32_t* histogram, int lane) const {
+    constexpr int kRowBytes = Width * sizeof(uint32_t);
+    const int x = voter & 0xff, y = __byte_perm(voter, 0, 0x4441);
+    const uint32_t row = x * heading.cos + (y * heading.sin + corner);
+    const uint32_t byte = (row / ((1 << kFractionBits) / kRowBytes) & ~(kRowBytes - 1U)) | lane * 4;
+    atomicAdd(reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(histogram) + byte),
+              __byte_perm(voter, 0, 0x4342));
+  }
+
+  // Without a branch, which would cost more than the rest of a row's work.
+  template <bool Oriented>
+  __device__ void hand_in(const Job& job, const Voting::Layer& layer, int row, uint32_t count) const {
+    uint32_t* place =
+        job.votes + (layer.first_vote + (heading.index + (lowest + row) * job.angles) * (Oriented ? 2 : 1));
+    if (heading.cos == 0 && heading.sin == 0) count = 0;
+    if constexpr (Oriented) {
+      const uint32_t low = heading.polarity == 0 ? 0x4410 : 0x4432;
+      asm volatile(
+          "{.reg .pred p; .reg .b64 v; setp.ne.u32 p,%1,0; mov.b64 v,{%2,%3}; @p red.global.add.u64 "
+          "[%0],v;}" ::"l"(place),
+          "r"(count), "r"(__byte_perm(count, 0, low)), "r"(__byte_perm(count, 0, low ^ 0x22)));
+    } else {
+      asm volatile("{.reg .pred p; setp.ne.u32 p,%1,0; @p red.global.add.u32 [%0],%1;}" ::"l"(place),
+                   "r"(count));
+    }
+  }
+};
 
 template <int Slots, bool Oriented>
 __global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job job) {
-  extern __shared__ uint4 shared[];  // the histograms, [slot][ring][lane], and then the list
-  __shared__ int listed[2];          // in turns, so that one is cleared while the other is read
+  extern __shared__ uint4 shared[];  // the histograms, [slot][row][lane] and the tail's, and then the lists
   const int lane = threadIdx.x, warp = threadIdx.y, warps = blockDim.y, id = warp * 32 + lane;
   const Voting::Layer layer = job.layers[blockIdx.z];
   const Band& band = layer.band;
   const int left = (band.columns.begin & -kRun) + blockIdx.x * job.tile.width,
             top = blockIdx.y * job.tile.height;
-  Heading headings[Slots];
-  int corners[Slots];  // rho of the tile's first pixel, in fixed point, with the half that rounds it
+  Column columns[Slots + 1];
 #pragma unroll
-  for (int slot = 0; slot < Slots; ++slot) {
-    const Heading& h = headings[slot] = job.headings[layer.first_heading + slot * 32 + lane];
-    corners[slot] =
-        (left - band.centre_x) * h.cos + (top - band.centre_y) * h.sin + (1 << (kFractionBits - 1));
+  for (int slot = 0; slot <= Slots; ++slot) {
+    columns[slot] = {job.headings[layer.first_heading + slot * 32 + (slot < Slots ? lane : lane % kTail)],
+                     job.tile, left - band.centre_x, top - band.centre_y};
+    if (slot < Slots) columns[slot].corner += slot * job.rows << kFractionBits;
   }
-  const int histogram_length = Slots * job.ring * kRowBytes / sizeof(uint4);
+  const Column& tail = columns[Slots];
+  const int histogram_length = (32 * Slots + kTail) / 4 * job.rows;
+  uint32_t* histograms = &shared->x;
+  uint32_t* tail_histogram = histograms + 32 * Slots * job.rows;
+  uint4* list = shared + histogram_length + warp * (kListLength / 4);
 #pragma unroll 2
   for (int i = id; i < histogram_length; i += 32 * warps) shared[i] = {};
-  if (id == 0) listed[0] = 0;
   __syncthreads();
   begin_kernel();  // only tables were read so far
   if (left >= band.columns.end) return;
+
   Run next = load_run<Oriented>(job, band, left, top, id);
-
-  const auto count_at = [&](int slot, uint32_t row_bytes) {
-    const uint32_t byte = (row_bytes & (job.ring - 1) * kRowBytes) | (slot * job.ring * kRowBytes + lane * 4);
-    return reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(shared) + byte);
-  };
-  const auto vote = [&](uint32_t voter) {
-    const int x = voter & 0xff, y = __byte_perm(voter, 0, 0x4441);
-    const uint32_t weight = Oriented ? __byte_perm(voter, 0, 0x4442) : voter >> 16, bin = 1U << (voter >> 24);
-#pragma unroll
-    for (int slot = 0; slot < Slots; ++slot) {
-      const Heading& h = headings[slot];
-      const int rho = x * h.cos + (y * h.sin + corners[slot]);
-      atomicAdd(count_at(slot, rho >> (kFractionBits - 7)), !Oriented || (h.bins & bin) != 0 ? weight : 0);
-    }
-  };
-  uint4* list = shared + histogram_length;
-  for (int turn = 0; turn < job.turns; ++turn) {
+  for (int first = 32 * warp; first * kRun < job.tile.width * job.tile.height; first += 32 * warps) {
     const Run run = next;
-    if (turn + 1 < job.turns) next = load_run<Oriented>(job, band, left, top, (turn + 1) * 32 * warps + id);
-    enlist<Oriented>(job, run, layer.voting, &list->x, &listed[turn % 2]);
-    if (id == 0) listed[1 - turn % 2] = 0;
-    __syncthreads();
-    const int count = listed[turn % 2];
+    next = load_run<Oriented>(job, band, left, top, first + 32 * warps + lane);
+    const int count = enlist<Oriented>(job, run, layer, &list->x);
+    __syncwarp();
 #pragma unroll 2
-    for (int i = warp; i < count / 4; i += warps) {
+    for (int i = 0; 4 * i < count; ++i) {
       const uint4 four = list[i];
-      for (const uint32_t voter : {four.x, four.y, four.z, four.w}) vote(voter);
+      for (const uint32_t voter : {four.x, four.y, four.z, four.w}) {
+#pragma unroll
+        for (int slot = 0; slot < Slots; ++slot) columns[slot].template vote<32>(voter, histograms, lane);
+      }
     }
-    if (warp < count % 4) vote((&list->x)[count - 1 - warp]);
-    __syncthreads();
+#pragma unroll 2
+    for (int i = 0; i < (layer.has_tail != 0 ? count : 0); i += kTailVoters)
+      tail.vote<kTail>((&list->x)[i + lane / kTail], tail_histogram, lane % kTail);
+    __syncwarp();
   }
+  __syncthreads();
 
+  // Each lane starts at a row of its own, so that neighbours are mostly at one rho, and share a sector.
 #pragma unroll
   for (int slot = 0; slot < Slots; ++slot) {
-    const Heading& h = headings[slot];
-    const int middle = job.tile.width / 2 * h.cos + job.tile.height / 2 * h.sin + corners[slot];
-    const int lowest = (middle >> kFractionBits) - job.ring / 2;
-    const int first = layer.first_vote + h.index + lowest * job.angles;
-    const uint32_t kept = h.bins != 0 ? ~0U : 0;
+    int row = (warp - columns[slot].lowest) % job.rows;
+    if (row < 0) row += job.rows;
 #pragma unroll 4
-    for (int row = warp; row < job.ring; row += warps) {
-      add_unless_zero(job.votes + (first + ((row - lowest) & (job.ring - 1)) * job.angles),
-                      *count_at(slot, row * kRowBytes) & kept);
+    for (int turn = warp; turn < job.rows; turn += warps) {
+      columns[slot].template hand_in<Oriented>(job, layer, row,
+                                               histograms[(slot * job.rows + row) * 32 + lane]);
+      row += row + warps < job.rows ? warps : warps - job.rows;
     }
   }
+  for (int i = id; i < (layer.has_tail != 0 ? kTail * job.rows : 0); i += 32 * warps)
+    tail.hand_in<Oriented>(job, layer, i / kTail, tail_histogram[i]);
 }
 
-// [slot][lane], where the slots run by polarity and angle.
-std::vector<Heading> headings_of(const Plan& plan, int slots) {
-  const Space& space = plan.space;
-  std::vector<Heading> headings(32 * slots);
-  for (int polarity = 0; polarity < space.polarities; ++polarity) {
-    for (int i = 0; i < space.angles; ++i) {
-      const Angle& angle = plan.angles[i];
-      headings[polarity * round_up(space.angles, 32) + i] = {
-          angle.cos, angle.sin, angle.bins >> polarity * kMaxOrientations & 0xffff,
-          (polarity * space.rhos + space.rhos / 2) * space.angles + i};
-    }
-  }
-  return headings;
+int slots_for(const Plan& plan) {
+  int slots = 1;
+  for (const Fan& fan : plan.fans)
+    slots = at_least(slots, ceil_div(static_cast<int>(fan.rays.size()) - kTail, 32));
+  return ceil_div(slots, ceil_div(slots, kMaxSlots));
 }
 
-std::vector<Voting::Layer> layers_of(const Plan& plan, std::span<const Heading> headings, int slots) {
+struct Layout {
+  std::vector<Heading> headings;  // for each layer of a band, [slot][lane] and the tail
   std::vector<Voting::Layer> layers;
-  for (size_t band = 0; band < plan.bands.size(); ++band) {
-    for (size_t first = 0; first < headings.size(); first += 32 * slots) {
-      uint32_t bins = 0;
-      for (const Heading& heading : headings.subspan(first, 32 * slots)) bins |= heading.bins;
+
+  Layout(const Plan& plan, size_t slots) {
+    const Space& space = plan.space;
+    for (const Fan& fan : plan.fans) {
+      const uint32_t orientations = 1U << fan.first | 1U << fan.second;
       const auto four = [&](int from) {
-        return (bins >> from & 15) * 0x10204080;
+        return (orientations >> from & 15) * 0x10204080;
       };  // each bit to a byte's top
-      layers.push_back({plan.bands[band],
-                        {four(0), four(4), four(8), four(12)},
-                        static_cast<int>(first),
-                        static_cast<int>(band) * plan.space.bins()});
+      for (std::span rays(fan.rays); !rays.empty();) {
+        const size_t first = headings.size(),
+                     taken = rays.size() <= 32 * slots + kTail ? rays.size() : 32 * slots;
+        for (const auto [angle, polarity] : rays.first(taken))
+          headings.push_back({plan.angles[angle].cos, plan.angles[angle].sin,
+                              space.rhos / 2 * space.angles + angle, polarity});
+        headings.resize(first + 32 * slots + kTail);
+        rays = rays.subspan(taken);
+        for (size_t band = 0; band < plan.bands.size(); ++band) {
+          layers.push_back({plan.bands[band],
+                            {four(0), four(4), four(8), four(12)},
+                            fan.second,
+                            static_cast<int>(first),
+                            static_cast<int>(band) * space.bins(),
+                            taken > 32 * slots});
+        }
+      }
     }
   }
-  return layers;
+};
+
+int rows_for(Size tile, const Space& space) {
+  return static_cast<int>(std::hypot(tile.width, tile.height) / space.rho_step) + 3;
 }
 
-int ring_for(Size tile, const Space& space) {
-  return static_cast<int>(
-      std::bit_ceil(static_cast<unsigned>(std::hypot(tile.width, tile.height) / space.rho_step) + 4));
+size_t shared_bytes_for(int rows, int slots, int warps) {
+  return ((32 * slots + kTail) * rows + warps * kListLength) * sizeof(uint32_t);
+}
+
+// The most pixels of a row, or of a column, that one bin can have.
+int thickness_of(const Plan& plan) {
+  int least = 1 << kFractionBits;
+  for (const Angle& angle : plan.angles)
+    least = at_most(least, at_least(std::abs(angle.cos), std::abs(angle.sin)));
+  return (1 << kFractionBits) / least + 1;
 }
 
 // The tile whose blocks finish soonest. Each costs its pixels, adding its histogram to the votes, and a
 // start.
-Size choose_tile(const Space& space, Size area, int layers, int multiprocessors, int most_ring) {
-  constexpr double kPixelsPerRho = 40, kPixelsPerStart = 4000;
+Size choose_tile(const Plan& plan, Size area, int layers, int blocks_at_once, int most_rows) {
+  constexpr double kPixelsPerRow = 60, kPixelsPerStart = 4000;
+  const int thickness = thickness_of(plan);
+  const auto fits = [&](Size tile) {
+    const int most_voters = at_most(thickness * at_least(tile.width, tile.height), tile.width * tile.height);
+    return rows_for(tile, plan.space) <= most_rows &&
+           (!plan.oriented() || most_voters * plan.cap <= UINT16_MAX);
+  };
   Size best{kRun, 1};
   double least = INFINITY;
   for (Size tile{kRun, 0}; tile.width <= kMaxTile; tile.width += kRun) {
-    for (tile.height = 1; tile.height <= kMaxTile && ring_for(tile, space) <= most_ring; ++tile.height) {
+    for (tile.height = 1; tile.height <= kMaxTile && fits(tile); ++tile.height) {
       const double blocks =
           1.0 * layers * ceil_div(area.width, tile.width) * ceil_div(area.height, tile.height);
-      const double cost = std::ceil(blocks / multiprocessors) *
-                          (tile.width * tile.height +
-                           kPixelsPerRho * (tile.width + tile.height) / space.rho_step + kPixelsPerStart);
+      const double cost =
+          std::ceil(blocks / blocks_at_once) *
+          (tile.width * tile.height + kPixelsPerRow * rows_for(tile, plan.space) + kPixelsPerStart);
       if (cost >= least) continue;
       least = cost;
       best = tile;
@@ -221,31 +279,35 @@ Size choose_tile(const Space& space, Size area, int layers, int multiprocessors,
 Voting::Voting(const DevicePtr& device, const Plan& plan) : visible_(device, plan.visible) {
   const DeviceScope scope(*device);
   const CudaDevice& card = CudaDevice::from(*device);
-  const int all_slots = plan.space.polarities * ceil_div(plan.space.angles, 32);
-  const int groups = ceil_div(all_slots, kMaxSlots), slots = ceil_div(all_slots, groups);
-  const std::vector<Heading> headings = headings_of(plan, groups * slots);
-  headings_ = Array<Heading>(device, headings);
-  layers_ = Array<Layer>(device, layers_of(plan, headings, slots));
+  const int slots = slots_for(plan);
+  const Layout layout(plan, slots);
+  headings_ = Array<Heading>(device, layout.headings);
+  layers_ = Array<Layer>(device, layout.layers);
   const int layers = static_cast<int>(layers_.size());
   Size area{1, plan.size.height};
   for (const Band& band : plan.bands)
     area.width = at_least(area.width, band.columns.end - (band.columns.begin & -kRun));
 
-  constexpr int kListBytes = 32 * kRun * sizeof(uint32_t), kLeastWarps = 4;  // a list for each warp
-  const int room = static_cast<int>(card.shared_bytes()) - 64;
-  const auto ring_that_fits =
-      std::bit_floor(static_cast<unsigned>((room - kLeastWarps * kListBytes) / (slots * kRowBytes)));
-  const Size tile =
-      choose_tile(plan.space, area, layers, card.multiprocessors(), at_most<int>(ring_that_fits, kMaxRing));
-  const int ring = ring_for(tile, plan.space), histogram_bytes = slots * ring * kRowBytes;
-  // A turn costs as much for a warp that has no pixels left, so the turns are filled evenly.
-  const int warp_loads = ceil_div(tile.width * tile.height, 32 * kRun);
-  const int turns = ceil_div(warp_loads, at_most((room - histogram_bytes) / kListBytes, 32));
-  const int warps = at_least(ceil_div(warp_loads, turns), kLeastWarps);
+  // Two blocks share a multiprocessor where they fit, so that a crowded tile can take up an empty one's time.
+  constexpr size_t kRoomy = 96 * 1024, kReserved = 1024;
+  const int sharers = card.shared_bytes() >= 2 * kRoomy ? 2 : 1;
+  const size_t room = card.shared_bytes() / sharers - kReserved;
+  const int most_warps = room >= kRoomy ? 16 : 8;
+  const auto most_rows =
+      static_cast<int>((room - shared_bytes_for(0, slots, most_warps)) / shared_bytes_for(1, slots, 0));
+  // Some orientations are far more common than others, so fans get more blocks, as far as those stay large.
+  constexpr int kWaves = 3, kLargeTile = 10000;
+  const int at_once = sharers * card.multiprocessors();
+  const int blocks = clamped<double>(1.0 * layers * area.width * area.height / kLargeTile, at_once,
+                                     (plan.fans.size() > 1 ? kWaves : 1) * at_once);
+  const Size tile = choose_tile(plan, area, layers, blocks, most_rows);
+  // Those without pixels help to clear and to hand in.
+  const int warps = at_most(at_least(ceil_div(tile.width * tile.height, 32 * kRun), 12), most_warps);
+  const int rows = rows_for(tile, plan.space);
 
   constexpr std::array<std::array<void (*)(Job), kMaxSlots>, kMaxPolarities> kKernels{
       {{vote_kernel<1, false>, vote_kernel<2, false>, vote_kernel<3, false>},
-       {nullptr, vote_kernel<2, true>, vote_kernel<3, true>}}};  // two polarities are at least two slots
+       {vote_kernel<1, true>, vote_kernel<2, true>, vote_kernel<3, true>}}};
   kernel_ = kKernels[plan.space.polarities - 1][slots - 1];
   allow_all_shared_memory(kernel_);
   job_ = {.layers = layers_.data(),
@@ -256,10 +318,9 @@ Voting::Voting(const DevicePtr& device, const Plan& plan) : visible_(device, pla
           .cap = plan.cap,
           .tile = tile,
           .row_of_run = static_cast<uint32_t>(ceil_div(1 << 16, tile.width / kRun)),
-          .turns = turns,
-          .ring = ring};
+          .rows = rows};
   grid_ = {dim3(ceil_div(area.width, tile.width), ceil_div(area.height, tile.height), layers),
-           dim3(32, warps), static_cast<size_t>(histogram_bytes + warps * kListBytes)};
+           dim3(32, warps), shared_bytes_for(rows, slots, warps)};
 }
 
 void Voting::run(ConstPlane bins, ConstPlane strength, uint32_t* votes) {

@@ -1,4 +1,4 @@
-// Voting on the GPU. Votes are [band][polarity][rho][angle].
+// Voting on the GPU. Votes are [band][rho][angle][polarity].
 #pragma once
 
 #include "kernels/core/cuda_device.cuh"
@@ -8,18 +8,20 @@ namespace beltvision::cuda {
 
 class Voting {
  public:
-  // What a lane votes for in one slot.
+  // What a lane votes for in one slot. All is zero for a lane that has no angle.
   struct alignas(16) Heading {
     int32_t cos, sin;
-    uint32_t bins;  // of this polarity alone; none for a lane past the last angle
-    int index;      // of its middle bin, among a band's votes
+    int index;     // of its middle rho, among a band's [rho][angle]
+    int polarity;  // of the fan's first orientation
   };
 
-  // The blocks of one band and one group of slots.
+  // The blocks of one band, for some of one fan's angles.
   struct alignas(16) Layer {
     hough::Band band;
-    uint4 voting;  // a byte for each orientation, whose top bit says if it votes in any of the slots
+    uint4 voting;  // a byte for each orientation, whose top bit says if it is one of the fan's
+    int second;    // orientation
     int first_heading, first_vote;
+    int has_tail;
   };
 
   struct Job {
@@ -30,8 +32,7 @@ class Voting {
     int angles, floor, cap;
     Size tile;
     uint32_t row_of_run;  // a run's index times this has its row in the high half
-    int turns;            // in which a block lists all its runs
-    int ring;  // a tile's histogram is indexed by rho modulo this power of two, which exceeds its diagonal
+    int rows;             // of a histogram: the most rhos that a tile meets at one angle
     uint32_t* votes;
   };
 

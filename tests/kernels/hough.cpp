@@ -1,9 +1,11 @@
 #include "kernels/hough/hough.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
 #include "kernels/core/error.hpp"
+#include "kernels/hough/backends.hpp"
 #include "kernels/hough/deep.hpp"
 #include "tests/kernels/targets.hpp"
 #include "tests/reference/deep_hough.hpp"
@@ -109,6 +111,88 @@ TEST_P(Lines, AreTheSameBitsEverywhereOnNoise) {
   }
 }
 
+// A vote for each pixel at each angle.
+std::vector<uint32_t> plain_votes(const hough::Plan& plan, const hough::Band& band,
+                                  const reference::Gradient& gradient) {
+  std::vector<uint32_t> sums(plan.space.bins());
+  for (int y = 0; y < plan.size.height; ++y) {
+    for (int x = std::max(band.columns.begin, plan.visible[y].begin);
+         x < std::min(band.columns.end, plan.visible[y].end); ++x) {
+      const int orientation = plan.oriented() ? gradient.bins.at(x, y) : 0;
+      for (int a = 0; a < plan.space.angles && orientation != cohog::kNoBin; ++a) {
+        const int polarity = hough::polarity_of(plan.angles[a], orientation);
+        const int rho =
+            plan.space.rhos / 2 + hough::rho_of(plan.angles[a], x - band.centre_x, y - band.centre_y);
+        if (polarity >= 0)
+          sums[hough::index_of(plan.space, {polarity, a, rho})] +=
+              std::clamp<int>(gradient.strength.at(x, y) - plan.floor, 0, plan.cap);
+      }
+    }
+  }
+  return sums;
+}
+
+// A look at each bin, and a sort of all the peaks.
+std::vector<Line> plain_lines(const reference::Gradient& gradient, HoughParams params) {
+  params.size = {gradient.bins.width, gradient.bins.height};
+  const hough::Plan plan(params);
+  const hough::Space& space = plan.space;
+  std::vector<Line> lines;
+  for (const hough::Band& band : plan.bands) {
+    const std::vector<uint32_t> sums = plain_votes(plan, band, gradient);
+    const hough::Votes votes{sums.data(), space.angles * space.rhos, space.rhos, 1};
+    std::vector<hough::PeakKey> peaks;
+    for (int i = 0; i < space.bins(); ++i) {
+      const hough::Bin bin{i / space.rhos / space.angles, i / space.rhos % space.angles, i % space.rhos};
+      if (sums[i] > space.threshold && hough::is_peak(space, votes, bin))
+        peaks.push_back(hough::key_of(space, bin, sums[i]));
+    }
+    std::ranges::sort(peaks, std::greater<>());
+    for (int i = 0; i < plan.max_lines; ++i)
+      lines.push_back(i < std::ssize(peaks) ? hough::line_of(space, band, votes, peaks[i]) : Line{});
+  }
+  return lines;
+}
+
+TEST_P(Lines, EqualThoseOfAPlainSearchWithAnySettings) {
+  const auto one_of = [&](std::initializer_list<double> values) {
+    return values.begin()[random() % values.size()];
+  };
+  for (int round = 0; round < (device->backend() == Backend::cuda ? 200 : 30); ++round) {
+    const Size size{static_cast<int>(one_of({1, 45, 130, round % 10 == 0 ? 900.0 : 70})),
+                    static_cast<int>(one_of({1, 40, 150, 290}))};
+    const auto bins = static_cast<int>(one_of({8, 8, 4, 7, 16}));
+    // Some pictures are all alike, which gives ties, and the most votes that a bin can get.
+    const bool alike = round % 5 == 0;
+    const reference::Gradient gradient{
+        Grid::of(size.width, size.height,
+                 [&](int, int) { return alike               ? 2
+                                        : random() % 2 == 0 ? cohog::kNoBin
+                                                            : random() % bins; }),
+        Grid::of(size.width, size.height,
+                 [&](int x, int y) { return alike || (x + y / 9) % 40 == 0 ? 255 : random() % 40; })};
+    const double reach = one_of({0, 3, 6, 17, 90, 90});
+    const double middle = one_of({0, 0, 90, -37});
+    HoughParams params{
+        .angle_min = middle - reach,
+        .angle_max = middle + reach,
+        .angle_step = one_of({0.4, 1, 1, 3}),
+        .rho_step = one_of({0.5, 1, 1, 3, 40, 1000}),
+        .threshold = static_cast<uint32_t>(one_of({0, 300})),
+        .max_lines = static_cast<int>(one_of({1, 8, 16, 700})),
+        .voters = {Orientations{Gradient::prewitt, bins}, static_cast<uint8_t>(one_of({0, 20})),
+                   static_cast<uint8_t>(one_of({1, 120, 255}))},
+        .drop_echoes = round % 2 == 0};
+    if (round % 3 == 0) params.voters.orientations.reset();
+    if (round % 4 == 1) params.bands = {{3, size.width / 2}, {size.width / 3, size.width + 9}};
+    for (int y = 0; y < size.height && round % 7 < 2; ++y)
+      params.visible.push_back({y / 5, size.width - y % 3});
+    const std::vector<Line> lines = find_lines(device, gradient, params);
+    EXPECT_EQ(std::memcmp(lines.data(), plain_lines(gradient, params).data(), lines.size() * sizeof(Line)), 0)
+        << round;
+  }
+}
+
 TEST_P(Lines, DeepHoughBackwardIsTheTransposeOfForward) {
   constexpr int kPlanes = 9;
   constexpr DeepHoughShape kShape{{37, 22}, 19, 30};
@@ -132,7 +216,7 @@ TEST_P(Lines, DeepHoughBackwardIsTheTransposeOfForward) {
                                fetch(*device, backward.data(), backward.size()).begin(), 0.0));
 }
 
-// The GPU has a way of its own for many small planes, and another for large ones.
+// The GPU has a way of its own for many planes, in one band or in several, and another for a few large ones.
 TEST_P(Lines, DeepHoughEqualsItsDefinitionForManyPlanesAndForLargeOnes) {
   for (const auto& [shape, planes] : {std::pair(DeepHoughShape{{25, 25}, 40, 100}, 33),
                                       {{{64, 31}, 37, 58}, 35},
@@ -142,6 +226,7 @@ TEST_P(Lines, DeepHoughEqualsItsDefinitionForManyPlanesAndForLargeOnes) {
                                       {{{301, 222}, 12, 377}, 2},
                                       {{{120, 800}, 9, 1500}, 1},
                                       {{{400, 170}, 8, 40}, 5},
+                                      {{{256, 257}, 5, 100}, 9},
                                       {{{256, 256}, 4, 3000}, 1}}) {
     const DeepHough hough(device, shape);
     for (const bool forward : {true, false}) {
