@@ -1,72 +1,126 @@
-// The circles of the boxes that suppression has kept so far, by place, so that a box meets only those near
-// it. Those too large for the grid have one more cell, which every box meets.
+// The boxes that suppression has kept so far, by place, so that a box meets only those near it.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <vector>
 
 #include "kernels/core/image.hpp"
-#include "kernels/rbox/grid_shape.hpp"
+#include "kernels/rbox/neighbours.hpp"
+#include "kernels/rbox/nms.hpp"
 
 namespace beltvision::cpu {
 
 template <class Real>
 class KeptGrid {
  public:
-  static constexpr int kMostLanes = 16;  // that may be read from any place
+  using Boxes = std::span<const DetectionOf<Real>>;
 
-  explicit KeptGrid(int capacity) : xs(capacity + kMostLanes), ys(xs), radii(xs), indices(capacity) {
-    cells_.reserve(capacity / GridShape::kBoxesPerCell + 2);
+  // A box, and where to look for its neighbours.
+  struct Search {
+    rbox::Spot<Real> spot;
+    int label;
+    bool everywhere;  // that is quicker than in so many cells
+    Span buckets;     // among the batch's
+  };
+
+  explicit KeptGrid(int capacity) {
+    spots_.reserve(capacity);
+    newest_.reserve(rbox::buckets_for(capacity));
+    buckets_.reserve(kBucketsInABatch + capacity);
   }
 
-  // Empties it, and gives each cell room for its share of these.
-  void lay_out(std::span<const DetectionOf<Real>> boxes) {
-    shape_ = GridShape(boxes);
-    cells_.assign(static_cast<size_t>(shape_.counts[0]) * shape_.counts[1] + 1, {});
-    for (const DetectionOf<Real>& one : boxes) ++cell_of(one.box).end;
-    int start = 0;
-    for (Span& cell : cells_) start += std::exchange(cell, {start, start}).end;
+  // Empties it, and makes its cells suit these.
+  void lay_out(Boxes boxes, const NmsParamsOf<Real>& params) {
+    nearness_ = rbox::Nearness(params.iou_threshold);
+    class_agnostic_ = params.class_agnostic;
+    spots_.clear();
+    newest_.assign(rbox::buckets_for(static_cast<int>(boxes.size())), kNone);
+    largest_ = {};
+    levels_ = 0;
+    for (const DetectionOf<Real>& one : boxes) {
+      const rbox::Spot<Real> spot = spot_of(one.box);
+      if (!spot.can_touch()) continue;
+      const float bound = rbox::bound_of(spot.reach);
+      const int level = rbox::level_of(bound);
+      largest_[level] = at_least(largest_[level], bound);
+      levels_ |= 1U << level;
+    }
   }
 
-  // The places of all that the box may touch. Its own cell, where a box that removes it most likely lies,
-  // comes first. The result holds until the next call.
-  [[nodiscard]] std::span<const Span> around(BoxOf<Real> box) {
-    if (is_large(box)) return cells_;
-    const int column = shape_.step_of(0, box.x);
-    const int row = shape_.step_of(1, box.y);
+  // The searches of the first few of these. A long list's buckets are not in the cache, so they are all asked
+  // for before any is needed. The result holds until the next call.
+  std::span<const Search> plan(Boxes boxes) {
+    buckets_.clear();
     size_t count = 0;
-    for (const int y : {row, row - 1, row + 1}) {
-      for (const int x : {column, column - 1, column + 1}) {
-        if (x >= 0 && x < shape_.counts[0] && y >= 0 && y < shape_.counts[1])
-          near_[count++] = cells_[y * shape_.counts[0] + x];
+    for (; count < at_most(boxes.size(), batch_.size()) && buckets_.size() < kBucketsInABatch; ++count)
+      batch_[count] = search_for(boxes[count]);
+    for (const int bucket : buckets_) __builtin_prefetch(spots_.data() + at_least(newest_[bucket], 0));
+    return {batch_.data(), count};
+  }
+
+  // Whether test(index, spot) holds for any kept box that the search finds.
+  template <class Test>
+  [[nodiscard]] bool finds(const Search& search, Test test) const {
+    for (int index = 0; search.everywhere && index < std::ssize(spots_); ++index) {
+      if (test(index, spots_[index])) return true;
+    }
+    for (int place = search.buckets.begin; place < search.buckets.end; ++place) {
+      for (int index = newest_[buckets_[place]]; index != kNone; index = spots_[index].link) {
+        if (test(index, spots_[index])) return true;
       }
     }
-    near_[count++] = cells_.back();
-    return {near_.data(), count};
+    return false;
   }
 
-  void add(BoxOf<Real> box, int index) {
-    const int place = cell_of(box).end++;
-    xs[place] = box.x;
-    ys[place] = box.y;
-    radii[place] = rbox::radius(box);
-    indices[place] = index;
+  // It gets the next index.
+  void add(const Search& search) {
+    rbox::Spot<Real>& spot = spots_.emplace_back(search.spot);
+    if (!spot.can_touch()) return;
+    const int home = rbox::home_of(spot, search.label, largest_.data(), static_cast<int>(newest_.size()));
+    spot.link = std::exchange(newest_[home], static_cast<int>(spots_.size()) - 1);
   }
-
-  // By place.
-  std::vector<Real> xs, ys, radii;
-  std::vector<int> indices;
 
  private:
-  [[nodiscard]] bool is_large(BoxOf<Real> box) const { return rbox::radius(box) > shape_.max_radius; }
+  static constexpr int kNone = -1;
+  static constexpr size_t kBucketsInABatch = 256;
+  static constexpr size_t kFewKept = 48;  // that are quicker to look through than cells are to find
 
-  Span& cell_of(BoxOf<Real> box) {
-    if (is_large(box)) return cells_.back();
-    return cells_[shape_.step_of(1, box.y) * shape_.counts[0] + shape_.step_of(0, box.x)];
+  [[nodiscard]] rbox::Spot<Real> spot_of(BoxOf<Real> box) const {
+    return {box.x, box.y, nearness_.reach_of(box), kNone};
   }
 
-  GridShape shape_;
-  std::vector<Span> cells_;
-  std::array<Span, 10> near_{};
+  Search search_for(const DetectionOf<Real>& box) {
+    const int first = static_cast<int>(buckets_.size());
+    Search search{spot_of(box.box), class_agnostic_ ? 0 : box.label, false, {first, first}};
+    if (!search.spot.can_touch()) return search;
+    search.everywhere = spots_.size() < kFewKept;
+    for (uint32_t levels = search.everywhere ? 0 : levels_; levels != 0; levels &= levels - 1) {
+      const int level = std::countr_zero(levels);
+      const auto cells = rbox::Cells::to_search(search.spot, nearness_, level, largest_[level]);
+      search.everywhere = std::ssize(buckets_) - first + cells.count() > std::ssize(spots_);
+      if (search.everywhere) return search;
+      for (int row = 0; row < cells.rows; ++row) {
+        for (int column = 0; column < cells.columns; ++column) {
+          buckets_.push_back(rbox::bucket_of(search.label, level, cells.left + column, cells.top + row,
+                                             static_cast<int>(newest_.size())));
+          __builtin_prefetch(&newest_[buckets_.back()]);
+        }
+      }
+    }
+    search.buckets.end = static_cast<int>(buckets_.size());
+    return search;
+  }
+
+  rbox::Nearness<Real> nearness_;
+  bool class_agnostic_ = false;
+  std::array<float, rbox::kLevels> largest_{};
+  uint32_t levels_ = 0;                  // a bit for each that has boxes
+  std::vector<rbox::Spot<Real>> spots_;  // each links to the one before it in its bucket
+  std::vector<int> newest_;              // of each bucket
+  std::array<Search, 32> batch_{};
+  std::vector<int> buckets_;
 };
 
 }  // namespace beltvision::cpu

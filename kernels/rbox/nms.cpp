@@ -15,7 +15,7 @@ std::unique_ptr<NmsOf<Real>> make_nms([[maybe_unused]] const DevicePtr& device, 
 #if BELTVISION_WITH_CUDA
   if (device->backend() == Backend::cuda) {
     // One block saves launches, but its time grows with the square of the count.
-    return capacity <= (crowding == Crowding::sparse ? 8192 : 256)
+    return capacity <= (crowding == Crowding::sparse ? 8192 : kFewBoxes)
                ? cuda::make_block_nms<Real>(device, capacity)
                : cuda::make_grid_nms<Real>(device, capacity);
   }

@@ -21,11 +21,29 @@ struct ScoredBoxes {
   size_t count;
 };
 
+namespace rbox {
+// All that the host learns, in one copy.
+struct NmsOutcome {
+  int32_t kept;
+  uint32_t label_too_large;
+};
+}  // namespace rbox
+
+// With this, a GPU suppresses a few boxes in one launch, and allocates nothing. It serves any stream of its
+// GPU, and one call at a time.
+struct SuppressionScratch {
+  explicit SuppressionScratch(const DevicePtr& gpu);
+
+  Array<DetectionOf<double>> lists;
+  Array<rbox::NmsOutcome> outcome;  // on the host
+};
+
 // Writes the indices of the kept boxes, best first, to `kept`, which has room for all. It waits for the
 // device, to return their number. Real is float or double. Throws an InputError for a label that does not fit
 // 32 bits.
 template <class Real>
-int suppress(const DevicePtr& device, const ScoredBoxes<Real>& boxes, double iou_threshold, int64_t* kept);
+int suppress(const DevicePtr& device, const ScoredBoxes<Real>& boxes, double iou_threshold, int64_t* kept,
+             const SuppressionScratch* scratch = nullptr);
 
 // Puts each listed detection's box and score at its index.
 void spread_by_index(Device& device, const DetectionList& list, Box* boxes, float* scores);
@@ -43,12 +61,6 @@ struct SpreadJob {
     boxes[list[i].index] = list[i].box;
     scores[list[i].index] = list[i].score;
   }
-};
-
-// All that the host learns, in one copy.
-struct NmsOutcome {
-  int32_t kept;
-  uint32_t label_too_large;
 };
 
 template <class Real>

@@ -3,6 +3,7 @@
 // the fixed point of "keep unless a kept box removes me", which is the greedy result.
 #include "kernels/rbox/backends.hpp"
 #include "kernels/rbox/near_pairs.cuh"
+#include "kernels/rbox/neighbours.hpp"
 
 namespace beltvision::cuda {
 namespace {
@@ -21,6 +22,12 @@ struct BlockJob {
   int* kept_count;
   int room;
   NmsParamsOf<Real> params;
+  rbox::Nearness<Real> nearness;
+  // For boxes that come as arrays, which saves two launches.
+  rbox::ListJob<Real> from_arrays{};
+  rbox::IndexJob<Real> to_indices{};
+
+  __device__ Circle<Real> circle_of(BoxOf<Real> box) const { return {box.x, box.y, nearness.reach_of(box)}; }
 };
 
 // Writes the competing candidates to job.ranked, best first, and returns their number.
@@ -83,6 +90,11 @@ __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ B
   __shared__ int kept_so_far;
   __shared__ BitQueue queues[kThreads / 32];
   begin_kernel();
+  const bool has_arrays = job.from_arrays.list != nullptr;
+  if (has_arrays) {
+    if (threadIdx.x < job.from_arrays.from.count) job.from_arrays(threadIdx.x, 0, 0);
+    __syncthreads();
+  }
   const int count = rank(job);
   const int i = threadIdx.x / kHelpers, helper = threadIdx.x % kHelpers;
   int kept_count = 0;
@@ -91,7 +103,7 @@ __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ B
     if (helper == 0 && i < length) {
       const DetectionOf<Real> mine = job.ranked[first + i];
       chunk.boxes[i] = mine;
-      chunk.circles[i] = Circle<Real>::of(mine.box);
+      chunk.circles[i] = job.circle_of(mine.box);
     }
     if (helper < kWords) chunk.removers[helper][i] = 0;
     if (threadIdx.x < kWords) chunk.gone[threadIdx.x] = 0;
@@ -107,7 +119,7 @@ __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ B
       unsigned near = 0;
       for (int k = 0; k < kTurns && start + 32 * k < length; ++k) {
         const int j = start + 32 * k;
-        const Circle<Real> high = j < 0 ? Circle<Real>::of(high_box(j).box) : chunk.circles[j];
+        const Circle<Real> high = j < 0 ? job.circle_of(high_box(j).box) : chunk.circles[j];
 #pragma unroll
         for (int w = 0; w < kWords; ++w) {
           const int low = 32 * w + lane;
@@ -130,6 +142,10 @@ __global__ void __launch_bounds__(kThreads) nms_kernel(const __grid_constant__ B
     kept_count = kept_so_far;
   }
   if (threadIdx.x == 0) *job.kept_count = kept_count;
+  if (has_arrays) {
+    __syncthreads();
+    job.to_indices(threadIdx.x, 0, 0);
+  }
 }
 
 template <class Real>
@@ -142,7 +158,7 @@ class BlockNms final : public NmsOf<Real> {
                  const DetectionListOf<Real>& kept) override {
     launch(*ranked_.device(), nms_kernel<Real>, {1, kThreads},
            BlockJob<Real>{candidates.items(), candidates.count(), ranked_.data(), kept.items(), kept.count(),
-                          kept.capacity(), params});
+                          kept.capacity(), params, rbox::Nearness(params.iou_threshold)});
   }
 
   Array<DetectionOf<Real>> ranked_;
@@ -155,6 +171,27 @@ std::unique_ptr<NmsOf<Real>> make_block_nms(const DevicePtr& device, int capacit
   return std::make_unique<BlockNms<Real>>(device, capacity);
 }
 
+template <class Real>
+void suppress_few(Device& device, const ScoredBoxes<Real>& boxes, Real iou_threshold, int64_t* kept,
+                  const SuppressionScratch& scratch) {
+  static_assert(kFewBoxes <= kThreads);
+  auto* lists = reinterpret_cast<DetectionOf<Real>*>(scratch.lists.data());
+  DetectionOf<Real>*candidates = lists + 2, *ranked = candidates + kFewBoxes, *survivors = ranked + kFewBoxes;
+  launch(device, nms_kernel<Real>, {1, kThreads},
+         BlockJob<Real>{candidates,
+                        &lists[0].index,
+                        ranked,
+                        survivors,
+                        &lists[1].index,
+                        kFewBoxes,
+                        {iou_threshold},
+                        rbox::Nearness(iou_threshold),
+                        {boxes, candidates, &lists[0].index, scratch.outcome.data()},
+                        {survivors, &lists[1].index, kept, scratch.outcome.data()}});
+}
+
+template void suppress_few(Device&, const ScoredBoxes<float>&, float, int64_t*, const SuppressionScratch&);
+template void suppress_few(Device&, const ScoredBoxes<double>&, double, int64_t*, const SuppressionScratch&);
 template std::unique_ptr<NmsOf<float>> make_block_nms(const DevicePtr&, int);
 template std::unique_ptr<NmsOf<double>> make_block_nms(const DevicePtr&, int);
 

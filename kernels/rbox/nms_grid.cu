@@ -1,22 +1,37 @@
-// Suppression of many boxes, whose count is known only on the device. They are ranked by counting, and then
-// taken a band at a time, which bounds the memory: a bit mask of who removes whom, and then the fixed point
-// of "keep unless a kept box removes me", which is the greedy result.
+// Suppression of many boxes, whose count is known only on the device. They are sorted by rank, and a long
+// list also by cell. Each box then lists the better ones that would remove it, and waits for their verdicts:
+// it is kept if none of them is, which is the greedy result. If its list had no room for all, and those were
+// all removed, it looks for more.
 #include "kernels/rbox/backends.hpp"
-#include "kernels/rbox/near_pairs.cuh"
+#include "kernels/rbox/merge_sort.cuh"
+#include "kernels/rbox/neighbours.hpp"
 
 namespace beltvision::cuda {
 namespace {
 
-constexpr int kBand = 16384;
-constexpr int kChunk = 1024;  // boxes that one block resolves
-constexpr int kWarps = 4;     // of the blocks that rank and mask
+using rbox::Spot;
 
-using Verdict = unsigned long long;  // for 32 boxes: which are kept, and bit 32 once that is final
+// The boxes share the room for their lists, which they read a window at a time.
+constexpr int kWindow = 16, kLongestList = 512, kUsualRoom = 1 << 23;
+constexpr int kNoRemover = -1;
+constexpr int kChunk = 256;  // boxes that one block decides at a time
+constexpr int kListWarps = 4;
 
-template <class Real>
-struct Entry {
-  Real score;
-  int index;
+enum Verdict : uint8_t { kOpen, kKept, kRemoved };
+
+// Of the sorted spots. The first place is inverted, so that both start at 0 and are only raised.
+struct alignas(8) Bucket {
+  uint32_t not_begin, end;
+};
+
+// Each is one more than a number of kept boxes, and 0 until that is known.
+struct ChunkSums {
+  int own, so_far;
+};
+
+struct Totals {
+  float largest[rbox::kLevels];
+  int tickets;
 };
 
 template <class Real>
@@ -27,231 +42,392 @@ struct Job {
   int* kept_count;
   int room;
   NmsParamsOf<Real> params;
+  rbox::Nearness<Real> nearness;
 
-  Entry<Real>* entries;  // of the boxes that compete, in any order
-  int* places;           // of those in `candidates`
-  DetectionOf<Real>* ranked;
-  unsigned* mask;  // bit k of [w][i]: box 32 w + k of the band comes before its box i, and would remove it
-  int mask_pitch;
-
-  int* count;       // of the entries; zero on entry
-  int* next_count;  // cleared for the next run
-
-  // The first kernel clears these, which lie one after the other.
-  int cleared_length;
+  DetectionOf<Real>* ranked;  // those that do not compete come last
+  Spot<Real>* spots;          // by rank, and after those by bucket; each links to its rank
+  Bucket* buckets;
+  int* removers;
+  int removers_room;
   volatile Verdict* verdicts;
-  unsigned* gone;    // bits of the boxes that were removed from an earlier band
-  int* tickets;      // for each band
-  int* kept_before;  // for each band
+  volatile ChunkSums* sums;
+  Totals* totals;
+
+  // In a shorter list, each box looks at all before it.
+  __device__ static bool has_cells(int count) { return count > kLongestRun; }
+  __device__ int list_length(int count) const { return min(removers_room / count & -kWindow, kLongestList); }
+  __device__ int label_of(const DetectionOf<Real>& box) const {
+    return params.class_agnostic ? 0 : box.label;
+  }
 };
 
 template <class Real>
-__global__ void enlist_kernel(const __grid_constant__ Job<Real> job) {
-  begin_kernel();
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i == 0) *job.kept_count = *job.next_count = 0;
-  if (i < job.cleared_length) reinterpret_cast<volatile int*>(job.verdicts)[i] = 0;
-  if (i >= *job.candidate_count || !job.params.admits(job.candidates[i])) return;
-  const int place = atomicAdd(job.count, 1);
-  job.entries[place] = {job.candidates[i].score, job.candidates[i].index};
-  job.places[place] = i;
-}
+struct ByRank : Job<Real> {
+  __device__ int count() const { return *this->candidate_count; }
 
-// A block takes eight boxes at a time, and counts those that come before each.
-template <class Real>
-__global__ void __launch_bounds__(32 * kWarps) rank_kernel(const __grid_constant__ Job<Real> job) {
-  constexpr int kAtOnce = 8;
-  __shared__ int ranks[kAtOnce];
-  begin_kernel();
-  const int count = *job.count, id = threadIdx.x;
-  for (int first = blockIdx.x * kAtOnce; first < count; first += gridDim.x * kAtOnce) {
-    if (id < kAtOnce) ranks[id] = 0;
-    __syncthreads();
-    Entry<Real> mine[kAtOnce];
-    int before[kAtOnce] = {};
-#pragma unroll
-    for (int k = 0; k < kAtOnce; ++k) mine[k] = job.entries[min(first + k, count - 1)];
-    for (int j = id; j < count; j += 32 * kWarps) {
-      const Entry<Real> other = job.entries[j];
-#pragma unroll
-      for (int k = 0; k < kAtOnce; ++k)
-        before[k] += rbox::ranks_before(other.score, other.index, mine[k].score, mine[k].index);
-    }
-#pragma unroll
-    for (int k = 0; k < kAtOnce; ++k) {
-      const int sum = warp_sum(before[k]);
-      if (id % 32 == 0) atomicAdd(&ranks[k], sum);
-    }
-    __syncthreads();
-    if (id < kAtOnce && first + id < count) job.ranked[ranks[id]] = job.candidates[job.places[first + id]];
+  __device__ void begin(int lane) const {
+    static_assert(rbox::kLevels == 32);
+    this->totals->largest[lane] = 0;
+    if (lane == 0) *this->kept_count = this->totals->tickets = 0;
   }
+
+  __device__ SortKey key_of(int index) const {
+    const DetectionOf<Real> box = this->candidates[index];
+    const long long bits = __double_as_longlong(box.score + 0.0);  // which makes -0 equal 0
+    return {this->params.admits(box) ? static_cast<unsigned long long>(bits < 0 ? bits : INT64_MAX - bits)
+                                     : UINT64_MAX,
+            static_cast<unsigned long long>(box.index ^ INT32_MIN) << 32 | index};
+  }
+
+  __device__ void place(int rank, SortKey key) const {
+    const DetectionOf<Real> box = this->ranked[rank] = this->candidates[static_cast<int>(key.minor)];
+    const bool competes = key.major != UINT64_MAX;
+    const Spot<Real> spot{box.box.x, box.box.y, competes ? this->nearness.reach_of(box.box) : NAN, rank};
+    this->spots[rank] = spot;
+    this->verdicts[rank] = competes ? kOpen : kRemoved;
+    if (rank % kChunk == 0) this->sums[rank / kChunk].own = 0;
+    if (rank % kChunk == 0) this->sums[rank / kChunk].so_far = 0;
+    if (!this->has_cells(count())) return;
+    for (int i = rank; i < rbox::buckets_for(count()); i += count()) this->buckets[i] = {};
+    const float bound = rbox::bound_of(spot.reach);
+    if (spot.can_touch())
+      raise_shared(reinterpret_cast<uint32_t*>(this->totals->largest + rbox::level_of(bound)),
+                   bits_of(bound));
+  }
+};
+
+template <class Real>
+struct ByBucket : Job<Real> {
+  __device__ int count() const {
+    return this->has_cells(*this->candidate_count) ? *this->candidate_count : 0;
+  }
+  __device__ void begin(int /*lane*/) const {}
+
+  __device__ SortKey key_of(int rank) const {
+    const Spot<Real> spot = this->spots[rank];
+    if (!spot.can_touch()) return {UINT64_MAX, static_cast<unsigned>(rank)};
+    const int home = rbox::home_of(spot, this->label_of(this->ranked[rank]), this->totals->largest,
+                                   rbox::buckets_for(count()));
+    return {static_cast<unsigned>(home), static_cast<unsigned>(rank)};
+  }
+
+  __device__ void place(int position, SortKey key) const {
+    if (key.major == UINT64_MAX) return;
+    const uint32_t at = count() + position;
+    this->spots[at] = this->spots[key.minor];
+    atomicMax(&this->buckets[key.major].not_begin, ~at);
+    atomicMax(&this->buckets[key.major].end, at + 1);
+  }
+};
+
+// The lane that has this item, if each has those up to its `end`.
+__device__ int owner_of(int item, int end) {
+  int lane = 0;
+#pragma unroll
+  for (int step = 16; step > 0; step /= 2)
+    lane += __shfl_sync(kWholeWarp, end, lane + step - 1) <= item ? step : 0;
+  return lane;
 }
 
-// A warp sets 32 boxes of the band against 32 that come before them: kept ones of earlier bands, or the
-// band's own. Circles rule out nearly every pair.
+// A warp's search for the better boxes that would remove one box.
 template <class Real>
-__global__ void __launch_bounds__(32 * kWarps) mask_kernel(const __grid_constant__ Job<Real> job, int band) {
-  __shared__ Circle<Real> circles[kWarps][32];
-  __shared__ unsigned removers[kWarps][32];
-  __shared__ BitQueue queues[kWarps];
-  begin_kernel();
-  const int lane = threadIdx.x, warp = threadIdx.y;
-  const int first = band * kBand, length = min(*job.count - first, kBand), kept = job.kept_before[band];
-  if (kept >= job.room) return;
-  const int kept_words = ceil_div(kept, 32);
-  for (int row = blockIdx.x; row * 32 < length; row += gridDim.x) {
-    const DetectionOf<Real>* lows = job.ranked + first + row * 32;
-    const int i = row * 32 + lane;
-    const Circle<Real> mine = Circle<Real>::of(job.ranked[first + min(i, length - 1)].box);
-    for (int word = static_cast<int>(blockIdx.y) * kWarps + warp - kept_words; word <= row;
-         word += gridDim.y * kWarps) {
-      const DetectionOf<Real>* highs =
-          word < 0 ? job.kept + (word + kept_words) * 32 : job.ranked + first + word * 32;
-      const int available = min(word < 0 ? kept - (word + kept_words) * 32 : length - word * 32, 32);
-      circles[warp][lane] = Circle<Real>::of(highs[min(lane, available - 1)].box);
-      removers[warp][lane] = 0;
-      __syncwarp();
-      unsigned near = 0;
-#pragma unroll
-      for (int k = 0; k < 32; ++k) {
-        if (mine.touches(circles[warp][k])) near |= 1U << k;
+class RemoverSearch {
+ public:
+  static constexpr int kAtOnce = 4;  // spots that a lane loads
+  using Queue = int[32 * kAtOnce + 32];
+
+  // A second search leaves out those that are known to be removed.
+  __device__ RemoverSearch(const Job<Real>& job, int count, int own, bool again, Queue& queue)
+      : job_(job),
+        own_(own),
+        again_(again),
+        queue_(queue),
+        spot_(job.spots[own]),
+        box_(job.ranked[own]),
+        room_(job.list_length(count)) {
+    if (spot_.can_touch()) search(count);
+    if (found_ < room_ && lane_ < kWindow - found_ % kWindow)
+      job.removers[own * room_ + found_ + lane_] = kNoRemover;
+  }
+
+ private:
+  __device__ void search(int count) {
+    rbox::Cells cells;  // of the lane's level
+    if (job_.has_cells(count))
+      cells = rbox::Cells::to_search(spot_, job_.nearness, lane_, job_.totals->largest[lane_]);
+    const int end = running_sum(cells.count(), lane_), total = __shfl_sync(kWholeWarp, end, 31);
+    if (total == 0 || total > own_) return search_everywhere();
+    for (int first = 0; first < total && !done_; first += 32) {
+      const int level = owner_of(first + lane_, end);
+      const auto from_level = [&](auto value) { return __shfl_sync(kWholeWarp, value, level); };
+      const int cell = first + lane_ - from_level(end - cells.count()),
+                columns = max(from_level(cells.columns), 1);
+      const uint32_t column = from_level(cells.left) + cell % columns,
+                     row = from_level(cells.top) + cell / columns;
+      Span places{0, 0};
+      if (first + lane_ < total) {
+        const Bucket bucket =
+            job_.buckets[rbox::bucket_of(job_.label_of(box_), level, column, row, rbox::buckets_for(count))];
+        if (bucket.end != 0) places = {static_cast<int>(~bucket.not_begin), static_cast<int>(bucket.end)};
       }
-      const int earlier = i >= length ? 0 : word == row ? lane : available;
-      for_each_bit(near & __funnelshift_lc(~0U, 0, earlier), lane, queues[warp], [&](int low, int high) {
-        if (job.params.removes(highs[high], lows[low])) atomicOr(&removers[warp][low], 1U << high);
-      });
-      __syncwarp();
-      const unsigned found = removers[warp][lane];
-      const unsigned removed = __ballot_sync(kWholeWarp, found != 0);
-      if (word >= 0) job.mask[word * job.mask_pitch + i] = found;
-      if (word < 0 && lane == 0 && removed != 0) atomicOr(&job.gone[first / 32 + row], removed);
+      search_in(places);
     }
   }
+
+  __device__ void search_everywhere() {
+    for (int first = 0; first < own_ && !done_; first += 32 * kAtOnce) {
+      look_at<kAtOnce>(first, own_, [](int item) { return item; });
+      if (queued_ >= min(room_ - found_, 32) || first + 32 * kAtOnce >= own_) judge_queue();
+    }
+  }
+
+  // Each lane has spots in the order of their ranks. The best of all come first, since one of them is most
+  // likely to be kept, and that ends the search of a crowd.
+  __device__ void search_in(Span places) {
+    int share = room_ / 4;
+    for (bool more = true; more && !done_; share = min(8 * share, kLongestRun)) {
+      const int taken = min(places.end - places.begin, share);
+      const int end = running_sum(taken, lane_), total = __shfl_sync(kWholeWarp, end, 31);
+      places.begin += taken;
+      if (places.begin < places.end && job_.spots[places.begin].link >= own_) places.end = places.begin;
+      more = __any_sync(kWholeWarp, places.begin < places.end);
+      for (int first = 0; first < total && !done_; first += 32 * kAtOnce) {
+        const auto place_of = [&](int item) {
+          return item + __shfl_sync(kWholeWarp, places.begin - end, owner_of(item, end));
+        };
+        total - first <= 32 ? look_at<1>(first, total, place_of) : look_at<kAtOnce>(first, total, place_of);
+        const bool last = first + 32 * kAtOnce >= total;
+        if (queued_ >= min(room_ - found_, 32) || (last && (again_ || !more))) judge_queue();
+      }
+    }
+  }
+
+  // Queues the better boxes whose circles touch. Each stage's loads overlap.
+  template <int Count, class PlaceOf>
+  __device__ void look_at(int first, int total, PlaceOf place_of) {
+    Spot<Real> others[Count];
+    bool near[Count];
+#pragma unroll
+    for (int k = 0; k < Count; ++k) others[k] = job_.spots[place_of(min(first + 32 * k + lane_, total - 1))];
+#pragma unroll
+    for (int k = 0; k < Count; ++k) {
+      near[k] = (first + 32 * k + lane_ < total) & (others[k].link < own_) & others[k].touches(spot_);
+      if (again_) near[k] &= job_.verdicts[near[k] ? others[k].link : own_] != kRemoved;
+    }
+#pragma unroll
+    for (int k = 0; k < Count; ++k) {
+      const unsigned all_near = __ballot_sync(kWholeWarp, near[k]);
+      if (near[k]) queue_[queued_ + __popc(all_near & lanes_below())] = others[k].link;
+      queued_ += __popc(all_near);
+    }
+  }
+
+  __device__ void judge_queue() {
+    __syncwarp();
+#pragma unroll 1
+    for (int first = 0; first < queued_ && !done_; first += 32) {
+      const int other = queue_[min(first + lane_, queued_ - 1)];
+      const bool is_kept = again_ && job_.verdicts[other] == kKept;
+      const bool removes = first + lane_ < queued_ && job_.params.removes(job_.ranked[other], box_);
+      const unsigned decisive = __ballot_sync(kWholeWarp, removes && is_kept);
+      const unsigned listed = decisive != 0 ? decisive : __ballot_sync(kWholeWarp, removes);
+      const int place = found_ + __popc(listed & lanes_below());
+      if ((listed >> lane_ & 1) != 0 && place < room_) job_.removers[own_ * room_ + place] = other;
+      found_ += __popc(listed);
+      done_ = decisive != 0 || found_ >= room_;
+    }
+    queued_ = 0;
+    __syncwarp();
+  }
+
+  __device__ unsigned lanes_below() const { return (1U << lane_) - 1; }
+
+  const Job<Real>& job_;
+  const int own_, lane_ = threadIdx.x % 32;
+  const bool again_;
+  Queue& queue_;
+  const Spot<Real> spot_;
+  const DetectionOf<Real> box_;
+  const int room_;
+  int queued_ = 0, found_ = 0;
+  bool done_ = false;
+};
+
+template <class Real>
+__global__ void __launch_bounds__(32 * kListWarps) list_kernel(const __grid_constant__ Job<Real> job) {
+  __shared__ typename RemoverSearch<Real>::Queue queues[kListWarps];
+  begin_kernel();
+  const int count = *job.candidate_count, warp = threadIdx.x / 32;
+  for (int own = blockIdx.x * kListWarps + warp; own < count; own += gridDim.x * kListWarps)
+    RemoverSearch<Real>(job, count, own, false, queues[warp]);
 }
 
-// A block takes a chunk, one box a thread. It applies each earlier chunk's verdict as that arrives, and then
-// repeats its rule until nothing changes.
+// A window of the listed boxes, whose verdicts one box waits for.
+struct Awaited {
+  int others[kWindow];  // of other warps
+  unsigned lanes;       // of its own
+  bool was_full;
+
+  __device__ void load(const int* window, int own) {
+#pragma unroll
+    for (int k = 0; k < kWindow; k += 4) {
+      const int4 four = *reinterpret_cast<const int4*>(window + k);
+      others[k] = four.x, others[k + 1] = four.y, others[k + 2] = four.z, others[k + 3] = four.w;
+    }
+    was_full = others[kWindow - 1] != kNoRemover;
+    lanes = 0;
+#pragma unroll
+    for (int& other : others) {
+      if (other < (own & -32)) continue;
+      lanes |= 1U << other % 32;
+      other = kNoRemover;
+    }
+  }
+
+  // What the other warps' verdicts so far make of the box.
+  __device__ Verdict poll(const volatile Verdict* verdicts) {
+    Verdict theirs[kWindow];
+#pragma unroll
+    for (int k = 0; k < kWindow; ++k) theirs[k] = others[k] == kNoRemover ? kRemoved : verdicts[others[k]];
+    bool waits = false, is_removed = false;
+#pragma unroll
+    for (int k = 0; k < kWindow; ++k) {
+      waits |= theirs[k] == kOpen;
+      is_removed |= theirs[k] == kKept;
+      if (theirs[k] == kRemoved) others[k] = kNoRemover;
+    }
+    return is_removed ? kRemoved : waits ? kOpen : kKept;
+  }
+};
+
+// Decides a warp's boxes, and returns those that are kept. Each verdict is made known as soon as it is clear.
 template <class Real>
-__global__ void __launch_bounds__(kChunk) resolve_kernel(const __grid_constant__ Job<Real> job, int band) {
-  __shared__ __align__(16) unsigned state[2][32];
-  __shared__ int ticket;
+__device__ unsigned decide(const Job<Real>& job, int count, int own,
+                           typename RemoverSearch<Real>::Queue& queue) {
+  const int lane = threadIdx.x % 32;
+  const int length = job.list_length(count);
+  const int* list = job.removers + min(own, count - 1) * length;
+  int read = kWindow;
+  Awaited awaited;
+  awaited.load(list, own);
+  unsigned kept = 0, removed = __ballot_sync(kWholeWarp, own >= count || job.verdicts[own] == kRemoved);
+  while (~(kept | removed) != 0) {
+    const bool is_open = ((kept | removed) >> lane & 1) == 0;
+    const Verdict outside = is_open ? awaited.poll(job.verdicts) : kOpen;
+    removed |= __ballot_sync(kWholeWarp, outside == kRemoved);
+    const unsigned full = __ballot_sync(kWholeWarp, awaited.was_full);
+    unsigned unopposed = 0;
+    for (unsigned before = ~removed; before != removed;) {
+      before = removed;
+      unopposed = __ballot_sync(kWholeWarp, outside == kKept && (awaited.lanes & ~removed) == 0);
+      kept |= unopposed & ~full;
+      removed |= __ballot_sync(kWholeWarp, (awaited.lanes & kept) != 0);
+    }
+    if (is_open && ((kept | removed) >> lane & 1) != 0)
+      job.verdicts[own] = (kept >> lane & 1) != 0 ? kKept : kRemoved;
+    const bool wants_more = ((unopposed & ~kept) >> lane & 1) != 0;
+    if (const int starved = __ffs(__ballot_sync(kWholeWarp, wants_more && read == length)) - 1;
+        starved >= 0) {
+      __syncwarp();
+      RemoverSearch<Real>(job, count, own - lane + starved, true, queue);
+      __syncwarp();
+      if (lane == starved) read = 0;
+    }
+    if (wants_more && read < length) {
+      awaited.load(list + read, own);
+      read += kWindow;
+    }
+  }
+  return kept;
+}
+
+// A block waits only for chunks with earlier tickets, which have started.
+template <class Real>
+__global__ void __launch_bounds__(kChunk) decide_kernel(const __grid_constant__ Job<Real> job) {
+  __shared__ typename RemoverSearch<Real>::Queue queues[kChunk / 32];
+  __shared__ int ticket, kept_in_warp[kChunk / 32], kept_before;
   begin_kernel();
-  const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-  const int first = band * kBand, length = min(*job.count - first, kBand), kept = job.kept_before[band];
-  if (kept >= job.room && threadIdx.x == 0) job.kept_before[band + 1] = kept;
-  if (kept >= job.room || static_cast<int>(blockIdx.x) * kChunk >= length) return;
-  if (threadIdx.x == 0)
-    ticket = atomicAdd(&job.tickets[band], 1);  // so that a block only waits for those that have started
-  __syncthreads();
-  const int chunk = ticket, i = chunk * kChunk + threadIdx.x;
-  volatile Verdict* verdicts = job.verdicts + first / 32;
-
-  unsigned removers[32];
-  int side = 0, place = 0;
-  const auto load = [&](int of_chunk, int words) {
-#pragma unroll
-    for (int w = 0; w < 32; ++w)
-      removers[w] = i < length && w < words ? job.mask[(of_chunk * 32 + w) * job.mask_pitch + i] : 0;
-  };
-  const auto is_removed = [&] {
-    unsigned hit = 0;
-#pragma unroll
-    for (int w = 0; w < 32; ++w) hit |= removers[w] & state[side][w];
-    return hit != 0;
-  };
-  bool alive = i < length && (job.gone[(first + i) / 32] >> lane & 1) == 0;
-  const unsigned in_warp = alive ? job.mask[i / 32 * job.mask_pitch + i] : 0;
-  for (int earlier = 0; earlier < chunk; ++earlier, side ^= 1) {
-    load(earlier, 32);
-    if (warp == 0) {
-      Verdict verdict = 0;
-      while (verdict >> 32 == 0) verdict = verdicts[earlier * 32 + lane];
-      state[side][lane] = static_cast<unsigned>(verdict);
-    }
+  const int id = threadIdx.x, lane = id % 32, warp = id / 32;
+  for (const int count = *job.candidate_count;; __syncthreads()) {
+    if (id == 0) ticket = atomicAdd(&job.totals->tickets, 1), kept_before = 0;
     __syncthreads();
-    alive = alive && !is_removed();
-    place += __popc(state[side][lane]);
-  }
+    const int chunk = ticket, own = chunk * kChunk + id;
+    if (chunk * kChunk >= count) return;
+    const DetectionOf<Real> box = job.ranked[min(own, count - 1)];
+    const unsigned kept = decide(job, count, own, queues[warp]);
+    const bool is_kept = (kept >> lane & 1) != 0;
+    if (lane == 0) kept_in_warp[warp] = __popc(kept);
+    const int kept_here = __syncthreads_count(is_kept);
+    if (id == 0) job.sums[chunk].own = kept_here + 1;
 
-  load(chunk, warp);
-  unsigned word = 0;
-  for (bool free = alive, opening = true;; opening = false, side ^= 1) {
-    const unsigned before = word;
-    for (unsigned guess = ~word; word != guess;) {
-      guess = word;
-      word = __ballot_sync(kWholeWarp, free && (in_warp & guess) == 0);
-    }
-    if (lane == 0) state[side][warp] = word;
-    if (!__syncthreads_or(opening || word != before)) break;
-    free = alive && !is_removed();
+    // Each thread adds one of the chunks before this one, and the last adds all that are left.
+    const int earlier = chunk - 1 - id;
+    int sum = earlier < 0 ? 1 : 0;
+    while (sum == 0) sum = id == kChunk - 1 ? job.sums[earlier].so_far : job.sums[earlier].own;
+    sum = warp_sum(sum - 1);
+    if (lane == 0) atomicAdd(&kept_before, sum);
+    __syncthreads();
+    if (id == 0) job.sums[chunk].so_far = kept_before + kept_here + 1;
+    if (own == count - 1) *job.kept_count = min(kept_before + kept_here, job.room);
+    const int place =
+        kept_before + warp_sum(lane < warp ? kept_in_warp[lane] : 0) + __popc(kept & ((1U << lane) - 1));
+    if (is_kept && place < job.room) job.kept[place] = box;
+    if (gridDim.x * kChunk >= count) return;  // the other tickets have blocks of their own
   }
-  if (lane == 0 && i < length) verdicts[i / 32] = word | Verdict{1} << 32;
-
-  place = kept + warp_sum(place + (lane < warp ? __popc(state[side][lane]) : 0));
-  if (i == length - 1) *job.kept_count = job.kept_before[band + 1] = min(place + __popc(word), job.room);
-  place += __popc(word & ((1U << lane) - 1));
-  if ((word >> lane & 1) != 0 && place < job.room) job.kept[place] = job.ranked[first + i];
 }
 
 template <class Real>
 class GridNms final : public NmsOf<Real> {
  public:
   GridNms(const DevicePtr& device, int capacity)
-      : NmsOf<Real>(capacity),
-        words_(ceil_div(capacity, 32)),
-        bands_(ceil_div(capacity, kBand)),
-        band_words_(at_most(words_, kBand / 32)),
-        entries_(device, capacity),
-        places_(device, capacity),
-        ranked_(device, capacity),
-        mask_(device, size_t{32} * band_words_ * band_words_),
-        zeroed_(device, 3 * words_ + 2 * bands_ + 1),
-        counts_(device, 2) {}
-
- private:
-  void keep_best(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
-                 const DetectionListOf<Real>& kept) override {
-    int* counters = zeroed_.data() + 3 * words_;
-    const Job<Real> job{candidates.items(),
-                        candidates.count(),
-                        kept.items(),
-                        kept.count(),
-                        kept.capacity(),
-                        params,
-                        entries_.data(),
-                        places_.data(),
-                        ranked_.data(),
-                        mask_.data(),
-                        32 * band_words_,
-                        counts_.data() + turn_,
-                        counts_.data() + 1 - turn_,
-                        static_cast<int>(zeroed_.size()),
-                        reinterpret_cast<Verdict*>(zeroed_.data()),
-                        reinterpret_cast<unsigned*>(zeroed_.data() + 2 * words_),
-                        counters,
-                        counters + bands_};
-    turn_ = 1 - turn_;
-    Device& device = *zeroed_.device();
-    const int most_blocks = 16 * CudaDevice::from(device).multiprocessors();
-
-    launch(device, enlist_kernel<Real>, {dim3(ceil_div(words_, 8)), 256}, job);
-    launch(device, rank_kernel<Real>, {dim3(at_most(4 * words_, most_blocks)), 32 * kWarps}, job);
-    const dim3 mask_blocks(band_words_,
-                           at_most(ceil_div(band_words_, kWarps), ceil_div(2 * most_blocks, band_words_)));
-    for (int band = 0; band < bands_; ++band) {
-      launch(device, mask_kernel<Real>, {mask_blocks, dim3(32, kWarps)}, job, band);
-      launch(device, resolve_kernel<Real>, {dim3(ceil_div(band_words_, kChunk / 32)), kChunk}, job, band);
-    }
+      : NmsOf<Real>(capacity), memory_(device, carve(nullptr, capacity)) {
+    carve(memory_.data(), capacity);
   }
 
-  int words_, bands_, band_words_;
-  Array<Entry<Real>> entries_;
-  Array<int> places_;
-  Array<DetectionOf<Real>> ranked_;
-  Array<unsigned> mask_;
-  Array<int> zeroed_;  // the job's last four arrays, in their order
-  Array<int> counts_;
-  int turn_ = 0;
+ private:
+  // One allocation is quicker than many, for a caller that suppresses only once. Returns its size.
+  size_t carve(std::byte* memory, int capacity) {
+    size_t used = 0;
+    const auto take = [&]<class T>(T*& array, size_t length) {
+      if (memory != nullptr) array = reinterpret_cast<T*>(memory + used);
+      used += (length * sizeof(T) + 63) / 64 * 64;
+    };
+    take(job_.ranked, capacity);
+    take(job_.spots, 2 * capacity);
+    take(job_.buckets, rbox::buckets_for(capacity));
+    job_.removers_room =
+        at_least(kWindow * capacity, at_most(capacity, kUsualRoom / kLongestList) * kLongestList);
+    take(job_.removers, job_.removers_room);
+    take(job_.verdicts, capacity);
+    take(job_.sums, ceil_div(capacity, kChunk));
+    take(job_.totals, 1);
+    return used;
+  }
+
+  void keep_best(const DetectionListOf<Real>& candidates, const NmsParamsOf<Real>& params,
+                 const DetectionListOf<Real>& kept) override {
+    job_.candidates = candidates.items();
+    job_.candidate_count = candidates.count();
+    job_.kept = kept.items();
+    job_.kept_count = kept.count();
+    job_.room = kept.capacity();
+    job_.params = params;
+    job_.nearness = rbox::Nearness(params.iou_threshold);
+    Device& device = *memory_.device();
+    const int capacity = at_least(candidates.capacity(), 1),
+              multiprocessors = CudaDevice::from(device).multiprocessors();
+    static_assert(kWindow * sizeof(int) >= 2 * sizeof(SortKey));
+    auto* keys = reinterpret_cast<SortKey*>(job_.removers);  // which are listed later
+    sort(device, ByRank<Real>{job_}, capacity, keys);
+    if (capacity > kLongestRun) sort(device, ByBucket<Real>{job_}, capacity, keys);
+    launch(device, list_kernel<Real>,
+           {dim3(at_most(ceil_div(capacity, kListWarps), 32 * multiprocessors)), 32 * kListWarps}, job_);
+    launch(device, decide_kernel<Real>,
+           {dim3(at_most(ceil_div(capacity, kChunk), 2 * multiprocessors)), kChunk}, job_);
+  }
+
+  Job<Real> job_{};
+  Array<std::byte> memory_;
 };
 
 }  // namespace

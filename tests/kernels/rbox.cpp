@@ -168,19 +168,92 @@ TEST_P(Suppression, EqualsPlainGreedyAmongHugeAndDistantBoxes) {
   }
 }
 
-TEST(KeptBoxes, MeetFewOthersDespiteHugeAndDistantOnes) {
-  constexpr int kCount = 50000;
-  std::mt19937 random(1);
-  for (const int strays : {0, 2, 30}) {
-    const std::vector<Detection> boxes = with_strays(kCount, strays, random);
-    cpu::KeptGrid<float> grid(kCount);
-    grid.lay_out(boxes);
-    int64_t meetings = 0;
-    for (const Detection& next : boxes) {
-      for (const Span places : grid.around(next.box)) meetings += places.end - places.begin;
-      grid.add(next.box, next.index);
+// Long enough for the GPU's cells. The plain way has the same IoU, so that no rounding parts the two.
+TEST_P(Suppression, EqualsPlainGreedyOnLongListsOfEveryKind) {
+  const bool on_gpu = device->backend() == Backend::cuda;
+  const auto any = [&](double low, double high) { return static_cast<float>(uniform(low, high)); };
+  for (const auto& [side, octaves, threshold] : {std::tuple(900.0, 1.0, 0.5F),
+                                                 {8, 1, 0.5F},
+                                                 {3000, 12, 0.F},
+                                                 {400, 6, 0.1F},
+                                                 {60, 3, 0.3F},
+                                                 {300, 0, 1.F}}) {
+    std::vector<Detection> boxes = with_strays(!on_gpu ? 500 : side == 900 ? 11000 : 2500, 12, random);
+    for (Detection& one : std::span(boxes).subspan(12)) {
+      const float size = std::exp2(any(4 - octaves / 2, 4 + octaves / 2));
+      const float site = one.index % 3 == 0 ? -1e6F : 0;
+      one = {{site + any(0, side), any(0, side), size * any(0.1, 2), size, any(-3, 3)},
+             std::round(any(-99, 99)),
+             static_cast<int>(random() % 3) - 1,
+             one.index};
+      if (one.index % 11 == 0) one.box = {};
     }
-    EXPECT_LT(meetings / kCount, 500) << strays;
+    const NmsParams params{threshold, -90, side < 100};
+    std::vector<Detection> kept = boxes;
+    std::ranges::stable_sort(kept, std::greater<>(), &Detection::score);
+    std::vector<int> expected;
+    for (const Detection& next : kept) {
+      const auto removes = [&](int index) {
+        return rbox::circles_touch(boxes[index].box, next.box) && params.removes(boxes[index], next);
+      };
+      if (params.admits(next) && std::ranges::none_of(expected, removes)) expected.push_back(next.index);
+    }
+    EXPECT_EQ(suppress(device, boxes, params), expected) << side;
+  }
+}
+
+// A box on the slope has more than a thousand better ones that would remove it, and few of them are kept.
+TEST_P(Suppression, EqualsPlainGreedyOnWindowsWithSmoothScores) {
+  const int side = device->backend() == Backend::cuda ? 70 : 20;
+  std::vector<Detection> boxes;
+  for (int i = 0; i < side * side; ++i) {
+    const auto x = static_cast<float>(i % side);
+    const auto y = static_cast<float>(i / side);  // NOLINT(bugprone-integer-division)
+    boxes.push_back({{x, y, 64.3F, 96.1F, 0}, -std::hypot(x - 9, y - 5), 0, i});
+  }
+  EXPECT_EQ(suppress(device, boxes, {0.4F}), plain_greedy(boxes, {0.4F}));
+}
+
+TEST(Nearness, HoldsForEveryPairAboveTheThreshold) {
+  std::mt19937 random(1);
+  const auto any = [&](float low, float high) { return std::uniform_real_distribution(low, high)(random); };
+  for (int i = 0; i < 200000; ++i) {
+    const Box a{0, 0, 1, std::exp2(any(-8, 0)), 0};
+    const float nudge = std::exp2(any(-10, 1));  // thin boxes in a row come nearest to the bounds
+    const Box b{any(0, 1), nudge * any(0, a.h), std::exp2(nudge * any(-3, 3)),
+                a.h * std::exp2(nudge * any(-3, 3)), nudge * any(-1, 1)};
+    const float threshold = std::nextafter(iou(a, b), 0.F);
+    if (threshold == 0) continue;
+    const rbox::Nearness nearness(threshold);
+    const auto [less, more] = std::minmax({nearness.reach_of(a), nearness.reach_of(b)});
+    ASSERT_TRUE(rbox::circles_touch(b.x, b.y, less + more)) << i;
+    ASSERT_GE(less, more * nearness.least_size_ratio()) << i;
+  }
+}
+
+TEST(KeptBoxes, MeetFewOthersDespiteStraysPaddingLabelsAndDistantSites) {
+  constexpr int kCount = 20000;
+  using Change = void (*)(Detection&);
+  std::mt19937 random(1);
+  for (const Change change : std::initializer_list<Change>{
+           [](Detection&) {}, [](Detection& one) { one.box = one.index % 10 == 0 ? one.box : Box{}; },
+           [](Detection& one) {
+             one = {{one.box.x / 50, one.box.y / 50, 6, 6, 0}, 1, one.index / 20};
+           },
+           [](Detection& one) { one.box.x += one.index % 2 == 0 ? 1e6F : 0; }}) {
+    std::vector<Detection> boxes = with_strays(kCount, 30, random);
+    std::ranges::for_each(boxes, change);
+    cpu::KeptGrid<float> grid(kCount);
+    grid.lay_out(boxes, {});
+    int64_t meetings = 0;
+    for (std::span<const Detection> rest(boxes); !rest.empty();) {
+      for (const auto& search : grid.plan(rest)) {
+        EXPECT_FALSE(grid.finds(search, [&](int, const auto&) { return ++meetings == 0; }));
+        grid.add(search);
+        rest = rest.subspan(1);
+      }
+    }
+    EXPECT_LT(meetings / kCount, 10);
   }
 }
 
