@@ -15,10 +15,16 @@ _INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "i
 
 def _rows(space: Space, array: object, name: str, columns: int, dtypes: Sequence[str] = REALS) -> Any:
     boxes = space.take(array, name, dtypes)
-    if tuple(boxes.shape) == (0,):
-        return boxes.reshape(0, columns)
-    _checks.shape(boxes.ndim == 2 and boxes.shape[1] == columns, boxes, name, f"[N, {columns}]")
-    return space.packed(boxes)
+    if boxes.ndim == 2 and boxes.shape[1] == columns:
+        return space.packed(boxes)
+    _checks.shape(boxes.shape == (0,), boxes, name, f"[N, {columns}]")
+    return boxes.reshape(0, columns)
+
+
+def _one_each(space: Space, array: object, name: str, count: int, dtypes: Sequence[str]) -> Any:
+    values = space.take(array, name, dtypes)
+    _checks.shape(values.shape == (count,), values, name, f"one for each box, [{count}]")
+    return values
 
 
 def _iou(a: ArrayT, b: DLPack, aligned: bool, columns: int) -> ArrayT:
@@ -37,28 +43,23 @@ def _nms(boxes: ArrayT, scores: DLPack, threshold: float, labels: DLPack | None,
         return cast(ArrayT, ops.nms(boxes, scores, threshold, labels, columns, upright))
     space = Space.of(boxes, "boxes")
     rows = _rows(space, boxes, "boxes", columns)
-
-    def one_each(array: object, name: str, dtypes: Sequence[str]) -> Any:
-        values = space.take(array, name, dtypes)
-        _checks.shape(tuple(values.shape) == (len(rows),), values, name, f"one for each box, [{len(rows)}]")
-        return values
-
-    ranks = one_each(scores, "scores", REALS)
-    classes = (
-        space.empty((0,), "int64") if labels is None else space.packed(one_each(labels, "labels", _INTEGERS), "int64")
-    )
-    dtype = "float64" if "float64" in (dtype_of(rows), dtype_of(ranks)) else "float32"
-    kept = space.empty((len(rows),), "int64")
-    count = _native.nms(
+    count = rows.shape[0]
+    ranks = _one_each(space, scores, "scores", count, REALS)
+    if labels is not None:
+        labels = space.packed(_one_each(space, labels, "labels", count, _INTEGERS), "int64")
+    if rows.dtype != ranks.dtype:
+        rows, ranks = space.packed(rows, "float64"), space.packed(ranks, "float64")
+    kept = space.empty((count,), "int64")
+    found = _native.nms(
         space.queue(),
-        space.export(space.packed(rows, dtype)),
-        space.export(space.packed(ranks, dtype)),
-        space.export(classes),
+        space.export(rows),
+        space.export(space.packed(ranks)),
+        None if labels is None else space.export(labels),
         float(threshold),
         bool(upright),
         space.export(kept),
     )
-    return cast(ArrayT, space.give(kept[:count]))
+    return cast(ArrayT, space.give(kept if found == count else kept[:found]))
 
 
 def box_iou(a: ArrayT, b: DLPack, aligned: bool = False) -> ArrayT:

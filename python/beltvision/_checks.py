@@ -10,9 +10,10 @@ _LIMIT = 1 << 24
 
 
 def choice(kind: type[EnumT], value: str, name: str) -> EnumT:
-    if value not in kind.__members__:
-        raise ValueError(f"There is no {name} {value!r}. Choose one of: {', '.join(kind.__members__)}.")
-    return kind[value]
+    try:
+        return kind[value]
+    except KeyError:
+        raise ValueError(f"There is no {name} {value!r}. Choose one of: {', '.join(kind.__members__)}.") from None
 
 
 def whole(value: int, name: str, least: int = 1, most: int = _LIMIT) -> int:

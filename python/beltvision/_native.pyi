@@ -138,6 +138,18 @@ def describe(queue: Queue, windows: object, layout: Layout, descriptors: object,
 def filled_up(weights: list[float], layout: Layout, /) -> list[float]: ...
 def parse_liblinear(text: str, /) -> tuple[list[float], float]: ...
 def box_iou(queue: Queue, a: object, b: object, result: object, /) -> None: ...
+def warp(
+    queue: Queue,
+    source: object,
+    target: object,
+    matrix: Sequence[float],
+    inverse: bool,
+    method: Method,
+    border: Border,
+    border_values: Sequence[float],
+    lens: Lens | None,
+    /,
+) -> None: ...
 def nms(
     queue: Queue, boxes: object, scores: object, labels: object, threshold: float, upright: bool, kept: object, /
 ) -> int: ...

@@ -1,5 +1,6 @@
 """Warps. Pixel centres are whole numbers, x runs right and y down."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, Literal, cast
@@ -13,6 +14,9 @@ from ._arrays import REALS, ArrayT, Space, dtype_of, to_host, torch_ops
 Method = Literal["nearest", "lower", "bilinear", "bicubic"]
 Border = Literal["constant", "replicate", "cut"]
 _SAMPLES = ("uint8", "uint16", "float32", "float64")
+_MATRICES = ((2, 3), (3, 3))
+_ONE_MATRIX = (*_MATRICES, (6,), (9,))
+_IMAGE_SHAPES = "[H, W], [H, W, C] or a batch [..., H, W, C]"
 
 
 class Lens:
@@ -36,16 +40,26 @@ def size_in(shape: Sequence[int]) -> tuple[int, int]:
 
 def _size_of(image: Any) -> tuple[int, int]:
     image = Space.of(image, "image").take(image, "image", _SAMPLES)
-    _checks.shape(image.ndim >= 2, image, "image", "[H, W], [H, W, C] or a batch [..., H, W, C]")
+    _checks.shape(image.ndim >= 2, image, "image", _IMAGE_SHAPES)
     return size_in(image.shape)
 
 
 def _matrix_rows(matrix: ArrayLike) -> Any:
     numbers = to_host(matrix, "matrix")
-    if numbers.shape[-2:] in ((2, 3), (3, 3)):
+    if numbers.shape[-2:] in _MATRICES:
         return numbers.reshape(*numbers.shape[:-2], 3 * numbers.shape[-2])
     _checks.shape(numbers.shape[-1:] in ((6,), (9,)), numbers, "matrix", "[2, 3], [3, 3], 6 or 9 numbers, or a batch")
     return numbers
+
+
+@functools.lru_cache(maxsize=64)
+def _warped_shape(shape: tuple[int, ...], size: tuple[int, int] | None) -> tuple[int, ...]:
+    width, height = size or size_in(shape)
+    return (*shape[:-3], height, width, *shape[2:][-1:])
+
+
+def _border_values(values: ArrayLike) -> Any:
+    return [values] if type(values) in (int, float) else to_host(values, "border_value").ravel().tolist()
 
 
 class Plan:
@@ -82,7 +96,7 @@ class Plan:
             bool(inverse),
             _checks.choice(_native.Method, method, "method"),
             _checks.choice(_native.Border, border, "border"),
-            to_host(border_value, "border_value").ravel().tolist(),
+            _border_values(border_value),
             lens._native if lens else None,
         )
 
@@ -132,18 +146,35 @@ def warp(
     `matrix` maps input to output, unless `inverse`. Batches of images and of matrices broadcast against each other.
     With a `lens`, the matrix applies to the corrected picture.
     """
-    if not isinstance(lens, Lens | None):
+    if lens is not None and not isinstance(lens, Lens):
         raise TypeError(f"lens is a {type(lens).__name__}. Give beltvision.Lens(camera_matrix, distortion).")
     if ops := torch_ops(image, matrix):
         return cast(
             ArrayT, ops.warp(image, matrix, size, method, border, inverse, border_value=border_value, lens=lens)
         )
-    own_size = _size_of(image)
-    target = own_size if size is None else _checks.pair(size, "size", least=0)
     space = Space.of(image, "image")
     source = space.take(image, "image", _SAMPLES)
-    plan = Plan(source.shape, matrix, target, method, border, inverse, border_value, lens)
-    return cast(ArrayT, space.give(plan.run(space, source)))
+    shape = source.shape
+    _checks.shape(len(shape) >= 2, source, "image", _IMAGE_SHAPES)
+    wanted = None if size is None else _checks.pair(size, "size", least=0)
+    numbers = to_host(matrix, "matrix")
+    if len(shape) > 4 or numbers.shape not in _ONE_MATRIX:
+        plan = Plan(shape, numbers, wanted or size_in(shape), method, border, inverse, border_value, lens)
+        return cast(ArrayT, space.give(plan.run(space, source)))
+    # With nothing to broadcast, a plan would take several times as long as the warp of a small image.
+    target = space.empty(_warped_shape(shape, wanted), dtype_of(source))
+    _native.warp(
+        space.queue(),
+        space.export(source),
+        space.export(target),
+        numbers.ravel().tolist(),
+        bool(inverse),
+        _checks.choice(_native.Method, method, "method"),
+        _checks.choice(_native.Border, border, "border"),
+        _border_values(border_value),
+        lens._native if lens else None,
+    )
+    return cast(ArrayT, space.give(target))
 
 
 def rotate(

@@ -1,3 +1,4 @@
+#include "kernels/core/gpu.hpp"
 #include "kernels/rbox/nms_arrays.hpp"
 #include "kernels/rbox/pairs.hpp"
 #include "python/native/module.hpp"
@@ -21,17 +22,25 @@ void box_iou(const Queue& queue, const Input& a, const Input& b, const Output& r
   });
 }
 
-// `labels` may be empty.
+// `labels` may be None.
 int nms(const Queue& queue, const Input& boxes, const Input& scores, const Input& labels, double threshold,
         bool upright, const Output& kept) {
   const BoxColumns columns = boxes.shape(1) == kFlatColumns ? BoxColumns::flat
                              : upright                      ? BoxColumns::upright_cuboid
                                                             : BoxColumns::cuboid;
+  // A thread that finds it taken does without, rather than wait for another's stream.
+  std::unique_lock<std::mutex> turn;
+  if (queue.kept) turn = {queue.kept->in_use, std::try_to_lock};
+  const SuppressionScratch* scratch = nullptr;
+  if (turn) {
+    std::optional<SuppressionScratch>& own = queue.kept->scratch;
+    scratch = own ? &*own : &own.emplace(visit_gpu(queue.kept->gpu));
+  }
   return with_real(queue, boxes, [&]<class Real>(Real /*zero*/) {
     return suppress<Real>(queue.device,
                           {data_of<const Real>(boxes), columns, data_of<const Real>(scores),
-                           labels.size() > 0 ? data_of<const int64_t>(labels) : nullptr, boxes.shape(0)},
-                          threshold, data_of<int64_t>(kept));
+                           labels.is_valid() ? data_of<const int64_t>(labels) : nullptr, boxes.shape(0)},
+                          threshold, data_of<int64_t>(kept), scratch);
   });
 }
 
@@ -39,7 +48,8 @@ int nms(const Queue& queue, const Input& boxes, const Input& scores, const Input
 
 void bind_boxes(nb::module_& module) {
   module.def("box_iou", box_iou, WithoutGil());
-  module.def("nms", nms, WithoutGil());
+  module.def("nms", nms, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
+             WithoutGil());
 }
 
 }  // namespace beltvision::python

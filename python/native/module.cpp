@@ -21,11 +21,15 @@ NB_MODULE(_native, module) {
 
   struct Gpu {
     StreamBorrower borrow;
+    std::shared_ptr<KeptScratch> kept;
   };
   nb::class_<Gpu>(module, "Gpu")
-      .def_static("open", [](int index) { return Gpu{borrow_streams(index)}; })
+      .def_static("open",
+                  [](int index) {
+                    return Gpu{borrow_streams(index), std::make_shared<KeptScratch>(index)};
+                  })
       .def("on_stream", [](const Gpu& gpu, uintptr_t stream) {
-        return Queue{gpu.borrow(reinterpret_cast<void*>(stream))};
+        return Queue{gpu.borrow(reinterpret_cast<void*>(stream)), gpu.kept};
       });
 
   bind_warp(module);

@@ -5,10 +5,13 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "kernels/core/image.hpp"
 #include "kernels/core/tensor.hpp"
+#include "kernels/rbox/nms_arrays.hpp"
 
 namespace beltvision::python {
 
@@ -18,8 +21,18 @@ using Input = nb::ndarray<nb::ro>;
 using Output = nb::ndarray<>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
+// What a GPU keeps from one suppression to the next.
+struct KeptScratch {
+  explicit KeptScratch(int its_gpu) : gpu(its_gpu) {}
+
+  int gpu;
+  std::mutex in_use;
+  std::optional<SuppressionScratch> scratch;  // made when it is first needed
+};
+
 struct Queue {
   DevicePtr device;
+  std::shared_ptr<KeptScratch> kept;  // null on the CPU
 };
 
 template <class T, class AnyArray>

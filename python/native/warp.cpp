@@ -2,6 +2,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
+#include <numeric>
+
 #include "kernels/warp/arrays.hpp"
 #include "python/native/module.hpp"
 
@@ -14,6 +16,7 @@ using Numbers = std::array<double, 9>;
 Size size_of(Pair pair) { return {pair[0], pair[1]}; }
 Pair pair_of(Size size) { return {size.width, size.height}; }
 
+// Of [H, W], [H, W, C] or [N, H, W, C].
 template <class Void, class AnyArray>
 ImageArrayOf<Void> images_of(const AnyArray& array) {
   const auto bytes = static_cast<ptrdiff_t>(array.itemsize());
@@ -21,9 +24,12 @@ ImageArrayOf<Void> images_of(const AnyArray& array) {
                                           : bytes == 2 ? SampleType::uint16
                                           : bytes == 4 ? SampleType::float32
                                                        : SampleType::float64};
-  for (size_t axis = 0; axis < images.shape.size(); ++axis) {
-    images.shape[axis] = length_of(array, axis);
-    images.strides[axis] = array.stride(axis) * bytes;
+  images.shape.fill(1);
+  images.strides = {0, 0, 0, bytes};
+  const size_t first = array.ndim() < images.shape.size() ? 1 : 0;
+  for (size_t axis = 0; axis < array.ndim(); ++axis) {
+    images.shape.at(first + axis) = length_of(array, axis);
+    images.strides.at(first + axis) = array.stride(axis) * bytes;
   }
   return images;
 }
@@ -44,6 +50,20 @@ ArrayWarp warp_of(std::array<Pair, 2> sizes, std::vector<int> images, const Inpu
 void run_warp(const ArrayWarp& how, const Queue& queue, const Input& source, const Output& target) {
   const DeviceScope scope(*queue.device);
   warp_arrays(queue.device, images_of<const void>(source), images_of<void>(target), how);
+}
+
+// Every image through one matrix of 6 or 9 numbers.
+void warp_alike(const Queue& queue, const Input& source, const Output& target,
+                const std::vector<double>& matrix, bool inverse, Method method, Border border,
+                std::vector<double> border_values, const std::optional<Lens>& lens) {
+  const ConstImageArray from = images_of<const void>(source);
+  const ImageArray to = images_of<void>(target);
+  ArrayWarp how{std::vector<int>(to.shape[0]), {}, method, border, std::move(border_values), lens};
+  std::iota(how.images.begin(), how.images.end(), 0);
+  how.to_source.assign(to.shape[0],
+                       matrix_map(Homography::from_numbers(matrix), inverse, from.size(), to.size()));
+  const DeviceScope scope(*queue.device);
+  warp_arrays(queue.device, from, to, how);
 }
 
 void add_gradient(const ArrayWarp& how, const Queue& queue, const Output& source, const Input& target) {
@@ -74,6 +94,8 @@ void bind_warp(nb::module_& module) {
                   nb::arg().none())
       .def("run", run_warp, WithoutGil())
       .def("add_gradient", add_gradient, WithoutGil());
+  module.def("warp", warp_alike, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg().none(), WithoutGil());
   module.def("rotation_map", [](double degrees, Pair input, Pair output) {
     return rotation_map(degrees, size_of(input), size_of(output)).m;
   });

@@ -1,5 +1,6 @@
 import csv
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -156,3 +157,17 @@ def test_bad_arguments_are_named():
     ]:
         with pytest.raises(error, match=text):
             call()
+
+
+def test_nms_of_short_lists_on_many_threads(on):
+    """A GPU keeps one scratch for lists of up to 256, which no call may leave or find in use."""
+
+    def every_other(count):
+        chain = np.array([[10 * i, 0, 40, 20, 0] for i in range(count)], "float32" if count % 2 else "float64")
+        scores = -np.arange(count, dtype="float32")
+        with pytest.raises(ValueError, match="label"):
+            on(bv.nms, chain, scores, 0.5, np.full(count, 1 << 40))
+        return on(bv.nms, chain, scores, 0.5).tolist() == list(range(0, count, 2))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(every_other, [1, 2, 129, 255, 256, 257] * 5))
