@@ -79,6 +79,7 @@ if not get_option('kernels_only')
                   cpp.find_library('opencv_dnn', static: true, required: false)]
   if opencv.found() and static_parts[0].found() and static_parts[1].found()
     executable('beltvision-bench', 'bench/bench.cpp', 'bench/boxes.cpp', 'bench/cameras.cpp', 'bench/deep_hough.cpp',
+               'bench/python_calls.cpp',
                'bench/features.cpp', 'bench/line.cpp', 'bench/main.cpp', 'bench/nvidia.cpp', 'bench/warps.cpp',
                override_options: ['optimization=2'],
                dependencies: [line, json, dependency('dl'), opencv, static_parts, cpp.find_library('opencv_imgproc'),

@@ -23,8 +23,8 @@ Box box_of(double x, double y, double w, double h, double angle) {
           static_cast<float>(angle)};
 }
 
-Box any_box(Random& random) {
-  const Point centre{random.between(0, kFullHd.width), random.between(0, kFullHd.height)};
+Box any_box(Random& random, double scale = 1) {
+  const Point centre{random.between(0, scale * kFullHd.width), random.between(0, scale * kFullHd.height)};
   const Point sides{random.between(30, 120), random.between(20, 60)};
   return box_of(centre.x, centre.y, sides.x, sides.y, random.within(kPi));
 }
@@ -36,9 +36,9 @@ Box jittered(Box box, Random& random) {
   return box;
 }
 
-Boxes in_clusters(int count, int cluster, Random& random) {
+Boxes in_clusters(int count, int cluster, Random& random, double scale = 1) {
   std::vector<Box> centres(ceil_div(count, cluster));
-  for (Box& centre : centres) centre = any_box(random);
+  for (Box& centre : centres) centre = any_box(random, scale);
   Boxes boxes(count);
   for (int i = 0; i < count; ++i)
     boxes[i] = {jittered(centres[random.below(centres.size())], random),
@@ -47,6 +47,41 @@ Boxes in_clusters(int count, int cluster, Random& random) {
 }
 
 Boxes clusters(int count, Random& random) { return in_clusters(count, 20, random); }
+// As dense as 10,000 in one picture.
+Boxes even_density(int count, Random& random) {
+  return in_clusters(count, 20, random, std::sqrt(count / 1e4));
+}
+
+// A network's output of a fixed size, of which a tenth is filled.
+Boxes zero_padded(int count, Random& random) {
+  Boxes boxes = even_density(count / 10, random);
+  for (int i = count / 10; i < count; ++i) boxes.push_back({{}, 0, 0, i});
+  return boxes;
+}
+
+// A batch of pictures, with each one's number as the label.
+Boxes many_labels(int count, Random& random) {
+  constexpr int kEach = 500;
+  Boxes boxes;
+  for (int label = 0; label < count / kEach; ++label) {
+    for (const Detection& one : clusters(kEach, random))
+      boxes.push_back({one.box, one.score, label, label * kEach + one.index});
+  }
+  return boxes;
+}
+
+// Two tiles of a map.
+Boxes two_sites(int count, Random& random) {
+  Boxes boxes = even_density(count / 2, random);
+  for (Detection one : even_density(count / 2, random)) {
+    one.box.x += 1e6;
+    one.box.y += 1e6;
+    one.index += count / 2;
+    boxes.push_back(one);
+  }
+  return boxes;
+}
+
 Boxes one_spot(int count, Random& random) { return in_clusters(count, count, random); }
 
 // Each box removes only the next, so every decision hangs on all before it. The first stands apart, which
@@ -60,18 +95,32 @@ Boxes one_chain(int count, Random& /*random*/) {
 
 std::vector<int> plain_greedy(Boxes boxes) {
   std::ranges::stable_sort(boxes, std::greater<>(), &Detection::score);
-  std::vector<Box> kept;
+  constexpr float kCell = 150;  // no box is as long
+  std::map<std::array<int, 3>, std::vector<Box>>
+      kept;  // by label and cell, each in all the cells around its own
   std::vector<int> indices;
   for (const Detection& next : boxes) {
-    const auto removes = [&](Box box) {
-      return std::abs(box.x - next.box.x) < 150 && std::abs(box.y - next.box.y) < 150 &&
-             iou(box, next.box) > kThreshold;
-    };
-    if (std::ranges::any_of(kept, removes)) continue;
-    kept.push_back(next.box);
+    const auto x = static_cast<int>(next.box.x / kCell);
+    const auto y = static_cast<int>(next.box.y / kCell);
+    if (std::ranges::any_of(kept[{next.label, x, y}],
+                            [&](Box box) { return iou(box, next.box) > kThreshold; }))
+      continue;
+    for (int i = 0; i < 9 && next.box.w > 0; ++i)
+      kept[{next.label, x + i % 3 - 1, y + i / 3 - 1}].push_back(next.box);
     indices.push_back(next.index);
   }
   return indices;
+}
+
+// Ten times the work may take fifteen times as long. `tenth` is the time of a tenth of it, or 0.
+double add_with_growth(const Bench& bench, Row row, double tenth) {
+  constexpr double kMostGrowth = 15;
+  if (tenth > 0)
+    row.remark +=
+        fmt::format("{}{:.1f} times a tenth's time", row.remark.empty() ? "" : "; ", row.time / tenth);
+  if (tenth > 0 && !bench.on_gpu()) row.target.time = std::round(kMostGrowth * tenth);
+  bench.add(row);
+  return row.time;
 }
 
 Rival opencv_nms(const std::vector<Boxes>& sets, std::vector<int>& kept) {
@@ -88,8 +137,8 @@ Rival opencv_nms(const std::vector<Boxes>& sets, std::vector<int>& kept) {
           }};
 }
 
-void time_nms(const Bench& bench, int count, const char* kind, Boxes (*make)(int, Random&),
-              Target target = {}) {
+double time_nms(const Bench& bench, int count, const char* kind, Boxes (*make)(int, Random&),
+                Target target = {}, double tenth = 0) {
   Random random(1);
   std::vector<Boxes> sets(count > 10000 ? 1 : kFrames);
   std::vector<DetectionList> lists;
@@ -119,7 +168,7 @@ void time_nms(const Bench& bench, int count, const char* kind, Boxes (*make)(int
     require(theirs.size() <= result.size() + 1 && theirs.size() * 5 >= result.size() * 4,
             row.workload + ", by OpenCV");
   }
-  bench.add(row);
+  return add_with_growth(bench, row, tenth);
 }
 
 void time_iou(const Bench& bench, const char* name, size_t count, Pairing pairing, double target,
@@ -154,7 +203,7 @@ void time_iou(const Bench& bench, const char* name, size_t count, Pairing pairin
 
 // The host's share of a frame, on either back end. Items stand in ten rows, and each is in view for 100
 // frames.
-void time_tracking(const Bench& bench, int items) {
+double time_tracking(const Bench& bench, int items, double tenth) {
   constexpr int kRows = 10, kRowPitch = 100, kStep = 10;
   const int columns = items / kRows;
   const Size size{40 * columns, kRows * kRowPitch};
@@ -181,7 +230,7 @@ void time_tracking(const Bench& bench, int items) {
       100);
   const std::string name = fmt::format("Measuring and tracking {} items", items);
   require(std::abs(counted - int64_t{frames} * kStep / kRowPitch * columns) <= columns, name);
-  bench.add({name, time});
+  return add_with_growth(bench, {name, time}, tenth);
 }
 
 }  // namespace
@@ -196,8 +245,16 @@ void time_boxes(const Bench& bench) {
   time_nms(bench, 100000, "", clusters);
   for (const int count : {1000, 10000}) time_nms(bench, count, ", all on one spot", one_spot);
   for (const int count : {1000, 10000}) time_nms(bench, count, ", one chain", one_chain);
+  double tenth = 0;
+  for (const auto& [count, target] : {std::pair(10000, 100.0), {100000, 400}, {1000000, 4000}})
+    tenth = time_nms(bench, count, ", at even density", even_density, {target}, tenth);
+  for (const auto& [kind, make] : {std::pair(", with zero padding", &zero_padded),
+                                   {", of many labels", many_labels},
+                                   {", at two distant sites", two_sites}})
+    time_nms(bench, 100000, kind, make, {}, time_nms(bench, 10000, kind, make));
   if (bench.on_gpu()) return;
-  for (const int items : {20, 200, 2000}) time_tracking(bench, items);
+  tenth = 0;
+  for (const int items : {20, 200, 2000}) tenth = time_tracking(bench, items, tenth);
 }
 
 }  // namespace beltvision::bench

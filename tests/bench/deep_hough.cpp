@@ -47,8 +47,15 @@ void time_deep_hough(const Bench& bench) {
   constexpr DeepHoughShape kSmall{{100, 100}, 100, 100};
   time_transform(bench, {"Deep Hough forward, 8x128x100x100 to 100x100", kSmall, 8 * 128, true, 260, 120});
   time_transform(bench, {"Deep Hough backward, the same", kSmall, 8 * 128, false, 240, 120});
-  if (bench.on_gpu())
-    time_transform(bench, {"Deep Hough forward, 1080x1920 to 180x2204", {kFullHd, 180, 2204}, 1, true, 200});
+  if (!bench.on_gpu()) return;
+  time_transform(bench, {"Deep Hough forward, 1x128x100x100 to 100x100", kSmall, 128, true, 45, 20});
+  time_transform(bench,
+                 {"Deep Hough forward, 1x128x50x50 to 100x100", {{50, 50}, 100, 100}, 128, true, 18, 8});
+  time_transform(bench,
+                 {"Deep Hough forward, 1x128x25x25 to 100x100", {{25, 25}, 100, 100}, 128, true, 10, 4});
+  time_transform(bench,
+                 {"Deep Hough forward, 1x64x256x256 to 100x100", {{256, 256}, 100, 100}, 64, true, 200, 80});
+  time_transform(bench, {"Deep Hough forward, 1080x1920 to 180x2204", {kFullHd, 180, 2204}, 1, true, 200});
 }
 
 }  // namespace beltvision::bench

@@ -4,10 +4,12 @@
 #include <cstring>
 #include <opencv2/imgproc.hpp>
 
+#include "elements/meta/metas.hpp"
 #include "kernels/cohog/scanner.hpp"
 #include "kernels/hough/hough.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/reference/pictures.hpp"
+#include "tests/support/device_line.hpp"
 
 namespace beltvision::bench {
 namespace {
@@ -125,8 +127,21 @@ void time_votes(const Bench& bench, const char* name, int percent, double target
   bench.add(row);
 }
 
-// Both look at all 180 angles for lines of 200 pixels. Canny's upper threshold of 150, on Sobel's sums, is
-// about our 112.
+// Canny's upper threshold of 150, on Sobel's sums, is about our 112.
+std::vector<cv::Vec2f> opencv_lines(int frame, cv::Mat& edges, int pixels) {
+  std::vector<cv::Vec2f> lines;
+  cv::Canny(cv::Mat(belt_pictures()[frame % kFrames].bytes).reshape(1, kFullHd.height), edges, 50, 150);
+  cv::HoughLines(edges, lines, 1, CV_PI / 180, pixels);
+  return lines;
+}
+
+bool is_among(const Line& best, const std::vector<cv::Vec2f>& lines) {
+  return best.votes > 0 && std::ranges::any_of(lines, [&](cv::Vec2f line) {
+           return std::abs(line[0] - best.rho) < 12 && std::abs(line[1] - best.theta) < radians(1);
+         });
+}
+
+// Both look at all 180 angles for lines of 200 pixels.
 void time_gradient_and_lines(const Bench& bench) {
   constexpr int kMinGradient = 112, kPixels = 200;
   const std::vector<ImageBuffer> frames = upload_all(bench, belt_pictures());
@@ -141,21 +156,79 @@ void time_gradient_and_lines(const Bench& bench) {
     hough->run(bins.luma(), strength.luma(), lines.data());
   };
   cv::Mat edges;
-  std::vector<cv::Vec2f> their_lines;
-  const auto theirs = [&](int i) {
-    cv::Canny(cv::Mat(belt_pictures()[i % kFrames].bytes).reshape(1, kFullHd.height), edges, 50, 150);
-    cv::HoughLines(edges, their_lines, 1, CV_PI / 180, kPixels);
-  };
+  const auto theirs = [&](int i) { opencv_lines(i, edges, kPixels); };
   Row row = bench.race("Gradient and lines, 1080p, of the belt", ours,
                        bench.either<std::optional<Rival>>({}, Rival{"OpenCV", theirs}));
   row.target.ratio = bench.either(0.0, 5.0);
   ours(0);
-  theirs(0);
-  const Line best = bench.fetch(lines.data(), 1)[0];
-  const auto alike = [&](cv::Vec2f line) {
-    return std::abs(line[0] - best.rho) < 12 && std::abs(line[1] - best.theta) < radians(1);
-  };
-  require(best.votes > 0 && std::ranges::any_of(their_lines, alike), row.workload);
+  require(is_among(bench.fetch(lines.data(), 1)[0], opencv_lines(0, edges, kPixels)), row.workload);
+  bench.add(row);
+}
+
+// The element alone, on the caller's thread. Each frame's lines are finished before the next one comes.
+class LineFinder {
+ public:
+  LineFinder(const test::Clip& clip, int threads)
+      : clip_(clip),
+        pipeline_(
+            fmt::format("cudahough name=finder backend={} ! fakesink async=false enable-last-sample=false",
+                        threads == 0 ? "cuda" : fmt::format("cpu n-threads={}", threads))),
+        source_(Ref<GstPad>::share(gst_pad_new("src", GST_PAD_SRC))) {
+    pipeline_.watch("finder", [this](GstBuffer* frame, GstPad* /*pad*/) {
+      lines_ = Meta<LinesMeta>::find(frame)->lines;
+    });
+    gst_pad_link(source_.get(),
+                 Ref(gst_element_get_static_pad(pipeline_.element("finder").get(), "sink")).get());
+    gst_pad_set_active(source_.get(), TRUE);
+    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    for (GstEvent* event : {gst_event_new_stream_start("clip"), gst_event_new_caps(clip.caps.get()),
+                            gst_event_new_segment(&segment)})
+      gst_pad_push_event(source_.get(), event);
+  }
+
+  void push(int frame) {
+    require(gst_pad_push(source_.get(), gst_buffer_ref(clip_.frames[frame % kFrames].get())) == GST_FLOW_OK,
+            "cudahough refused a frame");
+  }
+
+  std::vector<Line> lines_of(int frame) {
+    push(frame);
+    Device& device = *lines_->device();
+    const DeviceScope scope(device);
+    std::vector<Line> lines(lines_->size());
+    device.copy(lines.data(), lines_->data(), lines_->bytes());
+    device.wait();
+    return lines;
+  }
+
+ private:
+  const test::Clip& clip_;
+  std::shared_ptr<const Array<Line>> lines_;
+  cli::Pipeline pipeline_;
+  Ref<GstPad> source_;
+};
+
+// By its defaults, a gradient of 10 votes. So it has many times the voters of its peer.
+void time_cudahough(const Bench& bench) {
+  constexpr int kPixels = 200;
+  const test::Clip on_host = test::Clip::render(kFullHd, kFrames, "identity");
+  const test::Clip clip =
+      bench.on_gpu() ? test::Clip::render(kFullHd, kFrames, "cudawarp backend=cuda") : test::Clip();
+  LineFinder finder(bench.on_gpu() ? clip : on_host, bench.threads);
+  cv::Mat edges;
+  const Rival opencv{"OpenCV", [&](int i) { opencv_lines(i, edges, kPixels); }};
+  Row row = bench.race(
+      "cudahough with its defaults, 1080p", [&](int i) { finder.push(i); },
+      bench.either<std::optional<Rival>>({}, opencv));
+  row.target.time = bench.either(50.0);
+  row.limit = bench.either(20.0);
+  const std::vector<Line> found = finder.lines_of(0);
+  const std::vector<Line> expected = LineFinder(on_host, 1).lines_of(0);
+  require(std::memcmp(found.data(), expected.data(), found.size() * sizeof(Line)) == 0 &&
+              is_among(found[0], opencv_lines(0, edges, kPixels)),
+          row.workload);
   bench.add(row);
 }
 
@@ -171,6 +244,7 @@ void time_features(const Bench& bench) {
   time_votes(bench, "Lines, 1080p, 180 angles, 10% of pixels voting", 10, 30);
   time_votes(bench, "Lines, 1080p, 180 angles, every pixel voting", 100, 0);
   time_gradient_and_lines(bench);
+  time_cudahough(bench);
 }
 
 }  // namespace beltvision::bench

@@ -8,6 +8,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tests/bench/bench.hpp"
+#include "tests/bench/python_calls.hpp"
 #include "tests/support/gpu_required.hpp"
 
 namespace beltvision::bench {
@@ -17,12 +18,13 @@ struct Group {
   std::string_view name;
   void (*run)(const Bench&);
 };
-constexpr std::array<Group, 6> kGroups{{{"line", time_line},
+constexpr std::array<Group, 7> kGroups{{{"line", time_line},
                                         {"cameras", time_cameras},
                                         {"warps", time_warps},
                                         {"features", time_features},
                                         {"deep-hough", time_deep_hough},
-                                        {"boxes", time_boxes}}};
+                                        {"boxes", time_boxes},
+                                        {"python", time_python_calls}}};
 
 struct Options {
   std::string json, backend;
@@ -100,7 +102,7 @@ void run(const Options& options) {
       ".\n");
   if (const GpuStatus gpu = probe_gpu(0); options.backend == "cpu") {
   } else if (gpu.usable) {
-    const bool with_torch = options.wants("warps") || options.wants("deep-hough");
+    const bool with_torch = options.wants("warps") || options.wants("deep-hough") || options.wants("boxes");
     const Bench bench{open_gpu(0, {options.shared_bytes}), 0, table,
                       with_torch ? time_torch() : std::map<std::string, Peer>()};
     run_groups(options, bench,

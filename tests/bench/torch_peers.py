@@ -41,20 +41,33 @@ def warp(workload, width, height, channels):
     report(workload, call)
 
 
-def deep_hough(side, bins, planes):
+def deep_hough(side, batch, channels, bins=100, backward=False):
     """As a product with the matrix of votes, which is sparse."""
     ys, xs = (axis.flatten() - side // 2 for axis in torch.meshgrid(*[torch.arange(side)] * 2, indexing="ij"))
     angles = torch.arange(bins)[:, None]
     step = int(math.hypot(side, side) + 1) / (bins - 1)
     rhos = ((xs * (angles * math.pi / bins).cos() + ys * (angles * math.pi / bins).sin()) / step).round().long()
     votes = torch.zeros(bins * bins, side * side).scatter_(0, angles * bins + rhos + bins // 2, 1)
-    for workload, matrix in [
-        ("Deep Hough forward, 8x128x100x100 to 100x100", votes),
-        ("Deep Hough backward, the same", votes.T.contiguous()),
-    ]:
-        sparse, ones = matrix.to_sparse_csr(), torch.ones(matrix.shape[1], planes)
+    matrices = {f"Deep Hough forward, {batch}x{channels}x{side}x{side} to {bins}x{bins}": votes}
+    if backward:
+        matrices["Deep Hough backward, the same"] = votes.T.contiguous()
+    for workload, matrix in matrices.items():
+        sparse, ones = matrix.to_sparse_csr(), torch.ones(matrix.shape[1], batch * channels)
         assert (sparse @ ones)[:, 0].sum() == bins * side * side
         report(workload, lambda sparse=sparse, ones=ones: sparse @ ones)
+
+
+def nms(count):
+    """torchvision's takes only upright boxes. Its mask has a bit for each pair, so a million would not fit."""
+    suppress = importlib.import_module("torchvision.ops").nms
+    scale = math.sqrt(count / 10000)
+    clusters = torch.rand(count // 20, 4) * torch.tensor([1920 * scale, 1080 * scale, 90, 40])
+    jitter = (2 * torch.rand(count, 4) - 1) * torch.tensor([6, 6, 5, 3])
+    boxes = clusters[torch.randint(len(clusters), (count,))] + jitter + torch.tensor([0, 0, 30, 20])
+    corners = torch.cat([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2], 1)
+    scores = torch.rand(count)
+    assert count / 40 < len(suppress(corners, scores, 0.5)) < count / 10
+    report(f"NMS, {count} boxes, at even density", lambda: suppress(corners, scores, 0.5))
 
 
 if importlib.util.find_spec("torch"):
@@ -66,4 +79,9 @@ if importlib.util.find_spec("torch"):
         warp("Warp, 1080p, grey", 1920, 1080, 1)
         warp("Warp, 4K, grey", 3840, 2160, 1)
         warp("Warp, 4K, RGBA", 3840, 2160, 4)
-        deep_hough(100, 100, 8 * 128)
+        deep_hough(100, 8, 128, backward=True)
+        for side, channels in [(100, 128), (50, 128), (25, 128), (256, 64)]:
+            deep_hough(side, 1, channels)
+        if importlib.util.find_spec("torchvision"):
+            nms(10000)
+            nms(100000)
