@@ -20,7 +20,7 @@ configure_file(output: 'build_config.hpp', configuration: {
 kernels_sources = []
 highway_sources = []  # each includes itself once for each vector target, so it is compiled on its own
 cuda_units = {}
-foreach folder : ['cohog', 'core', 'draw', 'hough', 'motion', 'probe', 'rbox', 'sensor', 'warp']
+foreach folder : ['checksum', 'cohog', 'core', 'draw', 'hough', 'motion', 'probe', 'rbox', 'sensor', 'warp']
   cuda_sources = []
   subdir(folder)
   cuda_units += {folder: cuda_sources}

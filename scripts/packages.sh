@@ -6,7 +6,7 @@ product_packages=(
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-libav
   libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libkainjow-mustache-dev libpugixml-dev libtomlplusplus-dev libyaml-cpp-dev
-  libopencv-calib3d-dev nlohmann-json3-dev zlib1g-dev
+  libopencv-calib3d-dev libssl-dev nlohmann-json3-dev zlib1g-dev
   libmodbus-dev libmosquitto-dev libsoup-3.0-dev libsystemd-dev
   gobject-introspection libgirepository1.0-dev
 )

@@ -5,7 +5,7 @@ endif
 
 test_env = environment({'BELTVISION_SOURCE': meson.project_source_root()})
 suites = {
-  'kernels': executable('test-kernels', 'kernels/arguments.cpp', 'kernels/cohog.cpp', 'kernels/draw.cpp',
+  'kernels': executable('test-kernels', 'kernels/arguments.cpp', 'kernels/checksum.cpp', 'kernels/cohog.cpp', 'kernels/draw.cpp',
                         'kernels/hough.cpp', 'kernels/rbox.cpp', 'kernels/sensor.cpp', 'kernels/warp.cpp', 'kernels/workers.cpp',
                         override_options: quick, dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
 }
@@ -78,7 +78,7 @@ if not get_option('kernels_only')
   static_parts = [cpp.find_library('opencv_objdetect', static: true, required: false),
                   cpp.find_library('opencv_dnn', static: true, required: false)]
   if opencv.found() and static_parts[0].found() and static_parts[1].found()
-    executable('beltvision-bench', 'bench/bench.cpp', 'bench/boxes.cpp', 'bench/cameras.cpp', 'bench/deep_hough.cpp',
+    executable('beltvision-bench', 'bench/bench.cpp', 'bench/boxes.cpp', 'bench/cameras.cpp', 'bench/command.cpp', 'bench/deep_hough.cpp',
                'bench/features.cpp', 'bench/line.cpp', 'bench/main.cpp', 'bench/nvidia.cpp', 'bench/warps.cpp',
                override_options: ['optimization=2'],
                dependencies: [line, json, dependency('dl'), opencv, static_parts, cpp.find_library('opencv_imgproc'),

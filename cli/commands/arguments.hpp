@@ -41,6 +41,13 @@ inline void add_bit_depth(CLI::App* command, int& bits) {
       ->check(CLI::Range(8, 16));
 }
 
+inline void add_decoders(CLI::App* command, Decoders& decoders) {
+  command
+      ->add_option("--decoders", decoders.count,
+                   "Decoders for one file or folder; the results are the same (0: enough for the hardware)")
+      ->check(CLI::Range(0, kMaxDecoders));
+}
+
 // Returns the subcommand, and the options that it owns and will do its work with.
 template <class Options>
 std::pair<CLI::App*, Options*> add_command(CLI::App& app, const char* name, const char* help,

@@ -86,7 +86,7 @@ void calibrate(const CalibrateOptions& options) {
   if (!options.lens.empty()) calibration.lens = load_lens(options.lens);
   calibration.check();  // before a camera is kept waiting
   choose_decoders(false);
-  const Opening opening(input);
+  const Opening opening(input, Opening::Speed::checked);
   if (options.corners.empty()) {
     find_corners(BeltSearch(opening), picture, calibration);
   } else {

@@ -47,7 +47,7 @@ void write_lessons(const Path& folder, const Path& config) {
 
 std::vector<Record> record_video(const Path& video, const Path& truth_file) {
   std::vector<Record> truths;
-  Pipeline pipeline(camera_description(2, kFrames, 30) + " ! " + video_file_description(video));
+  Pipeline pipeline(camera_description(2, kFrames, 30) + " ! " + video_file_description(video, false));
   pipeline.set("camera", "truth-location", truth_file);
   connect_video_file(pipeline, video);
   pipeline.watch("camera", [&](GstBuffer* frame, GstPad* /*pad*/) {

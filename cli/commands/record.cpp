@@ -17,6 +17,7 @@ void add_batch_flags(CLI::App* command, regression::BatchOptions& options) {
   command
       ->add_option("--threads", options.analysis.threads, "The CPU's threads for each (0: share the cores)")
       ->check(CLI::Range(0, kMaxThreads));
+  add_decoders(command, options.analysis.decoders);
   add_path(command, "--junit", options.junit, "Write JUnit XML");
   add_path(command, "--outcomes", options.outcomes, "Write a JSON line a recording, for \"report\" to merge");
   command->add_flag("--list", options.list, "Only print the recordings and their baselines, as JSON");

@@ -31,7 +31,7 @@ Config find_config(const std::string& name, std::shared_ptr<SampleDepth> depth) 
         name);
   }
   choose_decoders(false);
-  const Opening opening(input);
+  const Opening opening(input, Opening::Speed::unchecked);
   const BeltSearch search(opening);
   search.require_belt("Run \"beltvision calibrate\", which shows it on a picture and takes --corners.");
   fmt::print(
@@ -63,8 +63,11 @@ void run(const RunOptions& options) {
   analysis.line = std::make_shared<BeltLine>(std::move(line));
   analysis.records = options.output == "-" ? "/dev/stdout" : options.output;
   analysis.overlay = with_video;
-  AnalysisPipeline pipeline(&input, analysis,
-                            with_video ? video_file_description(options.video) : "fakesink");
+  // One engine outruns the encoder.
+  if (with_video && input.stills().empty()) analysis.decoders.count = std::max(analysis.decoders.count, 1);
+  AnalysisPipeline pipeline(
+      &input, analysis,
+      with_video ? video_file_description(options.video, analysis.backend != "cpu") : "fakesink");
   std::optional<DraftFile> video;
   if (with_video) connect_video_file(pipeline, video.emplace(options.video, "video").path());
   pipeline.watch("frames", [&](GstBuffer* frame, GstPad* /*pad*/) {
@@ -113,6 +116,7 @@ void declare_run(CLI::App& app) {
                    "The CPU's threads for the analysis (0: one a core, up to 8)")
       ->check(CLI::Range(0, kMaxThreads))
       ->capture_default_str();
+  add_decoders(command, options->analysis.decoders);
   add_path(command, "-o,--output", options->output,
            "Write a record a frame: JSON Lines, CSV for a .csv file, or - for standard output");
   add_path(command, "--video", options->video, "Write an annotated video, .mp4 or .mkv");

@@ -17,10 +17,12 @@ AnalysisPipeline::AnalysisPipeline(Input* input, const AnalysisSettings& setting
   if (settings.threads > 0) set("belt", "n-threads", std::to_string(settings.threads));
   set("belt", "location", settings.records);
   set("beltmonitor", "post-messages", "false");
+  if (settings.share_context) settings.share_context(get());
   if (input == nullptr) return;
   if (line->config) input->vet_stills([line](Size size) { rectified_size(line->config->belt, size); });
   input->intake().settings.fps = settings.fps;
   input->set_bit_depth(line->bit_depth(settings.bit_depth));
+  input->set_decoders(settings.decoders);
   input->connect(*this);
   // Frames that are timed as they come must not be kept waiting.
   watch("frames", [input, queue = element("decoded").get(), leaks = false](auto&&...) mutable {

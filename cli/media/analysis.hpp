@@ -16,6 +16,8 @@ struct AnalysisSettings {
   std::shared_ptr<Monitor> monitor;  // null: one that ends with the stream
   std::optional<double> fps;         // of an input that states no rate
   int bit_depth = 0;                 // of an input's 16-bit samples; 0: as the configuration says
+  Decoders decoders{.count = 0};
+  std::function<void(GstElement*)> share_context;  // may give the pipeline a CUDA context
 };
 
 // Frames enter by the element "belt", and come from the queue "decoded" if there is an input.

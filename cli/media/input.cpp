@@ -30,6 +30,10 @@ std::string without_full_stop(std::string text) {
   return text;
 }
 
+bool is_of_the_input(const BusError& error) {
+  return error.path.find("GstURIDecodeBin:input") != std::string::npos;
+}
+
 }  // namespace
 
 Input::Input(const std::string& name) : name_(name) {
@@ -65,6 +69,7 @@ Input::Input(const Path& still, const StillHeader& header)
       path_(still),
       whole_format_(header.whole_format),
       whole_bytes_(header.bytes),
+      is_jpeg_still_(header.is_jpeg),
       turn_(header.turn) {}
 
 std::vector<Path> Input::files() const {
@@ -91,9 +96,11 @@ std::string Input::description() const {
       turn_ == GST_VIDEO_ORIENTATION_IDENTITY
           ? ""
           : fmt::format("videoconvert ! videoflip video-direction={} ! ", static_cast<int>(turn_));
-  // The decoder needs caps with a size, and takes the true one from the file.
+  // Finding a JPEG's decoder would take as long as decoding it. Those of libav need caps with a size, and
+  // take the true one from the file.
   const std::string decoder =
-      whole_format_.empty()
+      is_jpeg_still_ ? fmt::format("filesrc name=input blocksize={} ! jpegdec", whole_bytes_)
+      : whole_format_.empty()
           ? "uridecodebin name=input caps=video/x-raw(ANY) expose-all-streams=false"
           : fmt::format(
                 "filesrc name=input blocksize={0} ! image/{1},width=1,height=1,framerate=0/1 ! avdec_{1}",
@@ -101,10 +108,18 @@ std::string Input::description() const {
   return fmt::format("{} ! {}videoconvert name=frames ! {}", decoder, turn, format_filter());
 }
 
+void Input::set_decoders(Decoders decoders) {
+  std::error_code ignored;
+  if (!stills_.empty() || fs::is_regular_file(path_, ignored)) intake_.settings.decoders = decoders;
+}
+
 void Input::connect(Pipeline& pipeline) {
+  pipeline.before_failing([this](const BusError& error) {
+    if (is_of_the_input(error)) intake_.finish_reading();
+  });
   if (stills_.empty()) intake_.attach(pipeline, "frames");
   pipeline.watch("frames", [this](GstBuffer* frame, GstPad* pad) { note_frame(frame, pad); });
-  if (!whole_format_.empty()) return pipeline.set("input", "location", path_);
+  if (is_jpeg_still_ || !whole_format_.empty()) return pipeline.set("input", "location", path_);
   if (stills_.empty())
     return uri_.starts_with("file:") && !can_be_read_again() ? connect_pipe(pipeline)
                                                              : pipeline.set("input", "uri", uri_);
@@ -161,10 +176,18 @@ void Input::report_losses() const {
 }
 
 std::optional<Picture> Input::next_still() {
+  if (!still_queue_) {
+    const auto [count, shared_by] = intake_.settings.decoders;
+    const int cores = ceil_div(static_cast<int>(g_get_num_processors()), shared_by);
+    // Those that are done wait for their turn, so it takes more to keep the cores busy.
+    still_queue_.emplace(
+        stills_, count > 0 ? count : 2 * cores, kHostBytesAhead / shared_by,
+        [this](const Path& path, const StillHeader& header) { return decode_still(path, header); });
+  }
   while (stills_pushed_ < stills_.size()) {
     const Path& path = stills_[stills_pushed_++];
     try {
-      Picture picture = decode_still(path);
+      Picture picture = still_queue_->next();
       if (vet_) vet_(picture.format.size());
       return picture;
     } catch (const InputError& error) {
@@ -193,8 +216,7 @@ void Input::push_next_still(GstElement* source) {
   gst_app_src_push_buffer(GST_APP_SRC(source), frame);
 }
 
-Picture Input::decode_still(const Path& path) const {
-  const StillHeader header = inspect_still(path);
+Picture Input::decode_still(const Path& path, const StillHeader& header) const {
   if (!header.whole_format.empty() &&
       !Ref(gst_element_factory_find(fmt::format("avdec_{}", header.whole_format).c_str())))
     throw InputError("{} needs a decoder. Install gstreamer1.0-libav, or save it as PNG.", path.string());
@@ -235,7 +257,9 @@ std::vector<Picture> Input::first_pictures(size_t count, double seconds_apart,
     if (!pictures.empty() && format.size() != pictures.front().format.size()) return pipeline.interrupt();
     if (each_frame) each_frame({Ref<GstBuffer>::share(frame), format}, seconds);
     if (seconds < due) return;
-    pictures.push_back({Ref(gst_buffer_copy_deep(frame)), format});
+    // A camera wants its buffers back.
+    pictures.push_back(
+        {is_jpeg_still_ ? Ref<GstBuffer>::share(frame) : Ref(gst_buffer_copy_deep(frame)), format});
     due = seconds + seconds_apart;
     if (pictures.size() == count) pipeline.interrupt();
   });
@@ -284,7 +308,7 @@ void Input::explain(const BusError& error) const {
         "Save it as PNG.",
         name_);
   }
-  if (error.path.find("GstURIDecodeBin:input") == std::string::npos) {
+  if (!is_of_the_input(error) && !(is_jpeg_still_ && error.domain == GST_STREAM_ERROR)) {
     if (error.domain == GST_RESOURCE_ERROR && error.code != GST_RESOURCE_ERROR_WRITE &&
         error.code != GST_RESOURCE_ERROR_NO_SPACE_LEFT) {
       throw InputError("{}", error.what());

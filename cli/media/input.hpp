@@ -10,16 +10,10 @@
 #include "cli/media/frame_formats.hpp"
 #include "cli/media/gap_finder.hpp"
 #include "cli/media/intake.hpp"
-#include "cli/media/still_file.hpp"
-#include "elements/memory/video_frames.hpp"
+#include "cli/media/still_queue.hpp"
 #include "support/descriptor.hpp"
 
 namespace beltvision::cli {
-
-struct Picture {
-  Ref<GstBuffer> buffer;
-  VideoFormat format;
-};
 
 // The input failed after it had given frames.
 struct BrokenOff : std::runtime_error {
@@ -66,12 +60,14 @@ class Input {
   [[nodiscard]] std::vector<Path> files() const;
   // Of 16-bit samples; 0 for all of them. Before playing.
   void set_bit_depth(int bits) const { intake_.depth->bits = bits; }
+  // Before connecting. What is not a file or a folder keeps its one decoder.
+  void set_decoders(Decoders decoders);
   [[nodiscard]] Intake& intake() { return intake_; }
 
  private:
   Input(const Path& still, const StillHeader& header);
   void list_folder(const Path& folder);
-  [[nodiscard]] Picture decode_still(const Path& path) const;
+  [[nodiscard]] Picture decode_still(const Path& path, const StillHeader& header) const;
   std::optional<Picture> next_still();
   std::vector<Picture> first_stills(size_t count);
   void push_next_still(GstElement* source);
@@ -85,6 +81,7 @@ class Input {
   Path path_;  // empty if it is on another machine
   std::string_view whole_format_;
   size_t whole_bytes_ = 0;
+  bool is_jpeg_still_ = false;
   Descriptor pipe_;
   Intake intake_;
   std::vector<Path> stills_, other_pictures_;
@@ -96,6 +93,7 @@ class Input {
   std::vector<std::string> complaints_;  // one for each still that was left out
   GapFinder gaps_;
   int64_t frames_ = 0, damaged_frames_ = 0, first_damaged_ = 0;
+  std::optional<StillQueue> still_queue_;  // last, since its threads use the rest
 };
 
 }  // namespace beltvision::cli

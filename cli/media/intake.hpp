@@ -2,7 +2,11 @@
 // elements that GStreamer picks, times the frames, and knows what else to try if none come.
 #pragma once
 
+#include <mutex>
+#include <vector>
+
 #include "cli/media/frame_timer.hpp"
+#include "cli/media/gop_dealer.hpp"
 #include "cli/media/pipeline.hpp"
 #include "cli/media/rtsp.hpp"
 #include "cli/media/sample_depth.hpp"
@@ -20,11 +24,14 @@ class Intake {
     std::optional<double> fps;  // of a stream that states none
     Fallbacks fallbacks;
     bool is_launch_line = false;
+    Decoders decoders;  // more than one only for a file
   };
 
   // This must outlive the pipeline. `frames` names the videoconvert that the decoded frames leave.
   void attach(Pipeline& pipeline, const char* frames);
 
+  // Passes on the frames that were read ahead, after the source has failed.
+  void finish_reading();
   // After a try that gave no frames. Each that was in use is dropped, since it did not help.
   [[nodiscard]] Fallbacks next_fallbacks() const;
   // Until then the source was still answering the requests that start it.
@@ -40,6 +47,8 @@ class Intake {
   RtspSession rtsp_;
   FrameTimer timer_;
   std::atomic<bool> chose_nvdec_ = false;
+  std::mutex dealers_mutex_;
+  std::vector<std::weak_ptr<GopDealer>> dealers_;
 };
 
 }  // namespace beltvision::cli

@@ -9,7 +9,7 @@ MappedPictures::MappedPictures(const std::vector<Picture>& pictures) {
     images.emplace_back(maps.emplace_back(picture.buffer.get(), picture.format, GST_MAP_READ).image());
 }
 
-Opening::Opening(Input& input) : several_stills(input.stills().size() > 1) {
+Opening::Opening(Input& input, Speed speed) : several_stills(input.stills().size() > 1), speed_(speed) {
   pictures = input.first_pictures(
       kPictures, kSecondsApart, [this](const Picture& frame, double seconds) { add_frame(frame, seconds); });
 }
@@ -19,7 +19,9 @@ void Opening::add_frame(const Picture& frame, double seconds) {
   const MappedFrame map(frame.buffer.get(), frame.format, GST_MAP_READ);
   const ConstPlane luma = map.image().luma();
   film_.offer(luma, seconds);
-  if (frames_.size() >= std::min(kMostFrames, kMostBytes / luma.width / luma.height)) return;
+  if (speed_ == Speed::unchecked ||
+      frames_.size() >= std::min(kMostFrames, kMostBytes / luma.width / luma.height))
+    return;
   frames_.push_back({ImageBuffer(cpu_, luma.size()), from_seconds(seconds)});
   copy_image(*cpu_, frames_.back().luma.image(), gray_image(luma));
 }

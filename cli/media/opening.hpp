@@ -16,15 +16,18 @@ class Opening {
   static constexpr size_t kPictures = 9;
   static constexpr double kSecondsApart = 0.45;
 
-  Opening() = default;
-  explicit Opening(Input& input);
+  // The check needs a copy of each frame, up to 512 MB.
+  enum class Speed { checked, unchecked };
+
+  explicit Opening(Speed speed) : speed_(speed) {}
+  Opening(Input& input, Speed speed);
 
   // Takes the next of the consecutive frames that show what moves.
   void add_frame(const Picture& frame, double seconds);
   [[nodiscard]] const finder::Film& film() const { return film_; }
 
   [[nodiscard]] Reference reference(const Calibration& calibration) const;
-  // With a remark on the speed, if there are frames.
+  // With a remark on the speed, if that is checked and there are frames.
   [[nodiscard]] Commissioning commission(const Calibration& calibration) const;
 
   std::vector<Picture> pictures;
@@ -38,6 +41,7 @@ class Opening {
 
   [[nodiscard]] Remark speed_remark(const Calibration& calibration) const;
 
+  Speed speed_;
   DevicePtr cpu_ = open_cpu();
   finder::Film film_;
   std::vector<Frame> frames_;

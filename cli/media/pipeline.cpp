@@ -103,6 +103,7 @@ void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
       throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
     if (message && message->type == GST_MESSAGE_ERROR) {
       const BusError error(message.get());  // stopping takes a decoder out of its bin, and so its path
+      if (before_failing_) before_failing_(error);
       stop();
       throw BusError(error);
     }

@@ -43,6 +43,8 @@ class Pipeline {
   // Plays until the stream ends, or `tick` returns false; it is called ten times a second.
   // Throws a BusError for the first error.
   void play(const std::function<bool()>& tick = nullptr, Warnings warnings = Warnings::printed);
+  // It sees that error first, while frames still flow.
+  void before_failing(std::function<void(const BusError&)> handler) { before_failing_ = std::move(handler); }
   // Brings the first buffer to the sink, and no more. False if that fails.
   [[nodiscard]] bool preroll() const;
   // Ends the stream in good order, so that files are finished.
@@ -56,6 +58,7 @@ class Pipeline {
  private:
   Ref<GstElement> pipeline_;
   std::list<FrameWatcher> watchers_;
+  std::function<void(const BusError&)> before_failing_;
 };
 
 }  // namespace beltvision::cli

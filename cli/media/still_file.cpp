@@ -173,7 +173,11 @@ StillHeader inspect_still(const Path& path) {
     throw InputError("{} is a TIFF compressed as JPEG. Save it as PNG or JPEG.", path.string());
   if (header.has_more_pages)
     throw InputError("{} has several pages. Save each as a file of its own, as TIFF or PNG.", path.string());
-  return {is_tiff ? header.turn : turn_of(header.exif), is_bmp ? "bmp" : is_tiff ? "tiff" : "", bytes.size()};
+  return {is_tiff ? header.turn : turn_of(header.exif),
+          is_bmp    ? "bmp"
+          : is_tiff ? "tiff"
+                    : "",
+          bytes.size(), header.size.value_or(Size()), header.size && bytes.starts_with(kJpegStart)};
 }
 
 std::string_view first_jpeg(std::string_view stream) {

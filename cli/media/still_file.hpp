@@ -25,6 +25,8 @@ struct StillHeader {
   GstVideoOrientationMethod turn = GST_VIDEO_ORIENTATION_IDENTITY;  // what a viewer does, by its tag
   std::string_view whole_format;  // "bmp" or "tiff", whose decoders must be given the whole file at once
   size_t bytes = 0;
+  Size size;  // empty if it is of another format
+  bool is_jpeg = false;
 };
 
 // Throws an InputError if it is too large, cut short, a JPEG in CMYK or a TIFF that cannot be read. What is

@@ -21,6 +21,21 @@ std::optional<LumaHash> luma_of(const Json& line) {
                             text_of(member(line, "luma")));
 }
 
+// Nothing unless the last line has the count and the checksum of those before it.
+std::optional<int64_t> frames_if_sealed(std::istream& stream, const std::string& name) {
+  JsonLines lines(stream, name);
+  uint32_t checksum = 0;
+  for (int64_t frames = -1; lines.advance(); ++frames) {
+    if (lines.text().starts_with(R"({"frames":)")) {
+      const Json last = lines.object();
+      const bool fits = member(last, "frames") == frames && member(last, "crc32") == checksum;
+      return fits && !lines.advance() ? std::optional(frames) : std::nullopt;
+    }
+    checksum = with_line(checksum, lines.text());
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_baseline_header(const Json& line) { return text_of(member(line, "format")) == kFormat; }
@@ -66,6 +81,10 @@ void BaselineReader::finish(const Json& last_line) {
 }
 
 int64_t verify_baseline(std::istream& stream, const std::string& name) {
+  // Parsing would take as long as the check itself, so it is left for naming a fault.
+  if (const std::optional<int64_t> frames = frames_if_sealed(stream, name)) return *frames;
+  stream.clear();
+  stream.seekg(0);
   BaselineReader reader(stream, name);
   int64_t frames = 0;
   while (reader.next()) ++frames;

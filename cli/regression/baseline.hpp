@@ -34,7 +34,7 @@ class BaselineReader {
   bool finished_ = false;
 };
 
-// Reads all of it, and returns the number of frames.
+// Checks all of it against its checksum, and returns the number of frames.
 int64_t verify_baseline(std::istream& stream, const std::string& name);
 
 class BaselineWriter {

@@ -2,12 +2,14 @@
 #include <chrono>
 #include <mutex>
 
+#include "cli/live/gpus.hpp"
 #include "cli/regression/identity.hpp"
 #include "cli/regression/jobs.hpp"
 #include "cli/regression/playback.hpp"
 #include "cli/regression/results.hpp"
 #include "cli/regression/wording.hpp"
 #include "cli/regression/workers.hpp"
+#include "kernels/core/gpu.hpp"
 #include "support/text.hpp"
 #include "support/warning.hpp"
 
@@ -25,7 +27,15 @@ BatchOptions with_cores_shared(BatchOptions options, size_t recordings) {
   options.jobs = static_cast<int>(std::min<size_t>(options.jobs, recordings));
   if (options.analysis.threads == 0)
     options.analysis.threads = std::clamp(cores / options.jobs, 1, kMostByDefault);
+  options.analysis.decoders.shared_by = options.jobs;
   return options;
+}
+
+// With a context each, recordings would take turns on the card. A network's lines all take its primary one.
+std::shared_ptr<Gpu> gpu_to_share(const AnalysisSettings& analysis) {
+  const bool has_network = analysis.line->model && is_network(analysis.line->model->path());
+  if (analysis.backend == "cpu" || has_network || !probe_gpu(0).usable) return nullptr;
+  return std::make_shared<Gpu>(0);
 }
 
 Outcome attempt(Work work, Job job) {
@@ -87,6 +97,8 @@ void run_batch(Work work, const BatchOptions& given, const std::vector<Recording
 
   const Results& results = files.results();
   choose_decoders(options.analysis.backend != "cpu");
+  const std::shared_ptr<Gpu> gpu = gpu_to_share(options.analysis);
+  if (gpu) options.analysis.share_context = [gpu](GstElement* pipeline) { gpu->share_with(pipeline); };
   std::mutex mutex;
   std::atomic<int64_t> frames = 0;
   work_through(
@@ -94,6 +106,7 @@ void run_batch(Work work, const BatchOptions& given, const std::vector<Recording
       [&](size_t index, const std::stop_token& stop) {
         const bool begun = !stop.stop_requested();
         Outcome outcome = attempt(work, {recordings[index], options, setup, stop, frames});
+        if (gpu && outcome.status == Status::failed) gpu->renew();
         const std::lock_guard lock(mutex);
         if (begun) print_outcome(outcome);
         files.add(std::move(outcome));

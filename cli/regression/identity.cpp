@@ -1,5 +1,7 @@
 #include "cli/regression/identity.hpp"
 
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
 #include <toml++/toml.h>
 
 #include <fstream>
@@ -13,15 +15,19 @@
 namespace beltvision::cli::regression {
 namespace {
 
+// GLib's is slower than the decoders.
 class Sha256 {
  public:
-  void add(std::string_view bytes) {
-    g_checksum_update(sum_.get(), reinterpret_cast<const guchar*>(bytes.data()), std::ssize(bytes));
+  Sha256() {
+    if (!sum_ || EVP_DigestInit_ex(sum_.get(), EVP_sha256(), nullptr) != 1)
+      throw std::runtime_error("OpenSSL offers no SHA-256. Check its configuration.");
   }
+
+  void add(std::string_view bytes) { EVP_DigestUpdate(sum_.get(), bytes.data(), bytes.size()); }
 
   void add_file(const Path& path, std::string_view what, const std::stop_token& stop = {}) {
     std::ifstream file(path, std::ios::binary);
-    std::string block(size_t{1} << 16, '\0');
+    std::string block(size_t{1} << 18, '\0');
     while (file) {
       if (stop.stop_requested()) throw Interrupted();
       file.read(block.data(), std::ssize(block));
@@ -30,10 +36,15 @@ class Sha256 {
     if (!file.eof()) throw FileError::reading(path, what, errno);
   }
 
-  [[nodiscard]] std::string hex() const { return g_checksum_get_string(sum_.get()); }
+  // Only once.
+  [[nodiscard]] std::string hex() {
+    std::array<uint8_t, 32> digest{};
+    EVP_DigestFinal_ex(sum_.get(), digest.data(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+  }
 
  private:
-  std::unique_ptr<GChecksum, void (*)(GChecksum*)> sum_{g_checksum_new(G_CHECKSUM_SHA256), g_checksum_free};
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> sum_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
 // By way of the file that we would write, so that comments, spelling and paths do not count.

@@ -11,15 +11,7 @@ namespace {
 
 constexpr size_t kDigits = 8;
 
-Span part_of(int length, int index) {
-  return {length * index / LumaHash::kTilesASide, length * (index + 1) / LumaHash::kTilesASide};
-}
-
 }  // namespace
-
-Span LumaHash::columns_of(int tile) const { return part_of(size.width, tile % kTilesASide); }
-
-Span LumaHash::rows_of(int tile) const { return part_of(size.height, tile / kTilesASide); }
 
 LumaHash LumaHash::of(ConstPlane luma) {
   LumaHash hash{luma.size()};

@@ -5,13 +5,13 @@
 #include <optional>
 #include <string>
 
-#include "kernels/core/image.hpp"
+#include "kernels/checksum/math.hpp"
 
 namespace beltvision::cli::regression {
 
 // A CRC-32 for each tile of the luma, so that a change can be placed. One changed pixel always shows.
 struct LumaHash {
-  static constexpr int kTilesASide = 4, kTiles = kTilesASide * kTilesASide;
+  static constexpr int kTiles = checksum::kTiles;
   using Tiles = std::bitset<kTiles>;  // row by row
 
   Size size;
@@ -22,8 +22,8 @@ struct LumaHash {
   [[nodiscard]] std::string hex() const;
 
   [[nodiscard]] Tiles differences_from(const LumaHash& other) const;
-  [[nodiscard]] Span columns_of(int tile) const;
-  [[nodiscard]] Span rows_of(int tile) const;
+  [[nodiscard]] Span columns_of(int tile) const { return checksum::columns_of(size.width, tile); }
+  [[nodiscard]] Span rows_of(int tile) const { return checksum::rows_of(size.height, tile); }
   // Words for the rectangle that holds these tiles, of which there must be one at least.
   [[nodiscard]] std::string place_of(Tiles some) const;
 };

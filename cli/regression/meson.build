@@ -6,4 +6,4 @@ sources = files(
 sources += custom_target('report', input: 'report.gresource.xml', output: 'report_resource.cc', depfile: 'report_resource.d',
   command: [compile_resources, '--c-name=report', '--sourcedir', meson.current_source_dir() / 'report'])
 cpp.has_header('kainjow/mustache.hpp', required: true)
-needs = [pugixml]
+needs = [pugixml, dependency('libcrypto')]

@@ -1,9 +1,12 @@
 #include "cli/regression/playback.hpp"
 
 #include <chrono>
+#include <deque>
+#include <mutex>
 
 #include "belt/record/text.hpp"
 #include "cli/media/encoding.hpp"
+#include "kernels/checksum/checksum.hpp"
 #include "support/clock.hpp"
 
 namespace beltvision::cli::regression {
@@ -33,6 +36,51 @@ void take_frame(Picture& picture, GstBuffer* frame, GstPad* pad) {
   picture.buffer = Ref<GstBuffer>::share(frame);
 }
 
+// The frames between the decoder and their records, each hashed where it lies.
+class FramesInFlight {
+ public:
+  struct Frame {
+    Picture picture;
+    LumaHash luma;
+  };
+
+  void push(GstBuffer* decoded, GstPad* pad) {
+    take_frame(latest_, decoded, pad);
+    const LumaHash luma = hash_of(decoded, latest_.format);
+    const std::lock_guard lock(mutex_);
+    frames_.push_back({{std::move(latest_.buffer), latest_.format}, luma});
+  }
+
+  Frame pop() {
+    const std::lock_guard lock(mutex_);
+    if (frames_.empty()) throw std::runtime_error("A record came without its frame.");
+    Frame first = std::move(frames_.front());
+    frames_.pop_front();
+    return first;
+  }
+
+  // After playing.
+  [[nodiscard]] bool empty() const { return frames_.empty(); }
+
+ private:
+  LumaHash hash_of(GstBuffer* frame, const VideoFormat& format) {
+    gst_cuda::Context* context = gst_cuda::context_of(frame);
+    if (context == nullptr) return LumaHash::of(MappedFrame(frame, format, GST_MAP_READ).image().luma());
+    if (std::exchange(context_, context) != context) checksums_.emplace(gst_cuda::open_stream(context));
+    const TileChecksums& checksums = checksums_.value();
+    const DeviceScope scope(checksums.device());
+    const MappedFrame map(frame, format, GST_MAP_READ, true);
+    if (void* producer = gst_cuda::busy_stream(frame)) checksums.device().follow(producer);
+    return {format.size(), checksums.of(map.image().luma())};
+  }
+
+  Picture latest_;
+  gst_cuda::Context* context_ = nullptr;  // which the checksums' stream keeps alive
+  std::optional<TileChecksums> checksums_;
+  std::mutex mutex_;
+  std::deque<Frame> frames_;
+};
+
 }  // namespace
 
 void analyse(const Path& recording, const AnalysisSettings& analysis, const std::stop_token& stop,
@@ -40,21 +88,23 @@ void analyse(const Path& recording, const AnalysisSettings& analysis, const std:
   Input input(recording);
 
   AnalysedFrame frame;
+  FramesInFlight in_flight;
   std::atomic<Clock::time_point> last_frame = Clock::now();
-  AnalysisPipeline pipeline(&input, analysis);
-  // No queue lies between these two, so they take turns on one thread.
-  pipeline.watch("decoded", [&](GstBuffer* decoded, GstPad* pad) {
-    if (frame.picture.buffer) throw std::runtime_error("A frame was dropped, so the run is not complete.");
-    take_frame(frame.picture, decoded, pad);
-    frame.luma = LumaHash::of(MappedFrame(decoded, frame.picture.format, GST_MAP_READ).image().luma());
-  });
-  pipeline.watch_records([&](const Record& record, GstBuffer* /*frame*/, GstPad* /*pad*/) {
+  // Hashing, the analysis and the visits each have a thread.
+  AnalysisPipeline pipeline(&input, analysis,
+                            "queue name=analysed max-size-buffers=4 max-size-bytes=0 ! "
+                            "fakesink enable-last-sample=false");
+  pipeline.watch("frames", [&](GstBuffer* decoded, GstPad* pad) { in_flight.push(decoded, pad); });
+  pipeline.watch("analysed", [&](GstBuffer* analysed, GstPad* /*pad*/) {
     if (frame.backend.empty()) {
-      frame.backend = pipeline.device();
+      frame.backend = Meta<ChainMeta>::find(analysed)->placement.device->name();
       frame.decoder = input.stills().empty() ? decoder_in(pipeline) : "stills";
     }
+    auto [picture, luma] = in_flight.pop();
+    frame.picture = std::move(picture);
+    frame.luma = luma;
     frame.record.clear();
-    append_json(frame.record, record);
+    append_json(frame.record, *Meta<RecordMeta>::find(analysed)->record);
     visit(frame);
     frame.picture.buffer = {};
     last_frame = Clock::now();
@@ -65,6 +115,7 @@ void analyse(const Path& recording, const AnalysisSettings& analysis, const std:
       throw std::runtime_error(fmt::format("No frame came for {} s.", kLongestStall.count()));
     return true;
   });
+  if (!in_flight.empty()) throw std::runtime_error("A frame was dropped, so the run is not complete.");
   input.report_losses();
 }
 

@@ -40,9 +40,9 @@ struct LiveOpening {
 };
 
 // Starts with `first`, and ends early if the video does, or changes its size.
-LiveOpening watch_live(const Call& call, PhotoPtr first, size_t pictures) {
+LiveOpening watch_live(const Call& call, PhotoPtr first, size_t pictures, Opening::Speed speed) {
   const Size size = first->shot.camera;
-  LiveOpening live{{}, {std::move(first)}};
+  LiveOpening live{Opening(speed), {std::move(first)}};
   const auto has_video = [&] { return call.camera->status().record->belt.state != BeltState::no_video; };
   Clock::time_point due = Clock::now();
   const Clock::time_point end =
@@ -97,7 +97,8 @@ Reply post_freeze(const Call& call) {
 
 Reply post_search(const Call& call) {
   body_of(call.request, {});
-  const auto [opening, photos] = watch_live(call, call.album->full_size(*call.camera, 0), Opening::kPictures);
+  const auto [opening, photos] =
+      watch_live(call, call.album->full_size(*call.camera, 0), Opening::kPictures, Opening::Speed::unchecked);
   const BeltSearch search(opening);
   const Finding& finding = search.finding;
   Json result = Json::parse(call.album->freeze(photos.at(finding.picture))->json);
@@ -146,7 +147,8 @@ Reply post_calibration(const Call& call) {
                       !is_same_stretch(before->edges.reference->corners, stretch_of(view));
   // The corners lie on the frozen picture, and a few live ones tell the belt from what it carries.
   constexpr size_t kPictures = 6;
-  const Commissioning learned = watch_live(call, photo, kPictures).opening.commission(config.belt);
+  const Commissioning learned =
+      watch_live(call, photo, kPictures, Opening::Speed::checked).opening.commission(config.belt);
   config.edges.reference_file = learns ? reference_beside(call.config) : before->edges.reference_file;
 
   // A model knows its items by their size and shape in the rectified view, which the calibration decides.

@@ -106,6 +106,7 @@ const std::vector<Grid>& belt_pictures();
 
 void time_line(const Bench& bench);
 void time_cameras(const Bench& bench);
+void time_command(const Bench& bench);
 void time_warps(const Bench& bench);
 void time_features(const Bench& bench);
 void time_deep_hough(const Bench& bench);

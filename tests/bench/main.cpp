@@ -17,8 +17,9 @@ struct Group {
   std::string_view name;
   void (*run)(const Bench&);
 };
-constexpr std::array<Group, 6> kGroups{{{"line", time_line},
+constexpr std::array<Group, 7> kGroups{{{"line", time_line},
                                         {"cameras", time_cameras},
+                                        {"command", time_command},
                                         {"warps", time_warps},
                                         {"features", time_features},
                                         {"deep-hough", time_deep_hough},

@@ -1,0 +1,2 @@
+kernels_sources += files('checksum.cpp')
+cuda_sources += files('cuda.cu')

@@ -1,0 +1,98 @@
+"""Several decoders, and encoders, must give just what one gives: on the CPU, and with NVDEC.
+
+A GPU machine may have no ffmpeg. BELTVISION_CLIPS then names a folder whose dealing/ was filled by dealing_clips.py.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import dealing_clips as made
+import pytest
+from PIL import Image
+from test_decoding import backend  # noqa: F401
+from user_files import RATE, ffmpeg, records_in, run, tool
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    if "BELTVISION_CLIPS" in os.environ:
+        return Path(os.environ["BELTVISION_CLIPS"]).resolve() / "dealing"
+    folder = tmp_path_factory.mktemp("dealing")
+    made.make(folder)
+    return folder
+
+
+def command(clips, line):
+    """Its exit code, its warnings and errors, and how many pictures of each file came from side decoders."""
+    environment = os.environ | {"GST_DEBUG": "beltdecoders:5", "GST_DEBUG_NO_COLOR": "1"}
+    done = subprocess.run(
+        ["beltvision", *line.split(), "--config", "line.toml"],
+        cwd=clips,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert "CRITICAL" not in done.stderr
+    dealt = {}
+    for decoder, pictures in re.findall(r"<(\S+)> (\d+) pictures by (?:a side|the main)", done.stderr):
+        dealt.setdefault(decoder, 0)
+    for decoder, pictures in re.findall(r"<(\S+)> (\d+) pictures by a side", done.stderr):
+        dealt[decoder] += int(pictures)
+    return done.returncode, re.findall("^beltvision: .*", done.stderr, re.MULTILINE), list(dealt.values())
+
+
+def test_the_records_the_pictures_and_the_warnings_are_those_of_one_decoder(clips, backend, tmp_path):  # noqa: F811
+    names = sorted([*made.SOUND, *made.UNCUT, *made.FAULTY])
+    line = f"record {' '.join(names)} --backend {backend} -j 1 --threads 1 --baseline {tmp_path}/{{0}} --decoders {{0}}"
+    code, warnings, dealt = command(clips, line.format(1))
+    assert (code, dealt) == (0, [])
+    *said, dealt = command(clips, line.format(3))
+    assert said == [code, warnings]
+    for name, pictures in zip(names, dealt, strict=True):
+        one, several = ((tmp_path / count / f"{name}.baseline").read_text().splitlines() for count in "13")
+        assert several == one, name
+        least = 0 if name in made.UNCUT else made.FRAMES // 2 if name in made.SOUND else made.GOP
+        assert least <= pictures <= 100 * least, name
+
+
+def test_a_pipe_keeps_its_one_decoder(clips):
+    with subprocess.Popen(["cat", clips / "no-pts.h264"], stdout=subprocess.PIPE) as cat:
+        result = subprocess.run(
+            "beltvision run /dev/stdin --config line.toml --decoders 3 -o -".split(),
+            cwd=clips,
+            stdin=cat.stdout,
+            env=os.environ | {"GST_DEBUG": "beltdecoders:5"},
+            capture_output=True,
+            text=True,
+        )
+    assert (len(records_in(result.stdout)), "beltdecoders" in result.stderr) == (made.FRAMES, False)
+
+
+def test_stills_keep_their_order_and_their_faults(clips, tmp_path):
+    picture = Image.open(clips / "belt.png").convert("RGB")
+    for number in range(12):
+        # The large ones take longest, and are overtaken.
+        size = (1280, 720) if number % 4 == 1 else (320, 180)
+        picture.rotate(number / 10).resize(size).save(tmp_path / f"{number:02}.jpg")
+    os.truncate(tmp_path / "03.jpg", 1000)
+    (tmp_path / "07.jpg").write_text("no picture")
+    one, several = (run(clips, tmp_path, "--decoders", count) for count in "18")
+    assert several == one
+    assert (len(one.records), "2 of the 12 stills were left out" in one.complaints[0]) == (10, True)
+
+
+def test_the_video_has_every_frame_in_its_place(clips, tmp_path):
+    shutil.copy(clips / "line.toml", tmp_path)
+    ffmpeg(
+        tmp_path, f"-f lavfi -i nullsrc=s=320x180:r={RATE},geq=lum=40+2*N:cb=128:cr=128 -frames:v 100 -qp 0 ramp.mp4"
+    )
+    assert run(tmp_path, "ramp.mp4", "--video", "out.mp4").code == 0
+    packets = json.loads(tool(tmp_path, "ffprobe -v error -show_packets -of json out.mp4"))["packets"]
+    assert [float(packet["pts_time"]) for packet in packets] == pytest.approx([n / RATE for n in range(100)], abs=1e-3)
+    ffmpeg(tmp_path, "-xerror -i out.mp4 -vf crop=8:8:iw/2:ih*2/3 -f rawvideo levels")
+    assert list((tmp_path / "levels").read_bytes()[::96]) == pytest.approx([40 + 2 * n for n in range(100)], abs=2.5)
