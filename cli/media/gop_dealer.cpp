@@ -70,7 +70,8 @@ struct Run {
 
 class ProbingDealer final : public GopDealer {
  public:
-  ProbingDealer(GstElement* decoder, Decoders wanted) : decoder_(decoder), wanted_(wanted) {}
+  ProbingDealer(GstElement* decoder, Decoders wanted, std::atomic<bool>& has_dealt)
+      : decoder_(decoder), wanted_(wanted), has_dealt_(has_dealt) {}
 
   GstPadProbeReturn on_input(GstPadProbeInfo& info) {
     if (feeding_) return GST_PAD_PROBE_OK;
@@ -211,6 +212,7 @@ class ProbingDealer final : public GopDealer {
       joins_on_ = run.is_counted;
     }
     is_side_turn_ = is_used;
+    if (is_used) has_dealt_ = true;
     log(GST_LEVEL_DEBUG,
         fmt::format("{} pictures by {} decoder", run.packets.size(), is_used ? "a side" : "the main"));
     for (Ref<GstBuffer>& buffer : is_used ? run.pictures : run.packets) {
@@ -258,6 +260,7 @@ class ProbingDealer final : public GopDealer {
 
   GstElement* decoder_;
   Decoders wanted_;
+  std::atomic<bool>& has_dealt_;
   std::optional<GopSyntax> syntax_;
   std::optional<Plan> plan_;
   std::vector<std::unique_ptr<SideCoder>> idle_;
@@ -273,11 +276,12 @@ class ProbingDealer final : public GopDealer {
 
 }  // namespace
 
-std::shared_ptr<GopDealer> GopDealer::attach(GstElement* element, Decoders wanted) {
+std::shared_ptr<GopDealer> GopDealer::attach(GstElement* element, Decoders wanted,
+                                             std::atomic<bool>& has_dealt) {
   // The CPU's decoders use all cores by themselves.
   const bool is_wanted = wanted.count > 1 || (wanted.count == 0 && is_nvdec(factory_name(element)));
   if (!is_wanted || !GST_IS_VIDEO_DECODER(element)) return nullptr;
-  const auto dealer = std::make_shared<ProbingDealer>(element, wanted);
+  const auto dealer = std::make_shared<ProbingDealer>(element, wanted, has_dealt);
   add_probe(GST_VIDEO_DECODER_SINK_PAD(element),
             static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM),
             [dealer](GstPad* /*pad*/, GstPadProbeInfo& info) { return dealer->on_input(info); });

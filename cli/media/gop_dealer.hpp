@@ -7,6 +7,7 @@
 // before, so that it meets each fault, error and change of format as it would have alone.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "elements/base/ref.hpp"
@@ -26,7 +27,9 @@ class GopDealer {
  public:
   // For any element of a decodebin that reads a file. Null unless it is a decoder that may be helped. The
   // dealer lasts as long as the decoder, and must be the first to put a probe on it.
-  static std::shared_ptr<GopDealer> attach(GstElement* element, Decoders wanted);
+  // It sets `has_dealt`, which must outlast it, before a side decoder's first picture leaves.
+  static std::shared_ptr<GopDealer> attach(GstElement* element, Decoders wanted,
+                                           std::atomic<bool>& has_dealt);
 
   GopDealer() = default;
   GopDealer(const GopDealer&) = delete;

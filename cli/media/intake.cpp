@@ -10,7 +10,7 @@ void Intake::attach(Pipeline& pipeline, const char* frames) {
   timer_.restart();
   chose_nvdec_ = false;
   for_each_element_ever(pipeline.get(), [this](GstElement* element) {
-    if (const std::shared_ptr<GopDealer> dealer = GopDealer::attach(element, settings.decoders)) {
+    if (const std::shared_ptr<GopDealer> dealer = GopDealer::attach(element, settings.decoders, has_dealt_)) {
       const std::lock_guard lock(dealers_mutex_);
       dealers_.push_back(dealer);
     }

@@ -32,6 +32,8 @@ class Intake {
 
   // Passes on the frames that were read ahead, after the source has failed.
   void finish_reading();
+  // Whether frames have come from more than one decoder.
+  [[nodiscard]] bool has_dealt() const { return has_dealt_; }
   // After a try that gave no frames. Each that was in use is dropped, since it did not help.
   [[nodiscard]] Fallbacks next_fallbacks() const;
   // Until then the source was still answering the requests that start it.
@@ -46,7 +48,7 @@ class Intake {
 
   RtspSession rtsp_;
   FrameTimer timer_;
-  std::atomic<bool> chose_nvdec_ = false;
+  std::atomic<bool> chose_nvdec_ = false, has_dealt_ = false;
   std::mutex dealers_mutex_;
   std::vector<std::weak_ptr<GopDealer>> dealers_;
 };

@@ -38,6 +38,16 @@ std::shared_ptr<Gpu> gpu_to_share(const AnalysisSettings& analysis) {
   return std::make_shared<Gpu>(0);
 }
 
+Outcome with_enough_decoders(Work work, const Job& job) {
+  try {
+    return work(job);
+  } catch (const NeedsOneDecoder&) {
+    BatchOptions options = job.options;
+    options.analysis.decoders.count = 1;
+    return work({job.recording, options, job.made_with, job.stop, job.frames_done});
+  }
+}
+
 Outcome attempt(Work work, Job job) {
   const auto start = std::chrono::steady_clock::now();
   const Recording& recording = job.recording;
@@ -46,7 +56,7 @@ Outcome attempt(Work work, Job job) {
     if (job.stop.stop_requested()) throw Interrupted();
     job.made_with["input"] = identify_input(recording.path, job.stop);
     job.made_with["input"]["name"] = recording.name;
-    outcome = work(std::move(job));
+    outcome = with_enough_decoders(work, job);
   } catch (const InputError& error) {
     outcome = {.status = Status::bad_input, .message = error.what()};
   } catch (const fs::filesystem_error& error) {

@@ -29,7 +29,7 @@ class Checker {
   Checker(std::istream& baseline, Job& job)
       : job_(job), tolerances_(job.options.tolerances), reader_(baseline, job.recording.baseline) {}
 
-  void add(const AnalysedFrame& frame) {
+  Luma add(const AnalysedFrame& frame) {
     if (runs_.frames() == 0) job_.made_with.update({{"decoder", frame.decoder}, {"backend", frame.backend}});
     const BaselineFrame actual{frame.luma, Json::parse(frame.record)};
     if (const std::optional<BaselineFrame> expected = reader_.next()) {
@@ -38,6 +38,9 @@ class Checker {
       runs_.add_unmatched(nullptr, actual.record);
     }
     ++job_.frames_done;
+    // It may be damage that no header shows.
+    return other_pictures_ > 0 && same_input(reader_.made_with(), job_.made_with) ? Luma::unexpected
+                                                                                  : Luma::plausible;
   }
 
   Outcome finish() {
@@ -135,7 +138,7 @@ Outcome check_one(Job job) {
   file.seekg(0);
   Checker checker(file, job);
   analyse(job.recording.path, job.options.analysis, job.stop,
-          [&](const AnalysedFrame& frame) { checker.add(frame); });
+          [&](const AnalysedFrame& frame) { return checker.add(frame); });
   return checker.finish();
 }
 

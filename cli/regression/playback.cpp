@@ -6,6 +6,7 @@
 
 #include "belt/record/text.hpp"
 #include "cli/media/encoding.hpp"
+#include "elements/coding/coding_watch.hpp"
 #include "kernels/checksum/checksum.hpp"
 #include "support/clock.hpp"
 
@@ -84,12 +85,14 @@ class FramesInFlight {
 }  // namespace
 
 void analyse(const Path& recording, const AnalysisSettings& analysis, const std::stop_token& stop,
-             const std::function<void(const AnalysedFrame&)>& visit) {
+             const std::function<Luma(const AnalysedFrame&)>& visit) {
   Input input(recording);
 
   AnalysedFrame frame;
   FramesInFlight in_flight;
   std::atomic<Clock::time_point> last_frame = Clock::now();
+  std::atomic<bool> needs_one_decoder = false;
+  const auto note_damage = [&] { needs_one_decoder = input.intake().has_dealt(); };
   // Hashing, the analysis and the visits each have a thread.
   AnalysisPipeline pipeline(&input, analysis,
                             "queue name=analysed max-size-buffers=4 max-size-bytes=0 ! "
@@ -105,16 +108,19 @@ void analyse(const Path& recording, const AnalysisSettings& analysis, const std:
     frame.luma = luma;
     frame.record.clear();
     append_json(frame.record, *Meta<RecordMeta>::find(analysed)->record);
-    visit(frame);
+    if (visit(frame) == Luma::unexpected || is_damaged(frame.picture.buffer.get())) note_damage();
     frame.picture.buffer = {};
     last_frame = Clock::now();
   });
   input.play(pipeline, [&] {
     if (stop.stop_requested()) throw Interrupted();
+    if (needs_one_decoder) throw NeedsOneDecoder();
     if (Clock::now() - last_frame.load() > kLongestStall)
       throw std::runtime_error(fmt::format("No frame came for {} s.", kLongestStall.count()));
     return true;
   });
+  if (input.is_cut_short()) note_damage();
+  if (needs_one_decoder) throw NeedsOneDecoder();
   if (!in_flight.empty()) throw std::runtime_error("A frame was dropped, so the run is not complete.");
   input.report_losses();
 }

@@ -16,6 +16,14 @@ struct Interrupted : std::runtime_error {
   Interrupted() : std::runtime_error("It was interrupted.") {}
 };
 
+// How a decoder paints over damage depends on all that it has decoded before. So a recording with damage is
+// played again, through one decoder.
+struct NeedsOneDecoder : std::runtime_error {
+  NeedsOneDecoder() : std::runtime_error("It needs one decoder.") {}
+};
+
+enum class Luma { plausible, unexpected };
+
 struct AnalysedFrame {
   Picture picture;  // as it was decoded, maybe on the GPU
   LumaHash luma;
@@ -23,9 +31,9 @@ struct AnalysedFrame {
   std::string decoder, backend;
 };
 
-// `visit` is called on the streaming thread.
+// `visit` is called on a streaming thread. Throws NeedsOneDecoder only if it used several.
 void analyse(const Path& recording, const AnalysisSettings& analysis, const std::stop_token& stop,
-             const std::function<void(const AnalysedFrame&)>& visit);
+             const std::function<Luma(const AnalysedFrame&)>& visit);
 
 // In system memory, and of no pool.
 Picture copy_of(const Picture& picture);

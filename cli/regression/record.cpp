@@ -66,6 +66,7 @@ Outcome record_one(Job job) {
     require_written();
     ++outcome.frames;
     ++job.frames_done;
+    return Luma::plausible;
   });
   writer.value().finish();
   file.close();

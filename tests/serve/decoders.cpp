@@ -45,7 +45,9 @@ class LikeNvdec : public testing::Test {
     static const GType kType = g_type_register_static_simple(GST_TYPE_VIDEO_DECODER, "BeltvisionStandIn",
                                                              sizeof(GstVideoDecoderClass), init_stand_in,
                                                              sizeof(GstVideoDecoder), nullptr, {});
-    gst_element_register(nullptr, kStandIn, 2 * GST_RANK_PRIMARY, kType);
+    gst_element_register(nullptr, kStandIn, GST_RANK_NONE, kType);  // which only the first test does
+    gst_plugin_feature_set_rank(Ref(gst_registry_lookup_feature(gst_registry_get(), kStandIn)).get(),
+                                2 * GST_RANK_PRIMARY);
   }
 
   void TearDown() override {

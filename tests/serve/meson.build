@@ -1,2 +1,2 @@
-suites += {'serve': executable('test-serve', 'decoders.cpp', 'frames.cpp', 'lasting.cpp', 'outbox.cpp', '../elements/main.cpp',
+suites += {'serve': executable('test-serve', 'dealing.cpp', 'decoders.cpp', 'frames.cpp', 'lasting.cpp', 'outbox.cpp', '../elements/main.cpp',
                                override_options: quick, dependencies: [cli_dep, scenes, gtest])}

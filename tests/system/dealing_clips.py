@@ -28,7 +28,16 @@ UNCUT = {
     "pts-in-coding-order.mp4": f"-r {RATE} -i no-pts.h264 -c copy",
 }
 # Some does, on either side of the fault.
-FAULTY = ["lossy.ts", "gaps.h264", "cut.ts", "time-goes-back.ts", "resized.h264", "new-pps.h264", "sets-once.h264"]
+FAULTY = [
+    "lossy.ts",
+    "gaps.h264",
+    "late-gap.h264",
+    "cut.ts",
+    "time-goes-back.ts",
+    "resized.h264",
+    "new-pps.h264",
+    "sets-once.h264",
+]
 
 
 def make(folder):
@@ -46,13 +55,13 @@ def make(folder):
         return (folder / f"part.{extension}").read_bytes()
 
     stream, raw = made("-i h264.mp4 -c copy", "ts"), (folder / "no-pts.h264").read_bytes()
+    delimited = made("-i no-pts.h264 -c copy -bsf:v h264_metadata=aud=insert", "h264")
     sets = re.search(b"(?s)\0\0\1\x67.*?\0\0\1\x68.*?(?=\0\0\1)", raw)[0]
     faults = {
         "sets-once.h264": sets + raw.replace(sets, b""),
         "lossy.ts": without_datagrams(stream[: 188 * (len(stream) // 564)], 1) + stream[188 * (len(stream) // 564) :],
-        "gaps.h264": without_pictures(
-            made("-i no-pts.h264 -c copy -bsf:v h264_metadata=aud=insert", "h264"), b"\x09", {GOP}
-        ),
+        "gaps.h264": without_pictures(delimited, b"\x09", {GOP}),
+        "late-gap.h264": without_pictures(delimited, b"\x09", {6 * GOP + 1}),
         "cut.ts": stream[: len(stream) * 9 // 10],
         "time-goes-back.ts": stream + made("-i h264.mp4 -frames:v 40 -c copy", "ts"),
         "resized.h264": made(f"-i small.y4m -frames:v 24 -s 320x180 -c:v {X264}", "h264") + raw,

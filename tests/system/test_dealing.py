@@ -39,15 +39,17 @@ def command(clips, line):
     )
     assert "CRITICAL" not in done.stderr
     dealt = {}
-    for decoder, pictures in re.findall(r"<(\S+)> (\d+) pictures by (?:a side|the main)", done.stderr):
-        dealt.setdefault(decoder, 0)
-    for decoder, pictures in re.findall(r"<(\S+)> (\d+) pictures by a side", done.stderr):
-        dealt[decoder] += int(pictures)
+    for decoder, pictures, which in re.findall(r"<(\S+)> (\d+) pictures by (a side|the main)", done.stderr):
+        dealt[decoder] = dealt.get(decoder, 0) + (int(pictures) if which == "a side" else 0)
     return done.returncode, re.findall("^beltvision: .*", done.stderr, re.MULTILINE), list(dealt.values())
 
 
-def test_the_records_the_pictures_and_the_warnings_are_those_of_one_decoder(clips, backend, tmp_path):  # noqa: F811
-    names = sorted([*made.SOUND, *made.UNCUT, *made.FAULTY])
+FEW = ["b-frames.mp4", "h265.mkv", "late-gap.h264", "new-pps.h264", "open-gop.mp4"]
+OTHERS = sorted({*made.SOUND, *made.UNCUT, *made.FAULTY} - {*FEW})
+
+
+@pytest.mark.parametrize("names", [FEW, pytest.param(OTHERS, marks=pytest.mark.full)], ids=["few", "others"])
+def test_records_pictures_and_warnings_are_those_of_one_decoder(clips, backend, names, tmp_path):  # noqa: F811
     line = f"record {' '.join(names)} --backend {backend} -j 1 --threads 1 --baseline {tmp_path}/{{0}} --decoders {{0}}"
     code, warnings, dealt = command(clips, line.format(1))
     assert (code, dealt) == (0, [])
@@ -60,10 +62,19 @@ def test_the_records_the_pictures_and_the_warnings_are_those_of_one_decoder(clip
         assert least <= pictures <= 100 * least, name
 
 
+def test_losses_after_side_decoders_give_the_same_records(clips, backend, tmp_path):  # noqa: F811
+    """Unlike record, run does not start again with one decoder."""
+    for name in "late-gap.h264", "cut.ts":
+        line = f"run {name} --backend {backend} --threads 1 -o {tmp_path}/{{0}} --decoders {{0}}"
+        (*one, _), (*several, dealt) = (command(clips, line.format(count)) for count in (1, 3))
+        assert (several, dealt[0] >= 3 * made.GOP) == (one, True)
+        assert (tmp_path / "3").read_text() == (tmp_path / "1").read_text()
+
+
 def test_a_pipe_keeps_its_one_decoder(clips):
     with subprocess.Popen(["cat", clips / "no-pts.h264"], stdout=subprocess.PIPE) as cat:
         result = subprocess.run(
-            "beltvision run /dev/stdin --config line.toml --decoders 3 -o -".split(),
+            ["beltvision", "run", "/dev/stdin", "--config", "line.toml", "--decoders", "3", "-o", "-"],
             cwd=clips,
             stdin=cat.stdout,
             env=os.environ | {"GST_DEBUG": "beltdecoders:5"},
