@@ -24,11 +24,15 @@ AnalysisPipeline::AnalysisPipeline(Input* input, const AnalysisSettings& setting
   input->set_bit_depth(line->bit_depth(settings.bit_depth));
   input->set_decoders(settings.decoders);
   input->connect(*this);
-  // Frames that are timed as they come must not be kept waiting.
-  watch("frames", [input, queue = element("decoded").get(), leaks = false](auto&&...) mutable {
-    if (input->intake().time_basis() == FrameTimer::Basis::arrival && !std::exchange(leaks, true))
-      gst_util_set_object_arg(G_OBJECT(queue), "leaky", "downstream");
-  });
+  watch("frames",
+        [input, queue = element("decoded").get(), leaks = false, is_long = false](auto&&...) mutable {
+          // Dealt frames come in bursts, between which the next run is read.
+          if (input->intake().has_dealt() && !std::exchange(is_long, true))
+            g_object_set(queue, "max-size-buffers", 16U, "max-size-bytes", 64U << 20, nullptr);
+          // Frames that are timed as they come must not be kept waiting.
+          if (input->intake().time_basis() == FrameTimer::Basis::arrival && !std::exchange(leaks, true))
+            gst_util_set_object_arg(G_OBJECT(queue), "leaky", "downstream");
+        });
 }
 
 void AnalysisPipeline::watch_records(std::function<void(const Record&, GstBuffer*, GstPad*)> watcher) {

@@ -3,6 +3,7 @@
 #include <gst/video/video.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <future>
 
@@ -20,6 +21,8 @@ namespace {
 constexpr size_t kShortestRun = 16, kLongestRun = 1000;
 // These hold finished runs, while the others keep the engines busy.
 constexpr int kSpareDecoders = 3;
+// NVDEC decodes so many pixels in the 60 ms that its driver takes to start and to stop a decoder.
+constexpr double kPixelsADecoderCosts = 1e8;
 constexpr int kMostRunsWasted = 8;  // in a row
 
 GstDebugCategory* dealer_category() {
@@ -109,6 +112,7 @@ class ProbingDealer final : public GopDealer {
   struct Plan {
     SideCoder::Setup setup;
     size_t decoders, pictures_ahead;
+    double pixels;  // of a picture
     size_t longest_run = 1;
   };
 
@@ -134,6 +138,8 @@ class ProbingDealer final : public GopDealer {
 
   void take(Ref<GstBuffer> packet) {
     had_pts_ |= has_pts(packet);
+    ++packets_read_;
+    bytes_read_ += gst_buffer_get_size(packet.get());
     const GopSyntax::Packet facts =
         syntax_ && !is_given_up_ ? syntax_->read(packet.get()) : GopSyntax::Packet();
     // The main decoder must see each change, and the open run must not get the new parameters.
@@ -168,9 +174,19 @@ class ProbingDealer final : public GopDealer {
     const VideoFormat format(setup.output.get());
     const size_t bytes =
         format.cuda_memory ? std::min(kCardBytesAhead, card.free_bytes / 4) : kHostBytesAhead;
-    plan_ = {std::move(setup), decoders, bytes / wanted_.shared_by / format.info.size};
+    plan_ = {std::move(setup), decoders, bytes / wanted_.shared_by / format.info.size,
+             1.0 * format.info.width * format.info.height};
     log(GST_LEVEL_INFO, fmt::format("up to {} side decoders for {} engines, and {} pictures ahead", decoders,
                                     card.engines, plan_->pictures_ahead));
+  }
+
+  // With n decoders a file takes its decoding time over n, and their cost times n.
+  [[nodiscard]] size_t decoders_worth_starting() const {
+    if (wanted_.count > 0) return plan_->decoders;
+    const double pictures = static_cast<double>(wanted_.file_bytes) / static_cast<double>(bytes_read_) *
+                            static_cast<double>(packets_read_);
+    return std::min(plan_->decoders,
+                    static_cast<size_t>(std::sqrt(pictures * plan_->pixels / kPixelsADecoderCosts)));
   }
 
   void close_run(bool may_deal) {
@@ -179,10 +195,11 @@ class ProbingDealer final : public GopDealer {
     // A decoder takes missing times from the last key frame that had one, which a side decoder has not seen.
     const bool is_counted = !had_pts_;
     may_deal &= is_counted || has_pts(packets.front());
+    const size_t worth = decoders_worth_starting();
+    may_deal &= wanted_.count > 0 || worth >= kSpareDecoders;
     // A decoder's pool keeps the memory of its longest run.
     if (may_deal) plan_->longest_run = std::max(plan_->longest_run, packets.size());
-    const size_t decoders =
-        std::clamp<size_t>(plan_->pictures_ahead / plan_->longest_run, 2, plan_->decoders);
+    const size_t decoders = std::max<size_t>(std::min(plan_->pictures_ahead / plan_->longest_run, worth), 2);
     while (runs_.size() >= decoders) pass_run(false);
     idle_.resize(std::min(idle_.size(), decoders - runs_.size()));
 
@@ -269,6 +286,7 @@ class ProbingDealer final : public GopDealer {
   bool open_may_go_ = false, is_too_long_ = false, is_given_up_ = false, had_pts_ = false;
   bool feeding_ = false, is_side_turn_ = false, joins_on_ = false;
   int runs_wasted_ = 0;
+  size_t packets_read_ = 0, bytes_read_ = 1;
   int64_t pictures_owed_ = 0;  // by the main decoder
   GstClockTime latest_ = 0, shift_ = 0;
   GstFlowReturn flow_ = GST_FLOW_OK;

@@ -19,8 +19,9 @@ inline constexpr int kMaxDecoders = 64;
 inline constexpr size_t kHostBytesAhead = size_t{1} << 30, kCardBytesAhead = size_t{8} << 30;
 
 struct Decoders {
-  int count = 1;      // 0: as many as keep the hardware busy
-  int shared_by = 1;  // the inputs that play at once, and share the engines, the cores and the memory
+  int count = 1;             // 0: as many as keep the hardware busy
+  int shared_by = 1;         // the inputs that play at once, and share the engines, the cores and the memory
+  uintmax_t file_bytes = 0;  // which tell how many are worth starting
 };
 
 class GopDealer {

@@ -110,7 +110,9 @@ std::string Input::description() const {
 
 void Input::set_decoders(Decoders decoders) {
   std::error_code ignored;
-  if (!stills_.empty() || fs::is_regular_file(path_, ignored)) intake_.settings.decoders = decoders;
+  const bool is_file = fs::is_regular_file(path_, ignored);
+  if (is_file) decoders.file_bytes = fs::file_size(path_);
+  if (is_file || !stills_.empty()) intake_.settings.decoders = decoders;
 }
 
 void Input::connect(Pipeline& pipeline) {
@@ -177,7 +179,7 @@ void Input::report_losses() const {
 
 std::optional<Picture> Input::next_still() {
   if (!still_queue_) {
-    const auto [count, shared_by] = intake_.settings.decoders;
+    const int count = intake_.settings.decoders.count, shared_by = intake_.settings.decoders.shared_by;
     const int cores = ceil_div(static_cast<int>(g_get_num_processors()), shared_by);
     // Those that are done wait for their turn, so it takes more to keep the cores busy.
     still_queue_.emplace(

@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include <utility>
+
 namespace beltvision::cli::regression {
 namespace {
 
@@ -11,6 +13,11 @@ constexpr int kVersion = 1;
 // Line ends do not count, because git may change them.
 uint32_t with_line(uint32_t checksum, const std::string& line) {
   return crc32(checksum, reinterpret_cast<const Bytef*>(line.data()), line.size());
+}
+
+std::string frame_line(const LumaHash& luma, std::string_view record_json) {
+  return fmt::format(R"({{"record":{},"size":[{},{}],"luma":"{}"}})", record_json, luma.size.width,
+                     luma.size.height, luma.hex());
 }
 
 std::optional<LumaHash> luma_of(const Json& line) {
@@ -56,9 +63,19 @@ void BaselineReader::refuse(std::string_view fault) const {
   throw InputError("The baseline {} is damaged: {}. Restore it, or record it again.", lines_.name(), fault);
 }
 
+bool BaselineReader::skip(const LumaHash& luma, std::string_view record_json) {
+  if (finished_) return false;
+  if (!has_line_) has_line_ = lines_.advance();
+  if (!has_line_ || lines_.text() != frame_line(luma, record_json)) return false;
+  has_line_ = false;
+  checksum_ = with_line(checksum_, lines_.text());
+  ++frames_;
+  return true;
+}
+
 std::optional<BaselineFrame> BaselineReader::next() {
   if (finished_) return std::nullopt;
-  const bool ended = !lines_.advance();
+  const bool ended = !std::exchange(has_line_, false) && !lines_.advance();
   Json line = lines_.object();
   if (line.contains("crc32")) {
     finish(line);
@@ -98,8 +115,7 @@ BaselineWriter::BaselineWriter(std::ostream& stream, const Json& made_with) : st
 }
 
 void BaselineWriter::add(const LumaHash& luma, std::string_view record_json) {
-  line_ = fmt::format(R"({{"record":{},"size":[{},{}],"luma":"{}"}})", record_json, luma.size.width,
-                      luma.size.height, luma.hex());
+  line_ = frame_line(luma, record_json);
   write_line();
   ++frames_;
 }

@@ -22,6 +22,8 @@ class BaselineReader {
   [[nodiscard]] const Json& made_with() const { return made_with_; }
   // Nothing after the last frame, once the checksum has been found right.
   std::optional<BaselineFrame> next();
+  // Passes over the next frame if it is this one, letter for letter. That is far quicker than parsing it.
+  bool skip(const LumaHash& luma, std::string_view record_json);
 
  private:
   [[noreturn]] void refuse(std::string_view fault) const;
@@ -32,6 +34,7 @@ class BaselineReader {
   uint32_t checksum_ = 0;
   int64_t frames_ = 0;
   bool finished_ = false;
+  bool has_line_ = false;  // that was read, and not skipped
 };
 
 // Checks all of it against its checksum, and returns the number of frames.

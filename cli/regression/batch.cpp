@@ -44,7 +44,7 @@ Outcome with_enough_decoders(Work work, const Job& job) {
   } catch (const NeedsOneDecoder&) {
     BatchOptions options = job.options;
     options.analysis.decoders.count = 1;
-    return work({job.recording, options, job.made_with, job.stop, job.frames_done});
+    return work({job.recording, options, job.made_with, job.input, job.stop, job.frames_done});
   }
 }
 
@@ -54,8 +54,7 @@ Outcome attempt(Work work, Job job) {
   Outcome outcome;
   try {
     if (job.stop.stop_requested()) throw Interrupted();
-    job.made_with["input"] = identify_input(recording.path, job.stop);
-    job.made_with["input"]["name"] = recording.name;
+    job.input = identify_input(recording.path, recording.name, job.stop);
     outcome = with_enough_decoders(work, job);
   } catch (const InputError& error) {
     outcome = {.status = Status::bad_input, .message = error.what()};
@@ -115,7 +114,7 @@ void run_batch(Work work, const BatchOptions& given, const std::vector<Recording
       recordings.size(), options.jobs,
       [&](size_t index, const std::stop_token& stop) {
         const bool begun = !stop.stop_requested();
-        Outcome outcome = attempt(work, {recordings[index], options, setup, stop, frames});
+        Outcome outcome = attempt(work, {recordings[index], options, setup, {}, stop, frames});
         if (gpu && outcome.status == Status::failed) gpu->renew();
         const std::lock_guard lock(mutex);
         if (begun) print_outcome(outcome);

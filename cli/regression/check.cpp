@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "belt/record/text.hpp"
 #include "cli/regression/baseline.hpp"
 #include "cli/regression/compare.hpp"
 #include "cli/regression/evidence.hpp"
@@ -24,6 +25,16 @@ void mark_tiles(Panel& panel, const LumaHash& expected, const LumaHash& actual) 
   }
 }
 
+// The items are most of a record, and of a frame without differences only their number is shown.
+Json with_blank_items(Record record) {
+  const size_t items = std::exchange(record.items, {}).size();
+  std::string text;
+  append_json(text, record);
+  Json brief = Json::parse(text);
+  if (items > 0) brief["items"] = Json(items, nullptr);
+  return brief;
+}
+
 class Checker {
  public:
   Checker(std::istream& baseline, Job& job)
@@ -31,23 +42,26 @@ class Checker {
 
   Luma add(const AnalysedFrame& frame) {
     if (runs_.frames() == 0) job_.made_with.update({{"decoder", frame.decoder}, {"backend", frame.backend}});
-    const BaselineFrame actual{frame.luma, Json::parse(frame.record)};
-    if (const std::optional<BaselineFrame> expected = reader_.next()) {
-      compare(*expected, actual, frame.picture);
+    if (reader_.skip(frame.luma, frame.json)) {
+      const Json same = with_blank_items(*frame.record);
+      std::vector<Difference> none;
+      runs_.add(same, same, none);
+    } else if (const std::optional<BaselineFrame> expected = reader_.next()) {
+      compare(*expected, {frame.luma, Json::parse(frame.json)}, frame.picture);
     } else {
-      runs_.add_unmatched(nullptr, actual.record);
+      runs_.add_unmatched(nullptr, Json::parse(frame.json));
     }
     ++job_.frames_done;
     // It may be damage that no header shows.
-    return other_pictures_ > 0 && same_input(reader_.made_with(), job_.made_with) ? Luma::unexpected
-                                                                                  : Luma::plausible;
+    return other_pictures_ > 0 && same_input(reader_.made_with(), job_.identified()) ? Luma::unexpected
+                                                                                     : Luma::plausible;
   }
 
   Outcome finish() {
     while (const std::optional<BaselineFrame> expected = reader_.next())
       runs_.add_unmatched(expected->record, nullptr);
     Outcome outcome = runs_.finish();
-    outcome.notes = setup_changes(reader_.made_with(), job_.made_with);
+    outcome.notes = setup_changes(reader_.made_with(), job_.identified());
     if (!tolerances_ && !outcome.notes.empty()) {
       outcome.status = Status::different;
       if (outcome.differing_frames == 0) outcome.message += " But the baseline is out of date.";

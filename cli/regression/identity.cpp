@@ -103,18 +103,19 @@ Json identify_setup(const BeltLine& line) {
           {"model", line.model ? identify_model(*line.model) : Json()}};
 }
 
-Json identify_input(const Path& path, const std::stop_token& stop) {
-  const Input input(path);
-  Sha256 sum;
-  if (std::filesystem::is_regular_file(path)) {
-    sum.add_file(path, "recording", stop);
-  } else if (input.stills().empty()) {
+std::shared_future<Json> identify_input(const Path& path, const std::string& name,
+                                        const std::stop_token& stop) {
+  std::vector<Path> files = Input(path).stills();
+  const bool is_file = std::filesystem::is_regular_file(path);
+  if (is_file) files = {path};
+  if (files.empty())
     throw InputError("{} is not a file, so it cannot be played twice. Save it to a file first.",
                      path.string());
-  } else {
-    for (const Path& still : input.stills()) sum.add_file(still, "picture", stop);
-  }
-  return {{"sha256", sum.hex()}};
+  return std::async(std::launch::async, [=] {
+    Sha256 sum;
+    for (const Path& file : files) sum.add_file(file, is_file ? "recording" : "picture", stop);
+    return Json{{"name", name}, {"sha256", sum.hex()}};
+  });
 }
 
 bool same_input(const Json& one, const Json& other) {

@@ -1,6 +1,7 @@
 // What a run was made with, in a form that holds on any machine.
 #pragma once
 
+#include <future>
 #include <stop_token>
 
 #include "cli/regression/options.hpp"
@@ -13,7 +14,9 @@ namespace beltvision::cli::regression {
 Json identify_setup(const BeltLine& line);
 
 // A file, or a folder of stills. Throws an InputError for what cannot be read twice.
-Json identify_input(const Path& path, const std::stop_token& stop);
+// It is hashed on a thread of its own.
+std::shared_future<Json> identify_input(const Path& path, const std::string& name,
+                                        const std::stop_token& stop);
 
 // These take two runs' "made_with".
 bool same_input(const Json& one, const Json& other);

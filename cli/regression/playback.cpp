@@ -106,8 +106,9 @@ void analyse(const Path& recording, const AnalysisSettings& analysis, const std:
     auto [picture, luma] = in_flight.pop();
     frame.picture = std::move(picture);
     frame.luma = luma;
-    frame.record.clear();
-    append_json(frame.record, *Meta<RecordMeta>::find(analysed)->record);
+    frame.record = Meta<RecordMeta>::find(analysed)->record;
+    frame.json.clear();
+    append_json(frame.json, *frame.record);
     if (visit(frame) == Luma::unexpected || is_damaged(frame.picture.buffer.get())) note_damage();
     frame.picture.buffer = {};
     last_frame = Clock::now();

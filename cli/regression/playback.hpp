@@ -27,7 +27,8 @@ enum class Luma { plausible, unexpected };
 struct AnalysedFrame {
   Picture picture;  // as it was decoded, maybe on the GPU
   LumaHash luma;
-  std::string record;  // as JSON
+  std::shared_ptr<const Record> record;
+  std::string json;  // of the record
   std::string decoder, backend;
 };
 

@@ -42,7 +42,7 @@ void remove_drafts(const Path& baseline) {
 Outcome record_one(Job job) {
   const Path& baseline = job.recording.baseline;
   const Json earlier = job.options.replace ? Json() : earlier_run(baseline);
-  if (!earlier.is_null() && !same_input(earlier, job.made_with)) {
+  if (!earlier.is_null() && !same_input(earlier, job.identified())) {
     throw InputError(
         "The baseline {} was made from another file of this name. To keep both, name them by their folders "
         "with --root. If this file takes the other's place, add --replace.",
@@ -60,9 +60,9 @@ Outcome record_one(Job job) {
   analyse(job.recording.path, job.options.analysis, job.stop, [&](const AnalysedFrame& frame) {
     if (!writer) {
       job.made_with.update({{"decoder", frame.decoder}, {"backend", frame.backend}});
-      writer.emplace(file, job.made_with);
+      writer.emplace(file, job.identified());
     }
-    writer->add(frame.luma, frame.record);
+    writer->add(frame.luma, frame.json);
     require_written();
     ++outcome.frames;
     ++job.frames_done;

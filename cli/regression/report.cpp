@@ -53,7 +53,8 @@ std::vector<Outcome> read_records(JsonLines& lines, const Path& recording) {
 Outcome read_baseline(const std::string& name, const Path& recording) {
   std::ifstream file(name, std::ios::binary);
   BaselineReader reader(file, name);
-  if (!recording.empty() && !same_input(reader.made_with(), {{"input", identify_input(recording, {})}})) {
+  if (!recording.empty() &&
+      !same_input(reader.made_with(), {{"input", identify_input(recording, "", {}).get()}})) {
     throw InputError("{} was made from another file than {}. Give that one as --recording.", name,
                      recording.string());
   }

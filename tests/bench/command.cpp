@@ -65,7 +65,8 @@ class CommandBench {
                     "location={} t. ! queue ! filesink async=false location={}",
                     kLoopFrames, folder_ / "loop.h264", folder_ / "%d.jpg", folder_ / "loop.i420"))
         .play();
-    for (const auto& [name, frames] : {std::pair("short", kLoopFrames), {"medium", medium_}, {"long", long_}})
+    for (const auto& [name, frames] :
+         {std::pair("short", kLoopFrames), {"medium", medium_}, {"eighth", eighth_}, {"long", long_}})
       make_clip(name, frames);
     // What one decoder and the CPU make of it. The long clip starts with the same frames.
     time_program(
@@ -101,22 +102,22 @@ class CommandBench {
 
     const std::string files = fmt::format("{} --baseline {}", clip("long"), folder_ / "own");
     add("record, one file", "record " + files, long_, one, 4000);
-    require(
-        std::equal(&expected[1], &expected[medium_ + 1], &lines_in(folder_ / "own/belt.mp4.baseline").at(1)),
-        "a frame of record");
+    const std::vector<std::string> recorded = lines_in(folder_ / "own/belt.mp4.baseline");
+    for (int i = 1; i <= medium_; ++i) require(recorded.at(i) == expected.at(i), "a frame of record");
     add("check, one file", "check " + files, long_, one, 4000);
 
+    time_program(line(fmt::format("record {} --baseline {}", clip("eighth"), folder_ / "one")));
     for (int i = 0; i < 8; ++i) {
       const std::string copy = fmt::format("eight/{}", i);
       fs::create_directories(folder_ / copy);
-      fs::create_directories(folder_ / ("cpu/" + copy));
-      fs::create_hard_link(clip("medium"), clip(copy));
-      fs::create_hard_link(folder_ / "cpu/belt.mp4.baseline",
-                           folder_ / ("cpu/" + copy + "/belt.mp4.baseline"));
+      fs::create_directories(folder_ / ("one/" + copy));
+      fs::create_hard_link(clip("eighth"), clip(copy));
+      fs::create_hard_link(folder_ / "one/belt.mp4.baseline",
+                           folder_ / ("one/" + copy + "/belt.mp4.baseline"));
     }
     add("check, eight files",
-        fmt::format("check {0} --root {0} --baseline {1}", folder_ / "eight", folder_ / "cpu/eight"),
-        8 * medium_, {"decoding", time_alone(decoding("medium"), 8, medium_)}, 4500);
+        fmt::format("check {0} --root {0} --baseline {1}", folder_ / "eight", folder_ / "one/eight"),
+        8 * eighth_, {"decoding", time_alone(decoding("medium"), 8, medium_)}, 4500);
   }
 
   void video() {
@@ -200,7 +201,8 @@ class CommandBench {
 
   const Bench& bench_;
   const test::Scratch folder_;
-  const int medium_ = bench_.either(1200, 120), long_ = bench_.either(18000, 240);
+  const int medium_ = bench_.either(900, 120), eighth_ = bench_.either(3000, 60),
+            long_ = bench_.either(18000, 240);
   double start_up_ = 0;
 };
 
