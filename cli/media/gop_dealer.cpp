@@ -114,6 +114,7 @@ class ProbingDealer final : public GopDealer {
     size_t decoders, pictures_ahead;
     double pixels;  // of a picture
     size_t longest_run = 1;
+    size_t worth = 0;  // never falls, or a varying bit rate would stop and start decoders
   };
 
   [[nodiscard]] GstPad* sink() const { return GST_VIDEO_DECODER_SINK_PAD(decoder_); }
@@ -195,7 +196,7 @@ class ProbingDealer final : public GopDealer {
     // A decoder takes missing times from the last key frame that had one, which a side decoder has not seen.
     const bool is_counted = !had_pts_;
     may_deal &= is_counted || has_pts(packets.front());
-    const size_t worth = decoders_worth_starting();
+    const size_t worth = plan_->worth = std::max(plan_->worth, decoders_worth_starting());
     may_deal &= wanted_.count > 0 || worth >= kSpareDecoders;
     // A decoder's pool keeps the memory of its longest run.
     if (may_deal) plan_->longest_run = std::max(plan_->longest_run, packets.size());

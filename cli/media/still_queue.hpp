@@ -31,7 +31,7 @@ class StillQueue {
     size_t bytes = 0;
   };
 
-  Ahead start(const Path& still) const;
+  [[nodiscard]] Ahead start(const Path& still) const;
 
   std::vector<Path> stills_;
   size_t most_ahead_, most_bytes_, started_ = 0, bytes_ahead_ = 0;

@@ -20,6 +20,7 @@ SOUND = {
     "h265.mkv": f"-i small.y4m -c:v {X265}:open-gop=0",
     "untimed.hevc": f"-i small.y4m -c:v {X265}:open-gop=0:vui-timing-info=0",
     "intra.mkv": f"-i small.y4m -c:v {X264} -g 1",
+    "ten-bits.mp4": f"-i small.y4m -pix_fmt yuv420p10le -c:v {X265}:open-gop=0",
 }
 # None of these does.
 UNCUT = {

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -69,6 +70,19 @@ def test_losses_after_side_decoders_give_the_same_records(clips, backend, tmp_pa
         (*one, _), (*several, dealt) = (command(clips, line.format(count)) for count in (1, 3))
         assert (several, dealt[0] >= 3 * made.GOP) == (one, True)
         assert (tmp_path / "3").read_text() == (tmp_path / "1").read_text()
+
+
+def test_ctrl_c_and_a_full_disk_end_it_in_good_order(clips, tmp_path):
+    (tmp_path / "long.h264").write_bytes((clips / "no-pts.h264").read_bytes() * 100)
+    line = ["beltvision", "run", tmp_path / "long.h264", "--config", "line.toml", "--decoders", "3", "-o"]
+    with subprocess.Popen([*line, "-"], cwd=clips, stdout=subprocess.PIPE, text=True) as child:
+        text = "".join(child.stdout.readline() for _ in range(3 * made.GOP))
+        child.send_signal(signal.SIGINT)
+        times = [record["stream_time_ns"] for record in records_in(text + child.stdout.read())]
+    assert (child.returncode, 3 * made.GOP < len(times) < 50 * made.FRAMES) == (0, True)
+    assert times == pytest.approx([n * 1e9 / RATE for n in range(len(times))], abs=1e4)
+    done = subprocess.run([*line, "/dev/full"], cwd=clips, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "/dev/full" in done.stderr) == (3, True)
 
 
 def test_a_pipe_keeps_its_one_decoder(clips):
