@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include <utility>
+
 namespace beltvision::cli::regression {
 namespace {
 
@@ -13,12 +15,32 @@ uint32_t with_line(uint32_t checksum, const std::string& line) {
   return crc32(checksum, reinterpret_cast<const Bytef*>(line.data()), line.size());
 }
 
+std::string frame_line(const LumaHash& luma, std::string_view record_json) {
+  return fmt::format(R"({{"record":{},"size":[{},{}],"luma":"{}"}})", record_json, luma.size.width,
+                     luma.size.height, luma.hex());
+}
+
 std::optional<LumaHash> luma_of(const Json& line) {
   const std::vector<double> sides = numbers_of(member(line, "size"));
   const auto fits = [](double side) { return side >= 1 && side <= kMaxSide; };
   if (sides.size() != 2 || !fits(sides[0]) || !fits(sides[1])) return std::nullopt;
   return LumaHash::from_hex({static_cast<int>(sides[0]), static_cast<int>(sides[1])},
                             text_of(member(line, "luma")));
+}
+
+// Nothing unless the last line has the count and the checksum of those before it.
+std::optional<int64_t> frames_if_sealed(std::istream& stream, const std::string& name) {
+  JsonLines lines(stream, name);
+  uint32_t checksum = 0;
+  for (int64_t frames = -1; lines.advance(); ++frames) {
+    if (lines.text().starts_with(R"({"frames":)")) {
+      const Json last = lines.object();
+      const bool fits = member(last, "frames") == frames && member(last, "crc32") == checksum;
+      return fits && !lines.advance() ? std::optional(frames) : std::nullopt;
+    }
+    checksum = with_line(checksum, lines.text());
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -41,9 +63,19 @@ void BaselineReader::refuse(std::string_view fault) const {
   throw InputError("The baseline {} is damaged: {}. Restore it, or record it again.", lines_.name(), fault);
 }
 
+bool BaselineReader::skip(const LumaHash& luma, std::string_view record_json) {
+  if (finished_) return false;
+  if (!has_line_) has_line_ = lines_.advance();
+  if (!has_line_ || lines_.text() != frame_line(luma, record_json)) return false;
+  has_line_ = false;
+  checksum_ = with_line(checksum_, lines_.text());
+  ++frames_;
+  return true;
+}
+
 std::optional<BaselineFrame> BaselineReader::next() {
   if (finished_) return std::nullopt;
-  const bool ended = !lines_.advance();
+  const bool ended = !std::exchange(has_line_, false) && !lines_.advance();
   Json line = lines_.object();
   if (line.contains("crc32")) {
     finish(line);
@@ -66,6 +98,10 @@ void BaselineReader::finish(const Json& last_line) {
 }
 
 int64_t verify_baseline(std::istream& stream, const std::string& name) {
+  // Parsing would take as long as the check itself, so it is left for naming a fault.
+  if (const std::optional<int64_t> frames = frames_if_sealed(stream, name)) return *frames;
+  stream.clear();
+  stream.seekg(0);
   BaselineReader reader(stream, name);
   int64_t frames = 0;
   while (reader.next()) ++frames;
@@ -79,8 +115,7 @@ BaselineWriter::BaselineWriter(std::ostream& stream, const Json& made_with) : st
 }
 
 void BaselineWriter::add(const LumaHash& luma, std::string_view record_json) {
-  line_ = fmt::format(R"({{"record":{},"size":[{},{}],"luma":"{}"}})", record_json, luma.size.width,
-                      luma.size.height, luma.hex());
+  line_ = frame_line(luma, record_json);
   write_line();
   ++frames_;
 }

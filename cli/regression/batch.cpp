@@ -2,12 +2,14 @@
 #include <chrono>
 #include <mutex>
 
+#include "cli/live/gpus.hpp"
 #include "cli/regression/identity.hpp"
 #include "cli/regression/jobs.hpp"
 #include "cli/regression/playback.hpp"
 #include "cli/regression/results.hpp"
 #include "cli/regression/wording.hpp"
 #include "cli/regression/workers.hpp"
+#include "kernels/core/gpu.hpp"
 #include "support/text.hpp"
 #include "support/warning.hpp"
 
@@ -25,7 +27,25 @@ BatchOptions with_cores_shared(BatchOptions options, size_t recordings) {
   options.jobs = static_cast<int>(std::min<size_t>(options.jobs, recordings));
   if (options.analysis.threads == 0)
     options.analysis.threads = std::clamp(cores / options.jobs, 1, kMostByDefault);
+  options.analysis.decoders.shared_by = options.jobs;
   return options;
+}
+
+// With a context each, recordings would take turns on the card. A network's lines all take its primary one.
+std::shared_ptr<Gpu> gpu_to_share(const AnalysisSettings& analysis) {
+  const bool has_network = analysis.line->model && is_network(analysis.line->model->path());
+  if (analysis.backend == "cpu" || has_network || !probe_gpu(0).usable) return nullptr;
+  return std::make_shared<Gpu>(0);
+}
+
+Outcome with_enough_decoders(Work work, const Job& job) {
+  try {
+    return work(job);
+  } catch (const NeedsOneDecoder&) {
+    BatchOptions options = job.options;
+    options.analysis.decoders.count = 1;
+    return work({job.recording, options, job.made_with, job.input, job.stop, job.frames_done});
+  }
 }
 
 Outcome attempt(Work work, Job job) {
@@ -34,9 +54,8 @@ Outcome attempt(Work work, Job job) {
   Outcome outcome;
   try {
     if (job.stop.stop_requested()) throw Interrupted();
-    job.made_with["input"] = identify_input(recording.path, job.stop);
-    job.made_with["input"]["name"] = recording.name;
-    outcome = work(std::move(job));
+    job.input = identify_input(recording.path, recording.name, job.stop);
+    outcome = with_enough_decoders(work, job);
   } catch (const InputError& error) {
     outcome = {.status = Status::bad_input, .message = error.what()};
   } catch (const fs::filesystem_error& error) {
@@ -87,13 +106,16 @@ void run_batch(Work work, const BatchOptions& given, const std::vector<Recording
 
   const Results& results = files.results();
   choose_decoders(options.analysis.backend != "cpu");
+  const std::shared_ptr<Gpu> gpu = gpu_to_share(options.analysis);
+  if (gpu) options.analysis.share_context = [gpu](GstElement* pipeline) { gpu->share_with(pipeline); };
   std::mutex mutex;
   std::atomic<int64_t> frames = 0;
   work_through(
       recordings.size(), options.jobs,
       [&](size_t index, const std::stop_token& stop) {
         const bool begun = !stop.stop_requested();
-        Outcome outcome = attempt(work, {recordings[index], options, setup, stop, frames});
+        Outcome outcome = attempt(work, {recordings[index], options, setup, {}, stop, frames});
+        if (gpu && outcome.status == Status::failed) gpu->renew();
         const std::lock_guard lock(mutex);
         if (begun) print_outcome(outcome);
         files.add(std::move(outcome));

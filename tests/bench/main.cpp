@@ -20,6 +20,7 @@ struct Group {
 };
 constexpr std::array<Group, 7> kGroups{{{"line", time_line},
                                         {"cameras", time_cameras},
+                                        {"command", time_command},
                                         {"warps", time_warps},
                                         {"features", time_features},
                                         {"deep-hough", time_deep_hough},
