@@ -145,6 +145,7 @@ class CudaWarp final : public Processor {
     warp_.emplace(WarpParams{hints_->view.to_camera, input.black(), input.chroma_site(), settings_.method,
                              settings_.border, settings_.border_color, input.luma_weights()},
                   stream.output.pixel_format());
+    warp_->prepare(stream.device(), stream.output.size());
   }
 
   void process(Frame& frame) override {

@@ -1,6 +1,7 @@
 #include "kernels/warp/arrays.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/core/arguments.hpp"
 #include "kernels/core/error.hpp"
@@ -47,12 +48,25 @@ void check(const Source& source, const Target& target, const ArrayWarp& how) {
   }
 }
 
+template <class Void>
+void check_strides_for_gpu(const ImageArrayOf<Void>& array) {
+  for (const int axis : {1, 2}) {
+    if (array.shape[axis] > 1 && std::abs(array.strides[axis]) > std::numeric_limits<int>::max())
+      throw InputError(
+          "An image's rows or columns lie 2 GiB or more apart. Copy it into an array of its own.");
+  }
+}
+
 }  // namespace
 
 void warp_arrays(const DevicePtr& device, const ConstImageArray& source, const ImageArray& target,
                  const ArrayWarp& how) {
   check(source, target, how);
   if (std::count(target.shape.begin(), target.shape.end(), 0) > 0) return;
+  if (device->backend() == Backend::cuda) {
+    check_strides_for_gpu(source);
+    check_strides_for_gpu(target);
+  }
   for (int first = 0; first < source.shape[3]; first += kMaxChannels) {
     warping::Part part{channels_from<const uint8_t>(source, first),
                        channels_from<uint8_t>(target, first),
@@ -61,7 +75,7 @@ void warp_arrays(const DevicePtr& device, const ConstImageArray& source, const I
                        {{}, how.lens}};
     for (int c = 0; c < part.channels; ++c)
       part.border_values[c] = how.border_values[(first + c) % how.border_values.size()];
-    warping::resample_batch(device, part, {source.type, how.method, how.border}, how.images, how.to_source);
+    warping::resample_batch(*device, part, {source.type, how.method, how.border}, how.images, how.to_source);
   }
 }
 

@@ -34,7 +34,6 @@ struct ArrayWarp {
 };
 
 // Both arrays lie on the device, and must not overlap. Throws an InputError if they do not fit each other.
-// A batch of small pictures frees memory, for which a GPU waits unless its stream is borrowed.
 void warp_arrays(const DevicePtr& device, const ConstImageArray& source, const ImageArray& target,
                  const ArrayWarp& how);
 

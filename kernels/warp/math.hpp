@@ -17,13 +17,8 @@ inline constexpr float kMinDepth = 1e-12F;
 // From output to input pixels. The first two rows are multiplied by kOne.
 using PlaneMap = std::array<float, 9>;
 
-struct PlaneJob {
-  ConstPlane source;  // may be empty, which fills the target with the border
-  Plane target;
-  PlaneMap map;
-  int channels;     // 1, 2 or 4
-  uint32_t border;  // the border pixel, repeated to fill four bytes
-};
+// In place of the `u` of a pixel that sees only the border. No sum with kMantissaShift has these bits.
+inline constexpr uint32_t kUnseen = 1;
 
 struct Spot {
   uint32_t u, v;  // the bits of the shifted coordinates
@@ -65,18 +60,5 @@ BV_PORTABLE uint32_t weighted_sum(Taps taps, Spot spot) {
 }
 
 BV_PORTABLE uint32_t blend(Taps taps, Spot spot) { return weighted_sum(taps, spot) >> 2 * kFractionBits; }
-
-// Each tap outside the source reads the border.
-template <int Channels>
-BV_PORTABLE Taps checked_taps(const PlaneJob& job, Spot spot, int channel) {
-  const auto tap = [&](int x, int y) -> uint32_t {
-    const bool inside =
-        spot.depth > kMinDepth && x >= 0 && x < job.source.width && y >= 0 && y < job.source.height;
-    return inside ? job.source.row(y)[x * Channels + channel] : job.border >> 8 * channel & 0xff;
-  };
-  const int x = whole(spot.u);
-  const int y = whole(spot.v);
-  return {tap(x, y), tap(x + 1, y), tap(x, y + 1), tap(x + 1, y + 1)};
-}
 
 }  // namespace beltvision::warping

@@ -15,6 +15,7 @@ struct Part {
   int channels = 1;
   std::array<double, kMaxChannels> border_values{};
   Mapping to_source;
+  Table table{};  // of that mapping, if one was made
 };
 
 struct Sampling {
@@ -27,8 +28,11 @@ struct Sampling {
 // The parts of one picture. It allocates nothing.
 void resample(Device& device, std::span<const Part> parts, Sampling sampling);
 
+// Queues the filling of a table for 8-bit bilinear warps.
+void fill_table(Device& device, const Mapping& to_source, Table table, int rows);
+
 // Target i shows source images[i] through maps[i], which takes the place of the part's own homography.
-void resample_batch(const DevicePtr& device, const Part& part, Sampling sampling, std::span<const int> images,
+void resample_batch(Device& device, const Part& part, Sampling sampling, std::span<const int> images,
                     std::span<const Homography> maps);
 
 // The transpose of resample_batch(), for floats: adds each sample of the part's source, which is a batch of

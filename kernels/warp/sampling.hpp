@@ -1,8 +1,6 @@
-// One pixel of any warp. 8-bit bilinear follows math.hpp, so that its quick paths give the same bits; the
-// others find their coordinates in double precision.
+// One pixel of any warp, which defines the bits that both back ends give. 8-bit bilinear follows math.hpp;
+// the others find their coordinates in double precision.
 #pragma once
-
-#include <limits>
 
 #include "kernels/core/samples.hpp"
 #include "kernels/warp/distortion.hpp"
@@ -14,7 +12,7 @@ namespace beltvision::warping {
 template <class Real>
 using Matrix = std::array<Real, 9>;
 
-// One output picture.
+// One output picture of a batch.
 template <class Real>
 struct Task {
   Matrix<Real> map;  // to the source's pixels or, with a lens, to its rays
@@ -27,6 +25,37 @@ struct Depth {
   int source_shift = 0, target_shift = 0;  // the unused bits below it
 };
 
+// From a sum to a sample.
+struct Rounding {
+  float half_step, most;
+  int down, up;  // shifts
+
+  BV_PORTABLE static Rounding to(Depth depth, int sample_bytes) {
+    const int bits = depth.bits == 0 ? 8 * sample_bytes : depth.bits + depth.source_shift;
+    return {static_cast<float>(1 << depth.source_shift) / 2, static_cast<float>((1 << bits) - 1),
+            depth.source_shift, depth.target_shift};
+  }
+
+  template <class Sample, class Sum>
+  [[nodiscard]] BV_PORTABLE Sample of(Sum sum) const {
+    if constexpr (std::is_floating_point_v<Sample>) {
+      return sum;
+    } else {
+      return static_cast<Sample>(static_cast<uint32_t>(fminf(fmaxf(sum + half_step, 0), most)) >> down << up);
+    }
+  }
+};
+
+// The coordinates of a fixed-point warp, worked out beforehand. Each row has all its u, and then all its v.
+struct Table {
+  static constexpr int kColumnsAtOnce = 128;  // rows are padded to this, so that no reader needs a check
+  uint32_t* data = nullptr;
+  int columns = 0;
+
+  [[nodiscard]] BV_PORTABLE uint32_t* us(int y) const { return data + ptrdiff_t{2} * columns * y; }
+  [[nodiscard]] BV_PORTABLE uint32_t* vs(int y) const { return us(y) + columns; }
+};
+
 template <class Real>
 struct Setup {
   ConstSamples source;  // may be empty, with a constant border, which fills the target
@@ -36,21 +65,17 @@ struct Setup {
   std::array<double, kMaxChannels> border_values;
   Depth depth;
 
-  Task<Real> task;
-  const Task<Real>* tasks;  // on the device, in place of `task` if not null
+  Matrix<Real> map;  // as a Task's
   bool has_lens;
   Distortion<Real> distortion;
   Matrix<Real> to_pixels;  // from the lens
-
-  [[nodiscard]] BV_PORTABLE const Task<Real>& task_of(int z) const {
-    return tasks != nullptr ? tasks[z] : task;
-  }
+  Table table{};           // if there is one, it gives what the map and the lens would
 
   // Null for a tap that takes the border's value.
-  [[nodiscard]] BV_PORTABLE const uint8_t* tap(int x, int y, int image) const {
+  [[nodiscard]] BV_PORTABLE const uint8_t* tap(int x, int y) const {
     if (border != Border::constant)
-      return source.pixel(clamped(x, 0, source.width - 1), clamped(y, 0, source.height - 1), image);
-    return x >= 0 && x < source.width && y >= 0 && y < source.height ? source.pixel(x, y, image) : nullptr;
+      return source.pixel(clamped(x, 0, source.width - 1), clamped(y, 0, source.height - 1));
+    return x >= 0 && x < source.width && y >= 0 && y < source.height ? source.pixel(x, y) : nullptr;
   }
 };
 
@@ -72,25 +97,27 @@ BV_PORTABLE bool through_lens(const Setup<Real>& setup, const Matrix<Real>& map,
   return seen;
 }
 
-struct FixedPointJob : Setup<float> {
-  using Real = float;
+// With a u of kUnseen beyond the horizon or the lens's reach.
+BV_PORTABLE Spot spot_of(const Setup<float>& setup, const Matrix<float>& map, int x, int y) {
+  Spot2<float> from{static_cast<float>(x), static_cast<float>(y)};
+  const bool seen = !setup.has_lens || through_lens(setup, map, from);
+  const Spot spot = locate(setup.has_lens ? setup.to_pixels : map, from.x, from.y);
+  return {seen && spot.depth > kMinDepth ? spot.u : kUnseen, spot.v};
+}
 
-  BV_PORTABLE void operator()(int x, int y, int z) const {
-    const Task<float>& mine = task_of(z);
-    Spot2<float> from{static_cast<float>(x), static_cast<float>(y)};
-    bool seen = !has_lens || through_lens(*this, mine.map, from);
-    Spot spot = locate(has_lens ? to_pixels : mine.map, from.x, from.y);
-    seen =
-        seen && spot.depth > kMinDepth && keep_near(spot.u, source.width) && keep_near(spot.v, source.height);
+struct FixedPointJob : Setup<float> {
+  BV_PORTABLE void operator()(int x, int y, int /*z*/) const {
+    Spot spot = table.data != nullptr ? Spot{table.us(y)[x], table.vs(y)[x]} : spot_of(*this, map, x, y);
+    const bool seen =
+        spot.u != kUnseen && keep_near(spot.u, source.width) && keep_near(spot.v, source.height);
 
     std::array<const uint8_t*, 4> taps{};
-    for (int i = 0; i < 4; ++i)
-      taps[i] = seen ? tap(whole(spot.u) + i % 2, whole(spot.v) + i / 2, mine.image) : nullptr;
+    for (int i = 0; i < 4; ++i) taps[i] = seen ? tap(whole(spot.u) + i % 2, whole(spot.v) + i / 2) : nullptr;
     for (int c = 0; c < channels; ++c) {
       const auto value = [&](int i) {
         return taps[i] != nullptr ? source.load<uint8_t>(taps[i], c) : static_cast<uint8_t>(border_values[c]);
       };
-      target.store<uint8_t>(target.pixel(x, y, z), c, blend({value(0), value(1), value(2), value(3)}, spot));
+      target.store<uint8_t>(target.pixel(x, y), c, blend({value(0), value(1), value(2), value(3)}, spot));
     }
   }
 
@@ -104,16 +131,25 @@ struct FixedPointJob : Setup<float> {
   }
 };
 
+struct TableJob {
+  Setup<float> warp;
+
+  BV_PORTABLE void operator()(int x, int y, int /*z*/) const {
+    const Spot spot = spot_of(warp, warp.map, x, y);
+    warp.table.us(y)[x] = spot.u;
+    warp.table.vs(y)[x] = spot.v;
+  }
+};
+
 // The weights of `Taps` samples in a row, from `first` on.
 template <class Sum, int Taps>
 struct Window {
   int first = 0;
   std::array<Sum, Taps> weights{1};
 
-  BV_PORTABLE explicit Window(double at) {
-    const double whole_part = floor(at);
-    first = static_cast<int>(whole_part) - (Taps - 1) / 2;
-    [[maybe_unused]] const auto t = static_cast<Sum>(at - whole_part);
+  BV_PORTABLE explicit Window(double at)
+      : Window(static_cast<int>(floor(at)), static_cast<Sum>(at - floor(at))) {}
+  BV_PORTABLE Window(int whole_part, [[maybe_unused]] Sum t) : first(whole_part - (Taps - 1) / 2) {
     if constexpr (Taps == 2) weights = {1 - t, t};
     if constexpr (Taps == 4) {  // Keys' cubic with a = -0.75, as in OpenCV and PyTorch
       const auto inner = [](Sum d) { return (Sum{1.25} * d - Sum{2.25}) * d * d + 1; };
@@ -123,64 +159,56 @@ struct Window {
   }
 };
 
+inline constexpr double kCutSlack = 1e-4;  // ArrayFire's
+
+BV_PORTABLE bool survives_cut(double at, int side, double shift) {
+  return at >= -kCutSlack && at + (shift >= 0.5 ? 0.5 : 0) < side;
+}
+
 // With one tap it serves `nearest` and `lower`.
 template <class Sample, int Taps>
 struct PreciseJob : Setup<double> {
-  using Real = double;
   using Sum = std::conditional_t<std::is_same_v<Sample, double>, double, float>;
   using Sums = std::array<Sum, kMaxChannels>;
   double shift;  // added to each coordinate
 
-  BV_PORTABLE void operator()(int x, int y, int z) const {
-    const Task<double>& mine = task_of(z);
+  BV_PORTABLE void operator()(int x, int y, int /*z*/) const {
     Spot2<double> from{static_cast<double>(x), static_cast<double>(y)};
-    const bool seen = to_source(mine, from);
+    const bool seen = to_source(from);
+    const Rounding rounding = Rounding::to(depth, sizeof(Sample) == 1 ? 1 : 2);
     Sums sums{};
-    if (seen) add_taps(from, mine.image, sums);
+    if (seen) add_taps(from, sums);
     for (int c = 0; c < kMaxChannels; ++c) {
       if (c < channels)
-        target.store(target.pixel(x, y, z), c, rounded(seen ? sums[c] : static_cast<Sum>(border_values[c])));
+        target.store(target.pixel(x, y), c,
+                     rounding.template of<Sample>(seen ? sums[c] : static_cast<Sum>(border_values[c])));
     }
   }
 
   // Both are false if only the border's value is seen there.
-  BV_PORTABLE bool to_source(const Task<double>& mine, Spot2<double>& spot) const {
-    return (!has_lens || through_lens(*this, mine.map, spot)) &&
-           project(has_lens ? to_pixels : mine.map, spot) && keep_near(spot.x, source.width) &&
-           keep_near(spot.y, source.height);
+  BV_PORTABLE bool to_source(Spot2<double>& spot) const {
+    return (!has_lens || through_lens(*this, map, spot)) && project(has_lens ? to_pixels : map, spot) &&
+           keep_near(spot.x, source.width) && keep_near(spot.y, source.height);
   }
   BV_PORTABLE bool keep_near(double& at, int side) const {
-    constexpr double kCutSlack = 1e-4;  // ArrayFire's
-    if (border == Border::cut && !(at >= -kCutSlack && at + (shift >= 0.5 ? 0.5 : 0) < side)) return false;
+    if (border == Border::cut && !survives_cut(at, side, shift)) return false;
     if (border == Border::constant && !(at > -2 && at < side + 1)) return false;
     at = clamped(at, -2.0, side + 1.0) + shift;
     return true;
   }
 
-  BV_PORTABLE void add_taps(Spot2<double> at, int image, Sums& sums) const {
+  BV_PORTABLE void add_taps(Spot2<double> at, Sums& sums) const {
     const Window<Sum, Taps> across(at.x), down(at.y);
     for (int i = 0; i < Taps * Taps; ++i) {
       const Sum weight = across.weights[i % Taps] * down.weights[i / Taps];
       if (weight == 0) continue;  // or a NaN would spread to neighbours that take nothing from it
-      const uint8_t* pixel = tap(across.first + i % Taps, down.first + i / Taps, image);
+      const uint8_t* pixel = tap(across.first + i % Taps, down.first + i / Taps);
       for (int c = 0; c < kMaxChannels; ++c) {
         if (c >= channels) continue;
         const Sum value =
             pixel != nullptr ? source.load<Sample>(pixel, c) : static_cast<Sum>(border_values[c]);
         sums[c] = fused(weight, value, sums[c]);
       }
-    }
-  }
-
-  [[nodiscard]] BV_PORTABLE Sample rounded(Sum value) const {
-    if constexpr (std::is_floating_point_v<Sample>) {
-      return value;
-    } else {
-      const auto step = static_cast<Sum>(1 << depth.source_shift);
-      const int most =
-          depth.bits == 0 ? std::numeric_limits<Sample>::max() : (1 << (depth.bits + depth.source_shift)) - 1;
-      const auto whole_value = static_cast<uint32_t>(clamped<Sum>(value + step / 2, 0, most));
-      return static_cast<Sample>(whole_value >> depth.source_shift << depth.target_shift);
     }
   }
 };
@@ -194,11 +222,11 @@ struct SpreadJob {
 
   BV_PORTABLE void operator()(int x, int y, int /*z*/) const {
     Spot2<double> from{static_cast<double>(x), static_cast<double>(y)};
-    if (!forward.to_source(forward.task, from)) return;
+    if (!forward.to_source(from)) return;
     const Window<Sample, Taps> across(from.x), down(from.y);
     for (int i = 0; i < Taps * Taps; ++i) {
       const Sample weight = across.weights[i % Taps] * down.weights[i / Taps];
-      const uint8_t* tap = forward.tap(across.first + i % Taps, down.first + i / Taps, 0);
+      const uint8_t* tap = forward.tap(across.first + i % Taps, down.first + i / Taps);
       if (weight == 0 || tap == nullptr) continue;
       uint8_t* sums = forward.target.data + (tap - forward.source.data);
       for (int c = 0; c < forward.channels; ++c) {
@@ -209,26 +237,44 @@ struct SpreadJob {
   }
 };
 
-// Calls `X` with each job that there is.
-#define BV_WARP_JOBS(X)                \
-  X(warping::FixedPointJob);           \
-  X(warping::PreciseJob<uint8_t, 1>);  \
-  X(warping::PreciseJob<uint8_t, 2>);  \
-  X(warping::PreciseJob<uint8_t, 4>);  \
-  X(warping::PreciseJob<uint16_t, 1>); \
-  X(warping::PreciseJob<uint16_t, 2>); \
-  X(warping::PreciseJob<uint16_t, 4>); \
-  X(warping::PreciseJob<float, 1>);    \
-  X(warping::PreciseJob<float, 2>);    \
-  X(warping::PreciseJob<float, 4>);    \
-  X(warping::PreciseJob<double, 1>);   \
-  X(warping::PreciseJob<double, 2>);   \
-  X(warping::PreciseJob<double, 4>);   \
-  X(warping::SpreadJob<float, 1>);     \
-  X(warping::SpreadJob<float, 2>);     \
-  X(warping::SpreadJob<float, 4>);     \
-  X(warping::SpreadJob<double, 1>);    \
-  X(warping::SpreadJob<double, 2>);    \
+struct Filter {
+  SampleType type;
+  Method method;
+
+  [[nodiscard]] int taps() const {
+    return method == Method::bicubic ? 4 : method == Method::bilinear ? 2 : 1;
+  }
+  [[nodiscard]] double shift() const {
+    constexpr double kTieSlack =
+        1e-9;  // rounding must not push a whole or half coordinate to the pixel before
+    return method == Method::nearest ? 0.5 + kTieSlack : method == Method::lower ? kTieSlack : 0;
+  }
+
+  // Both call `run` with the PreciseJob of this filter.
+  template <class Sample, class Run>
+  void with_job_for(const Setup<double>& setup, Run run) const {
+    if (taps() == 1) return run(PreciseJob<Sample, 1>{setup, shift()});
+    taps() == 2 ? run(PreciseJob<Sample, 2>{setup, 0}) : run(PreciseJob<Sample, 4>{setup, 0});
+  }
+  template <class Run>
+  void with_job(const Setup<double>& setup, Run run) const {
+    switch (type) {
+      case SampleType::uint8: return with_job_for<uint8_t>(setup, run);
+      case SampleType::uint16: return with_job_for<uint16_t>(setup, run);
+      case SampleType::float32: return with_job_for<float>(setup, run);
+      case SampleType::float64: return with_job_for<double>(setup, run);
+    }
+  }
+};
+
+// Calls `X` with each job that a GPU runs point by point.
+#define BV_WARP_JOBS(X)             \
+  X(warping::TableJob);             \
+  X(warping::SpreadJob<float, 1>);  \
+  X(warping::SpreadJob<float, 2>);  \
+  X(warping::SpreadJob<float, 4>);  \
+  X(warping::SpreadJob<double, 1>); \
+  X(warping::SpreadJob<double, 2>); \
   X(warping::SpreadJob<double, 4>)
 
 }  // namespace beltvision::warping

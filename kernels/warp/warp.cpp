@@ -51,11 +51,39 @@ bool join(Part& part, const Part& next) {
   return true;
 }
 
+bool has_chroma(const PixelLayout& layout) { return layout.count > 1 && !layout.rgb; }
+
+int table_columns(Size plane) { return round_up(plane.width, warping::Table::kColumnsAtOnce); }
+size_t table_words(Size plane) { return size_t{2} * table_columns(plane) * plane.height; }
+
+warping::Table table_in(const Array<uint32_t>& tables, Size picture, PixelFormat format, bool chroma) {
+  return {tables.data() + (chroma ? table_words(picture) : 0),
+          table_columns(plane_size(picture, chroma ? 1 : 0, format))};
+}
+
 }  // namespace
 
 Warp::Warp(const WarpParams& params, PixelFormat target_format) : params_(params), format_(target_format) {
   const PixelLayout layout = layout_of(format_);
-  if (layout.count > 1 && !layout.rgb) chroma_to_source_ = in_chroma_pixels(params, layout);
+  if (has_chroma(layout)) chroma_to_source_ = in_chroma_pixels(params, layout);
+}
+
+void Warp::prepare(const DevicePtr& device, Size target) {
+  check_size(target, "The warped picture");
+  tables_.reset();
+  const PixelLayout layout = layout_of(format_);
+  if (!params_.to_source.lens || params_.method != Method::bilinear || layout.sample_bytes() > 1 ||
+      at_least(target.width, target.height) > kMaxQuickSide)
+    return;
+  const Size chroma = has_chroma(layout) ? plane_size(target, 1, format_) : Size{};
+  auto tables = std::make_shared<const Array<uint32_t>>(device, table_words(target) + table_words(chroma));
+  const DeviceScope scope(*device);
+  warping::fill_table(*device, params_.to_source, table_in(*tables, target, format_, false), target.height);
+  if (has_chroma(layout))
+    warping::fill_table(*device, chroma_to_source_, table_in(*tables, target, format_, true), chroma.height);
+  device->wait();
+  prepared_size_ = target;
+  tables_ = std::move(tables);
 }
 
 void Warp::run(Device& device, const ConstImage& source, const Image& target) const {
@@ -87,6 +115,8 @@ void Warp::run_prepared(Device& device, const ConstImage& source, const Image& t
               1,
               {stored_value(given ? params_.border_color : kOpaqueBlack, params_, border_layout, c)},
               c > 0 && !to.rgb ? chroma_to_source_ : params_.to_source};
+    if (tables_ && target.size() == prepared_size_)
+      part.table = table_in(*tables_, prepared_size_, format_, c > 0 && !to.rgb);
     if (packs_pairs(target.format) && c == 0) part.target.width = round_up(part.target.width, 2);
     if (count == 0 || !join(parts[count - 1], part)) parts[count++] = part;
   }

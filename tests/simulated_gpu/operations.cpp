@@ -6,7 +6,7 @@
 #include "kernels/draw/draw.hpp"
 #include "kernels/hough/backends.hpp"
 #include "kernels/rbox/backends.hpp"
-#include "kernels/warp/planes.hpp"
+#include "kernels/warp/backends.hpp"
 #include "tests/simulated_gpu/simulation.hpp"
 
 namespace beltvision {
@@ -111,11 +111,18 @@ DevicePtr open_gpu(int /*index*/, GpuLimits limits) {
 
 namespace cuda {
 
-void warp_planes(Device& device, std::span<const warping::PlaneJob> jobs) {
-  require_on_device(jobs[0].source.data);
-  require_on_device(jobs[0].target.data);
-  enqueue([&device, copies = std::vector(jobs.begin(), jobs.end())] { cpu::warp_planes(device, copies); });
+template <class Real>
+void warp(Device& device, const warping::Warps<Real>& warps) {
+  require_on_device(warps.parts[0].source.data);
+  require_on_device(warps.parts[0].target.data);
+  if (warps.parts[0].table.data != nullptr) require_on_device(warps.parts[0].table.data);
+  enqueue([&device, parts = std::vector(warps.parts.begin(), warps.parts.end()),
+           tasks = std::vector(warps.tasks.begin(), warps.tasks.end()), filter = warps.filter] {
+    cpu::warp<Real>(device, {parts, tasks, filter});
+  });
 }
+template void warp(Device&, const warping::Warps<float>&);
+template void warp(Device&, const warping::Warps<double>&);
 
 void gradient(Device& device, const cohog::GradientJob& job) {
   require_on_device(job.luma.data);

@@ -1,10 +1,13 @@
+// The commonest warp: packed 8-bit planes of one or two channels, bilinear, with a constant border.
 // A block makes a tile of 64 bytes by 32 rows, 16 bytes a thread. It first copies the box around the tile's
 // four corners into shared memory, border included, so that a tap is a byte load with no bounds check. All
 // planes of a picture go in one launch.
 #include <cuda_pipeline.h>
 
+#include <climits>
+
 #include "kernels/core/cuda_device.cuh"
-#include "kernels/warp/planes.hpp"
+#include "kernels/warp/cuda/tiles.cuh"
 
 namespace beltvision::cuda {
 namespace {
@@ -13,13 +16,34 @@ using namespace warping;
 
 constexpr int kThreads = 128;
 constexpr int kTileBytes = 64, kTileRows = 32;
-constexpr int kBoxBytes = 128, kBoxRows = 68;
+constexpr int kBoxBytes = 128, kMostBoxRows = 96;
 constexpr int kBoxPitch = 192;  // puts a warp's two rows in different banks
+
+struct PlaneJob {
+  ConstPlane source;  // may be empty, which fills the target with the border
+  Plane target;
+  PlaneMap map;
+  int channels;
+  uint32_t border;  // the border pixel, repeated to fill four bytes
+};
 
 struct Jobs {
   PlaneJob planes[kMaxPlanes];
   int first_tile_row[kMaxPlanes];
+  int box_rows;
 };
+
+// Each tap outside the source reads the border.
+template <int Channels>
+__device__ Taps checked_taps(const PlaneJob& job, Spot spot, int channel) {
+  const auto tap = [&](int x, int y) -> uint32_t {
+    const bool inside =
+        spot.depth > kMinDepth && x >= 0 && x < job.source.width && y >= 0 && y < job.source.height;
+    return inside ? job.source.row(y)[x * Channels + channel] : job.border >> 8 * channel & 0xff;
+  };
+  const int x = whole(spot.u), y = whole(spot.v);
+  return {tap(x, y), tap(x + 1, y), tap(x, y + 1), tap(x + 1, y + 1)};
+}
 
 // The source pixels that a warp's corners reach, with a quarter pixel to spare for rounding.
 __device__ Span reach(uint32_t corner) {
@@ -46,7 +70,7 @@ __device__ void fill_box(const PlaneJob& job, int width_bytes, Span bytes, Span 
   const uint8_t* from = job.source.data + (top * job.source.pitch + column);
   if (column >= 0 && column + 16 <= width_bytes && rows.begin >= 0 && rows.end <= job.source.height) {
 #pragma unroll
-    for (int down = 0; down < kBoxRows; down += kRowsAtOnce) {
+    for (int down = 0; down < kMostBoxRows; down += kRowsAtOnce) {
       if (top + down >= rows.end) break;
       __pipeline_memcpy_async(to + down * kBoxPitch,
                               from + static_cast<size_t>(down) * static_cast<uint32_t>(job.source.pitch), 16);
@@ -86,7 +110,7 @@ __device__ uint32_t make_word(const PlaneMap& map, float x, float y, TapsAt taps
 
 // Lanes should run along the source's rows. So for maps nearer a quarter turn, they run down the output.
 template <int Channels, bool Turned>
-__device__ void warp_tile(const PlaneJob& job, int tile_y, uint8_t* box) {
+__device__ void warp_tile(const PlaneJob& job, int tile_y, uint8_t* box, int box_rows) {
   const int width_bytes = job.target.width * Channels, tile_x = blockIdx.x * kTileBytes;
   if (tile_x >= width_bytes) return;
   const unsigned id = threadIdx.x;
@@ -97,12 +121,12 @@ __device__ void warp_tile(const PlaneJob& job, int tile_y, uint8_t* box) {
   const Span bytes{columns.begin * Channels & ~15, columns.end * Channels};
   const bool boxed =
       __all_sync(kWholeWarp, corner.depth > kMinDepth && in_mantissa(corner.u) && in_mantissa(corner.v)) &&
-      bytes.end - bytes.begin <= kBoxBytes && rows.end - rows.begin <= kBoxRows;
+      bytes.end - bytes.begin <= kBoxBytes && rows.end - rows.begin <= box_rows;
 
   constexpr int kStepX = Turned ? 4 : 0, kStepY = Turned ? 0 : 8;
   const unsigned x = tile_x + (Turned ? id / 32 * 16 : id % 16 * 4),
                  y = tile_y + (Turned ? id % 32 : id / 16);
-  if (!boxed) {  // strong shrinking, or far outside the source
+  if (!boxed) {  // far outside the source
     const auto taps_at = [&](Spot spot, int channel) { return checked_taps<Channels>(job, spot, channel); };
 #pragma unroll 1
     for (int n = 0; n < 4; ++n) {
@@ -147,37 +171,81 @@ __device__ void warp_tile(const PlaneJob& job, int tile_y, uint8_t* box) {
 // The first plane has a branch of its own, in which its job lies at a fixed address and needs no loads.
 template <bool Turned>
 __global__ void __launch_bounds__(kThreads) warp_kernel(const __grid_constant__ Jobs jobs) {
-  __shared__ __align__(16) uint8_t box[kBoxRows * kBoxPitch];
+  extern __shared__ __align__(16) uint8_t box[];
   begin_kernel();
   const int tile_row = blockIdx.y;
   if (tile_row < jobs.first_tile_row[1] && jobs.planes[0].channels == 1)
-    return warp_tile<1, Turned>(jobs.planes[0], tile_row * kTileRows, box);
+    return warp_tile<1, Turned>(jobs.planes[0], tile_row * kTileRows, box, jobs.box_rows);
   const int plane = (tile_row >= jobs.first_tile_row[1]) + (tile_row >= jobs.first_tile_row[2]);
   const PlaneJob job = jobs.planes[plane];
   const int tile_y = (tile_row - jobs.first_tile_row[plane]) * kTileRows;
-  job.channels == 1 ? warp_tile<1, Turned>(job, tile_y, box) : warp_tile<2, Turned>(job, tile_y, box);
+  job.channels == 1 ? warp_tile<1, Turned>(job, tile_y, box, jobs.box_rows)
+                    : warp_tile<2, Turned>(job, tile_y, box, jobs.box_rows);
+}
+
+template <class Byte>
+PlaneOf<Byte> plane_of(const SamplesOf<Byte>& samples) {
+  if (samples.width == 0) return {};
+  return {samples.data, samples.width, samples.height, static_cast<int>(samples.row_step)};
+}
+
+template <class Byte>
+bool is_aligned_plane(const SamplesOf<Byte>& samples) {
+  return samples.width == 0 || (samples.row_step > 0 && samples.row_step * samples.height <= INT_MAX &&
+                                plane_of(samples).aligned());
+}
+
+uint32_t border_word(const Setup<float>& part) {
+  uint32_t word = 0;
+  for (int c = 0; c < part.channels; ++c) {
+    for (ptrdiff_t byte = part.target.offsets[c]; byte < 4; byte += part.channels)
+      word |= static_cast<uint32_t>(part.border_values[c]) << 8 * byte;
+  }
+  return word;
+}
+
+// The rows that a part's boxes need, or more than any box has if they do not fit. A homography stretches most
+// at a corner of the picture.
+int rows_of_boxes(const Setup<float>& part) {
+  constexpr int kNoFit = INT_MAX;
+  constexpr float kSpare = 4;  // for the second taps and for rounding
+  const int across = kTileBytes / part.channels - 1, down = kTileRows - 1;
+  float rows = 0;
+  for (int corner = 0; corner < 4; ++corner) {
+    const Slopes slopes =
+        slopes_at(part.map, corner % 2 * part.target.width, corner / 2 * part.target.height);
+    const float bytes =
+        ((slopes.u_across * across + slopes.u_down * down) / kOne + kSpare) * part.channels + 15;
+    const float needed = (slopes.v_across * across + slopes.v_down * down) / kOne + kSpare;
+    if (!(bytes <= kBoxBytes && needed <= kMostBoxRows)) return kNoFit;
+    rows = at_least(rows, needed);
+  }
+  return static_cast<int>(std::ceil(rows));
 }
 
 }  // namespace
 
-void warp_planes(Device& device, std::span<const PlaneJob> planes) {
+bool warp_tiles(Device& device, std::span<const Setup<float>> parts) {
   Jobs jobs{};
   dim3 tiles(0, 0);
   for (size_t i = 0; i < kMaxPlanes; ++i) {
     jobs.first_tile_row[i] = tiles.y;
-    if (i >= planes.size()) continue;
-    const PlaneJob& job = jobs.planes[i] = planes[i];
-    require_aligned(job.source);
-    require_aligned(job.target);
-    if (job.channels == 4) {
-      warp_four_channels(device, job);
-      continue;
-    }
-    tiles.x = at_least<unsigned>(tiles.x, ceil_div(job.target.width * job.channels, kTileBytes));
-    tiles.y += ceil_div(job.target.height, kTileRows);
+    if (i >= parts.size()) continue;
+    const Setup<float>& part = parts[i];
+    if (part.has_lens || part.border != Border::constant || part.channels > 2 || !is_packed(part) ||
+        !is_aligned_plane(part.source) || !is_aligned_plane(part.target))
+      return false;
+    jobs.box_rows = at_least(jobs.box_rows, rows_of_boxes(part));
+    jobs.planes[i] = {plane_of(part.source), plane_of(part.target), part.map, part.channels,
+                      border_word(part)};
+    tiles.x = at_least<unsigned>(tiles.x, ceil_div(part.target.width * part.channels, kTileBytes));
+    tiles.y += ceil_div(part.target.height, kTileRows);
   }
-  const bool turned = std::abs(planes[0].map[3]) > std::abs(planes[0].map[4]);
-  if (tiles.y > 0) launch(device, turned ? warp_kernel<true> : warp_kernel<false>, {tiles, kThreads}, jobs);
+  if (jobs.box_rows > kMostBoxRows) return false;
+  const bool turned = std::abs(parts[0].map[3]) > std::abs(parts[0].map[4]);
+  launch(device, turned ? warp_kernel<true> : warp_kernel<false>,
+         {tiles, kThreads, static_cast<size_t>(jobs.box_rows) * kBoxPitch}, jobs);
+  return true;
 }
 
 }  // namespace beltvision::cuda

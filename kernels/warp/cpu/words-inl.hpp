@@ -1,0 +1,141 @@
+// Gathering the words that hold a vector's taps, and storing a run's results.
+// runs.cpp includes this once for each vector target.
+
+namespace beltvision::warping::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr int kRun = 1024;  // pixels; a pass may make a few more than it is asked for, up to this
+template <class T>
+using RunOf = std::array<T, kRun>;
+
+struct Run {
+  int x, y, length;
+};
+
+using Ints = hn::CappedTag<int32_t, 16>;
+using Naturals = hn::RebindToUnsigned<Ints>;
+using Floats = hn::Rebind<float, Ints>;
+using Shorts = hn::Repartition<int16_t, Ints>;
+using Bytes = hn::Repartition<uint8_t, Ints>;
+using Words = hn::Vec<Ints>;
+using Values = hn::Vec<Floats>;
+using Mask = hn::Mask<Ints>;
+constexpr int kLanes = hn::MaxLanes(Ints());
+constexpr ptrdiff_t kRowsAhead = 4;  // of the source, to prefetch
+
+// On NEON, an array cannot make empty vectors: its constructor is not compiled for that target.
+template <size_t Count>
+struct alignas(64) Lanes {
+  std::array<std::array<int32_t, kLanes>, Count> lanes;
+
+  [[nodiscard]] HWY_INLINE Words at(int i) const { return hn::Load(Ints(), lanes[i].data()); }
+  HWY_INLINE void set(int i, Words words) { hn::Store(words, Ints(), lanes[i].data()); }
+  [[nodiscard]] HWY_INLINE Values values_at(int i) const { return hn::BitCast(Floats(), at(i)); }
+  HWY_INLINE void set(int i, Values values) { set(i, hn::BitCast(Ints(), values)); }
+};
+
+HWY_INLINE Words all(int32_t value) { return hn::Set(Ints(), value); }
+
+// Iota() writes its lanes one by one, and then stalls to read them.
+HWY_INLINE Words counting_from(int32_t first) {
+  alignas(64) static constexpr std::array<int32_t, 16> kCounts{0, 1, 2,  3,  4,  5,  6,  7,
+                                                               8, 9, 10, 11, 12, 13, 14, 15};
+  return hn::Add(hn::Load(Ints(), kCounts.data()), all(first));
+}
+
+HWY_INLINE Words places_of(const Shuffle& shuffle) {
+  return hn::BitCast(Ints(), hn::LoadDup128(Bytes(), shuffle.places.data()));
+}
+HWY_INLINE Words shuffled(Words words, const Shuffle& shuffle) {
+  return hn::TableLookupBytesOr0(words, places_of(shuffle));
+}
+
+// From 0 up to, but without, `end`.
+HWY_INLINE Mask is_below(Words words, int end) {
+  return hn::RebindMask(Ints(),
+                        hn::Lt(hn::BitCast(Naturals(), words), hn::Set(Naturals(), at_least(end, 0))));
+}
+
+HWY_INLINE Words kept_within(Words words, int low, int high) {
+  return hn::Max(hn::Min(words, all(high)), all(low));
+}
+
+HWY_INLINE Words offsets_of(const Plan& plan, Words x, Words y) {
+  return hn::Add(hn::Mul(x, all(plan.pixel_step)), hn::Mul(y, all(plan.row_step)));
+}
+
+HWY_INLINE Words gathered(const uint8_t* from, Words offsets) {
+  return hn::GatherOffset(Ints(), reinterpret_cast<const int32_t*>(from), offsets);
+}
+
+// It reads no byte past the source's last.
+HWY_INLINE Words gathered_with_care(const Plan& plan, const uint8_t* source, Words offsets) {
+  const auto starts = hn::Min(offsets, all(plan.last_word));
+  return hn::BitCast(Ints(), hn::Shr(hn::BitCast(Naturals(), gathered(source, starts)),
+                                     hn::BitCast(Naturals(), hn::ShiftLeft<3>(hn::Sub(offsets, starts)))));
+}
+
+// `offsets` are those of the top left taps.
+HWY_INLINE void gather_words(const Plan& plan, const uint8_t* source, Words offsets,
+                             Lanes<kMostSamples>& words) {
+  const int count = plan.word_count;
+  if (hn::AllFalse(Ints(), hn::Gt(offsets, all(plan.last_word - plan.word_offsets[count - 1])))) {
+    hwy::Prefetch(source + hn::GetLane(offsets) + kRowsAhead * plan.row_step);
+    for (int i = 0; i < count; ++i) words.set(i, gathered(source + plan.word_offsets[i], offsets));
+    return;
+  }
+  for (int i = 0; i < count; ++i)
+    words.set(i, gathered_with_care(plan, source, hn::Add(offsets, all(plan.word_offsets[i]))));
+}
+
+template <class Unit>
+HWY_INLINE void store_narrowed(Words words, uint8_t* to) {
+  const hn::Rebind<Unit, Ints> units;
+  if constexpr (sizeof(Unit) == 4) {
+    hn::StoreU(hn::BitCast(units, words), units, reinterpret_cast<Unit*>(to));
+  } else {
+    hn::StoreU(hn::TruncateTo(units, hn::BitCast(Naturals(), words)), units, reinterpret_cast<Unit*>(to));
+  }
+}
+
+// Merged pixels of one, two or four bytes go straight into the target. Others wait here for store_run().
+struct alignas(64) Results {
+  std::array<RunOf<int32_t>, kMaxChannels> words;  // for each channel, or for all if they are merged
+  uint8_t* straight;                               // the run in the target, or null
+
+  // Channels come in their order.
+  HWY_INLINE void put(const Plan& plan, int channel, ptrdiff_t i, Words result) {
+    int32_t* to = &words[plan.merged_bytes > 0 ? 0 : channel][i];
+    auto placed = shuffled(result, plan.puts[channel]);
+    if (plan.merged_bytes > 0 && channel > 0) placed = hn::Or(hn::Load(Ints(), to), placed);
+    if (straight == nullptr || channel + 1 < plan.channels) return hn::Store(placed, Ints(), to);
+    if (plan.merged_bytes == 1) return store_narrowed<uint8_t>(placed, straight + i);
+    plan.merged_bytes == 2 ? store_narrowed<uint16_t>(placed, straight + 2 * i)
+                           : store_narrowed<uint32_t>(placed, straight + 4 * i);
+  }
+};
+
+template <class Unit>
+HWY_INLINE void store_units(const int32_t* from, ptrdiff_t count, uint8_t* to, ptrdiff_t step) {
+  ptrdiff_t i = 0;
+  for (; step == sizeof(Unit) && i + kLanes <= count; i += kLanes)
+    store_narrowed<Unit>(hn::Load(Ints(), from + i), to + i * step);
+#pragma GCC unroll 8
+  for (; i < count; ++i) std::memcpy(to + i * step, from + i, sizeof(Unit));
+}
+
+HWY_NOINLINE void store_run(const Samples& target, const Plan& plan, Run run, const Results& results) {
+  const ptrdiff_t step = target.pixel_step, bytes = plan.merged_bytes > 0 ? step : plan.sample_bytes;
+  for (int c = 0; c < (plan.merged_bytes > 0 ? 1 : plan.channels); ++c) {
+    uint8_t* to = target.pixel(run.x, run.y) + (plan.merged_bytes > 0 ? 0 : target.offsets[c]);
+    const int32_t* from = results.words[c].data();
+    if (bytes == 1) store_units<uint8_t>(from, run.length, to, step);
+    if (bytes == 2) store_units<uint16_t>(from, run.length, to, step);
+    // A pixel of three bytes writes a fourth, which the next one overwrites.
+    if (bytes >= 3) store_units<uint32_t>(from, bytes == 3 ? run.length - 1 : run.length, to, step);
+    if (bytes == 3) std::memcpy(to + (run.length - 1) * step, from + run.length - 1, 3);
+  }
+}
+
+}  // namespace beltvision::warping::HWY_NAMESPACE
