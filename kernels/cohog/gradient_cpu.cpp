@@ -73,30 +73,42 @@ HWY_INLINE Short whole_roots(Short squares) {
 #endif
 }
 
-HWY_INLINE void gradient_at(const uint8_t* centre, ptrdiff_t pitch, uint16_t min_squared, uint8_t* bins,
-                            uint8_t* strength) {
+constexpr int kStretch = 1024;  // pixels
+
+// Of whole vectors, in short passes: the processor cannot overlap the steps of one long chain.
+HWY_NOINLINE void gradient_stretch(const uint8_t* centre, ptrdiff_t pitch, ptrdiff_t length, uint16_t min_squared, uint8_t* bins,
+                                   uint8_t* strength) {
   const Shorts shorts;
   const hn::RebindToUnsigned<Shorts> naturals;
   const hn::Rebind<uint8_t, Shorts> bytes;
-  const auto difference = [&](ptrdiff_t to) {
-    return hn::Sub(hn::PromoteTo(shorts, hn::LoadU(bytes, centre + to)),
-                   hn::PromoteTo(shorts, hn::LoadU(bytes, centre - to)));
-  };
-  const auto square = [&](Short value) {  // strength ends at 255
-    const auto size = hn::BitCast(naturals, hn::Min(hn::Abs(value), hn::Set(shorts, 255)));
-    return hn::Mul(size, size);
-  };
-  const auto rising = difference(1 - pitch);
-  const auto falling = difference(1 + pitch);
-  const auto dx = hn::Add(hn::Add(rising, falling), difference(1));
-  const auto dy = hn::Add(hn::Sub(rising, falling), difference(-pitch));
-  const auto squared = hn::SaturatedAdd(square(dx), square(dy));
-  const auto shortfall = hn::BitCast(shorts, hn::SaturatedSub(hn::Set(naturals, min_squared), squared));
-  const auto oriented = hn::Eq(shortfall, hn::Zero(shorts));
-  auto bin = hn::Set(shorts, kNoBin);
-  if (!hn::AllFalse(shorts, oriented)) bin = hn::IfThenElse(oriented, orientation_bins(dx, dy), bin);
-  hn::StoreU(hn::DemoteTo(bytes, bin), bytes, bins);
-  hn::StoreU(hn::DemoteTo(bytes, whole_roots(hn::BitCast(shorts, squared))), bytes, strength);
+  const auto lanes = static_cast<ptrdiff_t>(hn::Lanes(shorts));
+  HWY_ALIGN_MAX std::array<int16_t, kStretch> dxs, dys;
+  HWY_ALIGN_MAX std::array<uint16_t, kStretch> squares;
+  for (ptrdiff_t x = 0; x < length; x += lanes) {
+    const auto difference = [&](ptrdiff_t to) {
+      return hn::Sub(hn::PromoteTo(shorts, hn::LoadU(bytes, centre + x + to)),
+                     hn::PromoteTo(shorts, hn::LoadU(bytes, centre + x - to)));
+    };
+    const auto square = [&](Short value) {  // strength ends at 255
+      const auto size = hn::BitCast(naturals, hn::Min(hn::Abs(value), hn::Set(shorts, 255)));
+      return hn::Mul(size, size);
+    };
+    const auto rising = difference(1 - pitch);
+    const auto falling = difference(1 + pitch);
+    const auto dx = hn::Add(hn::Add(rising, falling), difference(1));
+    const auto dy = hn::Add(hn::Sub(rising, falling), difference(-pitch));
+    hn::Store(dx, shorts, &dxs[x]);
+    hn::Store(dy, shorts, &dys[x]);
+    hn::Store(hn::SaturatedAdd(square(dx), square(dy)), naturals, &squares[x]);
+  }
+  for (ptrdiff_t x = 0; x < length; x += lanes) {
+    const auto shortfall = hn::SaturatedSub(hn::Set(naturals, min_squared), hn::Load(naturals, &squares[x]));
+    const auto oriented = hn::Eq(hn::BitCast(shorts, shortfall), hn::Zero(shorts));
+    const auto bin = orientation_bins(hn::Load(shorts, &dxs[x]), hn::Load(shorts, &dys[x]));
+    hn::StoreU(hn::DemoteTo(bytes, hn::IfThenElse(oriented, bin, hn::Set(shorts, kNoBin))), bytes, bins + x);
+  }
+  for (ptrdiff_t x = 0; x < length; x += lanes)
+    hn::StoreU(hn::DemoteTo(bytes, whole_roots(hn::BitCast(shorts, hn::Load(naturals, &squares[x])))), bytes, strength + x);
 }
 
 // The job is a copy, so that the compiler knows that no store changes it.
@@ -115,9 +127,11 @@ void gradient_rows(const GradientJob job, Span rows) {
     bin[0] = bin[last] = kNoBin;
     strong[0] = strong[last] = 0;
     for (const Span stripe : stripes) {
-      for (int x = at_least(stripe.begin, 1); x < at_most(stripe.end, last); x += lanes) {
-        const int at = at_most(x, last - lanes);  // the last vector of a row overlaps the one before
-        gradient_at(luma.row(y) + at, luma.pitch, static_cast<uint16_t>(min_squared), bin + at, strong + at);
+      const int end = at_most(stripe.end, last);
+      for (int x = at_least(stripe.begin, 1), length = 0; x < end; x += length) {
+        x = at_most(x, last - lanes);  // the last vector of a row overlaps the one before
+        length = std::min({round_up(end - x, lanes), last - x, kStretch}) / lanes * lanes;
+        gradient_stretch(luma.row(y) + x, luma.pitch, length, static_cast<uint16_t>(min_squared), bin + x, strong + x);
       }
     }
   }

@@ -25,16 +25,16 @@ class CpuScorer final : public Scorer {
         device_(device),
         cells_(cells_of(bins)),
         templates_(static_cast<int>(weights.size() / kTemplateWeights)),
-        weights_(ceil_div(templates_, kRotations) * kMatrixBytes),
+        weights_(device, ceil_div(templates_, kRotations) * kMatrixBytes),
         sums_(*device, index_of(ceil_div(templates_, kRotations), 0, 0), kMostSums),
-        rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<Products>(cells_.width)}),
+        rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<int>(cells_.width), std::vector<Products>(cells_.width)}),
         map_(static_cast<size_t>(templates_) * cells_.width * cells_.height) {
     for (size_t i = 0; i < weights.size(); ++i) {
       const size_t window =
           kWindow * kWindow - 1 - i % kTemplateWeights / kCellCounts;  // of those that hold the cell
       const size_t rotation = i / kTemplateWeights % kRotations;
       const size_t matrix = i / kTemplateWeights / kRotations;
-      weights_[matrix * kMatrixBytes + i % kCellCounts * kColumns + window * kRotations + rotation] =
+      weights_.data()[matrix * kMatrixBytes + i % kCellCounts * kColumns + window * kRotations + rotation] =
           weights[i];
     }
   }
@@ -60,7 +60,8 @@ class CpuScorer final : public Scorer {
   }
 
   struct Row {
-    std::vector<SparseCell> cells;
+    std::vector<SparseCell> cells;  // only those with terms
+    std::vector<int> columns;  // of those
     std::vector<Products> products;  // zero between rows
   };
 
@@ -70,24 +71,20 @@ class CpuScorer final : public Scorer {
   }
 
   void add_row(ConstPlane bins, int y, Row& row, int32_t* sums) const {
-    std::array<uint8_t, kCellCounts> counts{};
+    size_t count = 0;
     for (int x = 0; x < cells_.width; ++x) {
-      row.cells[x].group_start = {};
-      if (!count_cell(bins, x * kCell, y * kCell, counts.data())) continue;
-      list_terms(counts.data(), row.cells[x]);
-      counts = {};
+      if (list_cell(bins, x * kCell, y * kCell, row.cells[count])) row.columns[count++] = x;
     }
     for (size_t matrix = 0; matrix < weights_.size() / kMatrixBytes; ++matrix) {
-      multiply(row.cells, &weights_[matrix * kMatrixBytes], row.products);
-      for (int x = 0; x < cells_.width; ++x) {
-        if (row.cells[x].empty()) continue;
+      multiply(std::span(row.cells).first(count), weights_.data() + matrix * kMatrixBytes, row.products);
+      for (size_t i = 0; i < count; ++i) {
         constexpr ptrdiff_t kRunLength = ptrdiff_t{kWindow} * kRotations;
         for (int down = 0; down < kWindow; ++down) {
-          int32_t* run = sums + index_of(matrix, x, y + down);
-          std::transform(run, run + kRunLength, row.products[x].begin() + down * kRunLength, run,
+          int32_t* run = sums + index_of(matrix, row.columns[i], y + down);
+          std::transform(run, run + kRunLength, row.products[i].begin() + down * kRunLength, run,
                          std::plus<>());
         }
-        row.products[x] = {};
+        row.products[i] = {};
       }
     }
   }
@@ -96,7 +93,7 @@ class CpuScorer final : public Scorer {
   Size cells_;
   int templates_;
   // A matrix for each twelve templates: [count][window y][window x][template], padded.
-  std::vector<int8_t> weights_;
+  Array<int8_t> weights_;
   Tallies<int32_t> sums_;
   std::vector<Row> rows_;  // for each worker
   std::vector<int32_t> map_;

@@ -3,6 +3,15 @@
 #include <algorithm>
 #include <bit>
 
+#ifndef BV_SPARSE_PATCH  // Highway reads this file once for each target
+#define BV_SPARSE_PATCH
+namespace beltvision::cohog {
+// A cell with its neighbours, from kReach columns to its left, and padded to whole vectors.
+constexpr int kPatchWidth = 16, kPatchRows = kCell + kReach;
+using Patch = std::array<uint8_t, size_t{kPatchWidth} * 12>;
+}  // namespace beltvision::cohog
+#endif
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cohog/sparse.cpp"
 #include <hwy/foreach_target.h>
@@ -12,12 +21,22 @@ HWY_BEFORE_NAMESPACE();
 namespace beltvision::cohog::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+HWY_INLINE void form_groups(SparseCell& cell, int length) {
+  cell.group_start.fill(length);
+  cell.group_start[0] = 0;
+  for (int i = 0, group = 0, sum = 0; i < length; ++i) {
+    sum += cell.terms[i].count;
+    if (sum <= kGroupCount) continue;
+    cell.group_start[++group] = i;
+    sum = cell.terms[i].count;
+  }
+}
+
 void find_terms(const uint8_t* counts, SparseCell& cell) {
   const hn::CappedTag<uint8_t, kPairs> bytes;
   const int lanes = static_cast<int>(hn::Lanes(bytes));
   int length = 0;
   for (int first = 0; first < kCellCounts; first += lanes) {
-    if (first % (kGroupOffsets * kPairs) == 0) cell.group_start[first / (kGroupOffsets * kPairs)] = length;
     uint64_t used = 0;
     hn::StoreMaskBits(bytes, hn::Ne(hn::LoadU(bytes, counts + first), hn::Zero(bytes)),
                       reinterpret_cast<uint8_t*>(&used));
@@ -26,7 +45,65 @@ void find_terms(const uint8_t* counts, SparseCell& cell) {
       cell.terms[length++] = {static_cast<uint16_t>(index), counts[index]};
     }
   }
-  cell.group_start[kGroups] = length;
+  form_groups(cell, length);
+}
+
+// Which pixels of a patch have one bin.
+class BinMask {
+ public:
+  HWY_INLINE void find(const Patch& patch, uint8_t bin) {
+    const hn::CappedTag<uint8_t, 64> bytes;
+    for (size_t first = 0; first < patch.size(); first += hn::Lanes(bytes)) {
+      uint64_t bits = 0;
+      hn::StoreMaskBits(bytes, hn::Eq(hn::LoadU(bytes, &patch[first]), hn::Set(bytes, bin)), reinterpret_cast<uint8_t*>(&bits));
+      words_[first / 64] |= bits << first % 64;
+    }
+  }
+  [[nodiscard]] HWY_INLINE bool any() const { return (words_[0] | words_[1] | words_[2]) != 0; }
+
+  // The 36 bits of the cell, moved by an offset. Its lower three rows lie between the upper three.
+  [[nodiscard]] HWY_INLINE uint64_t cell_at(Offset by) const {
+    constexpr uint64_t kThreeRows = 0x003f003f003f;
+    return (rows_from(by.y) >> (kReach + by.x) & kThreeRows) | (rows_from(by.y + 3) >> (kReach + by.x) & kThreeRows) << 8;
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE uint64_t rows_from(int y) const {
+    const int shift = y % 4 * kPatchWidth;
+    return shift == 0 ? words_[y / 4] : words_[y / 4] >> shift | words_[y / 4 + 1] << (64 - shift);
+  }
+
+  std::array<uint64_t, 3> words_{};
+};
+
+// A count is the number of bits that a bin's mask shares with another's, moved.
+void count_terms(const Patch& patch, SparseCell& cell) {
+  std::array<BinMask, kBins> masks;
+  std::array<uint64_t, kBins> own;
+  unsigned in_patch = 0, in_cell = 0;
+  for (int bin = 0; bin < kBins; ++bin) {
+    masks[bin].find(patch, static_cast<uint8_t>(bin));
+    own[bin] = masks[bin].cell_at({0, 0});
+    in_patch |= unsigned{masks[bin].any()} << bin;
+    in_cell |= unsigned{own[bin] != 0} << bin;
+  }
+  size_t length = 0;
+  for (; in_patch != 0; in_patch &= in_patch - 1) {
+    const int neighbour = std::countr_zero(in_patch);
+    std::array<uint64_t, kOffsets> moved;
+    BV_UNROLL
+    for (int i = 0; i < kOffsets; ++i) moved[i] = masks[neighbour].cell_at(offset(i));
+    for (unsigned bins = in_cell; bins != 0; bins &= bins - 1) {
+      const int bin = std::countr_zero(bins);
+      BV_UNROLL
+      for (int i = 0; i < kOffsets; ++i) {
+        const int count = std::popcount(own[bin] & moved[i]);
+        cell.terms[length] = {static_cast<uint16_t>(i * kPairs + bin * kBins + neighbour), static_cast<uint16_t>(count)};
+        length += count != 0 ? 1 : 0;
+      }
+    }
+  }
+  form_groups(cell, static_cast<int>(length));
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
@@ -105,28 +182,42 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace beltvision::cohog {
 HWY_EXPORT(find_terms);
+HWY_EXPORT(count_terms);
 HWY_EXPORT(add_terms);
 
-bool count_cell(ConstPlane bins, int left, int top, uint8_t* counts) {
-  constexpr int kPatchWidth = 16, kPatchRows = kCell + kReach;
-  std::array<uint8_t, size_t{kPatchWidth} * kPatchRows> patch;
+namespace {
+
+Patch patch_of(ConstPlane bins, int left, int top) {
+  Patch patch;
+  patch.fill(kNoBin);
   const uint8_t* from = bins.row(top) + left - kReach;
   if (left >= kReach && left - kReach + kPatchWidth <= bins.width && top + kPatchRows <= bins.height) {
     for (ptrdiff_t y = 0; y < kPatchRows; ++y)
       std::memcpy(&patch[y * kPatchWidth], from + y * bins.pitch, kPatchWidth);
   } else {
-    patch.fill(kNoBin);
     const Span columns{at_least(kReach - left, 0), at_most(kPatchWidth, bins.width - left + kReach)};
     for (ptrdiff_t y = 0; y < at_most(kPatchRows, bins.height - top); ++y)
       std::copy(from + y * bins.pitch + columns.begin, from + y * bins.pitch + columns.end,
                 &patch[y * kPatchWidth + columns.begin]);
   }
+  return patch;
+}
+
+// The top bit of each byte of a cell's row that has a bin.
+uint64_t oriented_in(const uint8_t* row) {
+  uint64_t pixels = 0;
+  std::memcpy(&pixels, row, sizeof pixels);
+  return ~pixels & 0x808080808080;
+}
+
+}  // namespace
+
+bool count_cell(ConstPlane bins, int left, int top, uint8_t* counts) {
+  const Patch patch = patch_of(bins, left, top);
   bool any = false;
   for (size_t y = 0; y < kCell; ++y) {
     const uint8_t* row = &patch[y * kPatchWidth + kReach];
-    uint64_t pixels = 0;
-    std::memcpy(&pixels, row, sizeof pixels);
-    for (uint64_t oriented = ~pixels & 0x808080808080; oriented != 0; oriented &= oriented - 1) {
+    for (uint64_t oriented = oriented_in(row); oriented != 0; oriented &= oriented - 1) {
       const uint8_t* pixel = row + std::countr_zero(oriented) / 8;
       uint8_t* pairs = counts + static_cast<size_t>(*pixel % kBins) * kBins;
       any = true;
@@ -142,8 +233,19 @@ bool count_cell(ConstPlane bins, int left, int top, uint8_t* counts) {
 
 void list_terms(const uint8_t* counts, SparseCell& cell) { HWY_DYNAMIC_DISPATCH(find_terms)(counts, cell); }
 
+bool list_cell(ConstPlane bins, int left, int top, SparseCell& cell) {
+  cell.group_start = {};
+  if (left + 8 <= bins.width && top + kCell <= bins.height) {  // most cells are bare
+    uint64_t oriented = 0;
+    for (int y = 0; y < kCell; ++y) oriented |= oriented_in(bins.row(top + y) + left);
+    if (oriented == 0) return false;
+  }
+  HWY_DYNAMIC_DISPATCH(count_terms)(patch_of(bins, left, top), cell);
+  return !cell.empty();
+}
+
 void multiply(std::span<const SparseCell> cells, const int8_t* matrix, std::span<Products> products) {
-  // A group's rows stay in the cache while all the cells use them.
+  // Where all counts are in use, a group has much the same rows in each cell, and they stay in the cache.
   for (int group = 0; group < kGroups; ++group) {
     for (size_t i = 0; i < cells.size(); ++i) {
       const SparseCell& cell = cells[i];

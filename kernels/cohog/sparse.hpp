@@ -8,9 +8,10 @@
 
 namespace beltvision::cohog {
 
-// A cell has 36 pairs at each offset, so the sum over this many offsets fits 16 bits.
-inline constexpr int kGroupOffsets = 7;
-inline constexpr int kGroups = ceil_div(kOffsets, kGroupOffsets);
+// Terms go in groups whose counts add up to no more than this, so that a group's sums fit 16 bits.
+inline constexpr int kGroupCount = 256;
+inline constexpr int kCellPairs = kOffsets * kCell * kCell;
+inline constexpr int kGroups = ceil_div(kCellPairs, kGroupCount - kCell * kCell + 1);
 
 // The matrix has a row of this many signed bytes for each count.
 inline constexpr int kColumns = 640;
@@ -22,7 +23,7 @@ struct Term {
 };
 
 struct SparseCell {
-  std::array<Term, size_t{kOffsets} * kCell * kCell> terms;
+  std::array<Term, kCellPairs + 1> terms;  // list_cell() writes one more than it keeps
   std::array<int, kGroups + 1> group_start;
 
   [[nodiscard]] bool empty() const { return group_start[kGroups] == 0; }
@@ -34,7 +35,10 @@ bool count_cell(ConstPlane bins, int left, int top, uint8_t* counts);
 
 void list_terms(const uint8_t* counts, SparseCell& cell);
 
-// Adds each cell times the matrix to its products.
+// The terms of count_cell(), in another order. False if there are none.
+bool list_cell(ConstPlane bins, int left, int top, SparseCell& cell);
+
+// Adds each cell times the matrix to its products. It is quickest if the matrix is aligned to 64 bytes.
 void multiply(std::span<const SparseCell> cells, const int8_t* matrix, std::span<Products> products);
 
 }  // namespace beltvision::cohog
