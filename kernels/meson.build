@@ -92,7 +92,8 @@ endif
 
 part = {'include_directories': root, 'dependencies': [fmt, kernels_private], 'build_by_default': false}
 kernels_parts = [static_library('kernels', kernels_sources, kwargs: part),
-                 static_library('vectors', highway_sources, override_options: ['unity=off'], kwargs: part)]
+                 static_library('vectors', highway_sources, override_options: ['unity=off'], kwargs: part,
+                                cpp_args: '-fno-semantic-interposition')]  # or a helper in a loop stays a call
 kernels_lib = shared_library('beltvision-kernels',
   link_whole: kernels_parts,
   dependencies: [fmt, kernels_private],

@@ -76,8 +76,8 @@ HWY_INLINE Short whole_roots(Short squares) {
 constexpr int kStretch = 1024;  // pixels
 
 // Of whole vectors, in short passes: the processor cannot overlap the steps of one long chain.
-HWY_NOINLINE void gradient_stretch(const uint8_t* centre, ptrdiff_t pitch, ptrdiff_t length, uint16_t min_squared, uint8_t* bins,
-                                   uint8_t* strength) {
+HWY_NOINLINE void gradient_stretch(const uint8_t* centre, ptrdiff_t pitch, ptrdiff_t length,
+                                   uint16_t min_squared, uint8_t* bins, uint8_t* strength) {
   const Shorts shorts;
   const hn::RebindToUnsigned<Shorts> naturals;
   const hn::Rebind<uint8_t, Shorts> bytes;
@@ -108,7 +108,8 @@ HWY_NOINLINE void gradient_stretch(const uint8_t* centre, ptrdiff_t pitch, ptrdi
     hn::StoreU(hn::DemoteTo(bytes, hn::IfThenElse(oriented, bin, hn::Set(shorts, kNoBin))), bytes, bins + x);
   }
   for (ptrdiff_t x = 0; x < length; x += lanes)
-    hn::StoreU(hn::DemoteTo(bytes, whole_roots(hn::BitCast(shorts, hn::Load(naturals, &squares[x])))), bytes, strength + x);
+    hn::StoreU(hn::DemoteTo(bytes, whole_roots(hn::BitCast(shorts, hn::Load(naturals, &squares[x])))), bytes,
+               strength + x);
 }
 
 // The job is a copy, so that the compiler knows that no store changes it.
@@ -131,7 +132,8 @@ void gradient_rows(const GradientJob job, Span rows) {
       for (int x = at_least(stripe.begin, 1), length = 0; x < end; x += length) {
         x = at_most(x, last - lanes);  // the last vector of a row overlaps the one before
         length = std::min({round_up(end - x, lanes), last - x, kStretch}) / lanes * lanes;
-        gradient_stretch(luma.row(y) + x, luma.pitch, length, static_cast<uint16_t>(min_squared), bin + x, strong + x);
+        gradient_stretch(luma.row(y) + x, luma.pitch, length, static_cast<uint16_t>(min_squared), bin + x,
+                         strong + x);
       }
     }
   }

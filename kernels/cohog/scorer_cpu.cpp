@@ -27,7 +27,8 @@ class CpuScorer final : public Scorer {
         templates_(static_cast<int>(weights.size() / kTemplateWeights)),
         weights_(device, ceil_div(templates_, kRotations) * kMatrixBytes),
         sums_(*device, index_of(ceil_div(templates_, kRotations), 0, 0), kMostSums),
-        rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<int>(cells_.width), std::vector<Products>(cells_.width)}),
+        rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<int>(cells_.width),
+                                std::vector<Products>(cells_.width)}),
         map_(static_cast<size_t>(templates_) * cells_.width * cells_.height) {
     for (size_t i = 0; i < weights.size(); ++i) {
       const size_t window =
@@ -60,8 +61,8 @@ class CpuScorer final : public Scorer {
   }
 
   struct Row {
-    std::vector<SparseCell> cells;  // only those with terms
-    std::vector<int> columns;  // of those
+    std::vector<SparseCell> cells;   // only those with terms
+    std::vector<int> columns;        // of those
     std::vector<Products> products;  // zero between rows
   };
 

@@ -70,7 +70,9 @@ void sum_narrow_columns(ShrinkRule rule, int top, ConstPlane input, int16_t* sum
     const auto row = [&](int i) HWY_ATTR { return hn::PromoteTo(shorts, hn::LoadU(bytes, rows[i] + x)); };
     auto whole_rows = hn::Zero(shorts);
     for (int i = 1; i < last; ++i) whole_rows = hn::Add(whole_rows, row(i));
-    hn::StoreU(hn::Add(hn::ShiftLeft<4>(whole_rows), hn::Add(hn::Mul(row(0), first_weight), hn::Mul(row(last), last_weight))), shorts, sums + x);
+    hn::StoreU(hn::Add(hn::ShiftLeft<4>(whole_rows),
+                       hn::Add(hn::Mul(row(0), first_weight), hn::Mul(row(last), last_weight))),
+               shorts, sums + x);
   }
 }
 
@@ -90,16 +92,20 @@ void shrink_narrow_row(ShrinkRule rule, const int16_t* sums, const int32_t* star
     const auto offsets = hn::ShiftLeft<1>(hn::ShiftRight<4>(start));
     const auto within = hn::And(start, hn::Set(ints, kSubpixels - 1));
     // Where the box begins, as seen from each of the two columns.
-    auto begin = hn::Sub(hn::BitCast(shorts, hn::Or(within, hn::ShiftLeft<16>(within))), hn::BitCast(shorts, hn::Set(ints, kSubpixels << 16)));
+    auto begin = hn::Sub(hn::BitCast(shorts, hn::Or(within, hn::ShiftLeft<16>(within))),
+                         hn::BitCast(shorts, hn::Set(ints, kSubpixels << 16)));
     auto even = hn::Zero(ints), odd = hn::Zero(ints);
-    for (int column = 0; column < columns; column += 2, begin = hn::Sub(begin, hn::Set(shorts, 2 * kSubpixels))) {
-      const auto end = hn::Min(hn::Add(begin, hn::Set(shorts, static_cast<int16_t>(rule.box))), hn::Set(shorts, kSubpixels));
+    for (int column = 0; column < columns;
+         column += 2, begin = hn::Sub(begin, hn::Set(shorts, 2 * kSubpixels))) {
+      const auto end = hn::Min(hn::Add(begin, hn::Set(shorts, static_cast<int16_t>(rule.box))),
+                               hn::Set(shorts, kSubpixels));
       const auto cover = hn::Max(hn::Sub(end, hn::Max(begin, hn::Zero(shorts))), hn::Zero(shorts));
       const auto pairs = hn::GatherOffset(ints, reinterpret_cast<const int32_t*>(sums + column), offsets);
       even = hn::ReorderWidenMulAccumulate(ints, hn::BitCast(shorts, pairs), cover, even, odd);
     }
     const auto totals = hn::Add(hn::RearrangeToOddPlusEven(even, odd), hn::Set(ints, area / 2));
-    // A quotient lies at least 1 / area below the next whole number, which is far more than a float's rounding.
+    // A quotient lies at least 1 / area below the next whole number, which is far more than a float's
+    // rounding.
     const auto means = hn::Div(hn::ConvertTo(floats, totals), hn::Set(floats, static_cast<float>(area)));
     hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(ints, means)), bytes, out + x);
   }
@@ -123,7 +129,9 @@ bool shrink_narrow_boxes(ShrinkRule rule, ConstPlane input, Plane output, Span r
 
 #else
 
-bool shrink_narrow_boxes(ShrinkRule /*rule*/, ConstPlane /*input*/, Plane /*output*/, Span /*rows*/) { return false; }
+bool shrink_narrow_boxes(ShrinkRule /*rule*/, ConstPlane /*input*/, Plane /*output*/, Span /*rows*/) {
+  return false;
+}
 
 #endif
 

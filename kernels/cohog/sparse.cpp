@@ -55,7 +55,8 @@ class BinMask {
     const hn::CappedTag<uint8_t, 64> bytes;
     for (size_t first = 0; first < patch.size(); first += hn::Lanes(bytes)) {
       uint64_t bits = 0;
-      hn::StoreMaskBits(bytes, hn::Eq(hn::LoadU(bytes, &patch[first]), hn::Set(bytes, bin)), reinterpret_cast<uint8_t*>(&bits));
+      hn::StoreMaskBits(bytes, hn::Eq(hn::LoadU(bytes, &patch[first]), hn::Set(bytes, bin)),
+                        reinterpret_cast<uint8_t*>(&bits));
       words_[first / 64] |= bits << first % 64;
     }
   }
@@ -64,7 +65,8 @@ class BinMask {
   // The 36 bits of the cell, moved by an offset. Its lower three rows lie between the upper three.
   [[nodiscard]] HWY_INLINE uint64_t cell_at(Offset by) const {
     constexpr uint64_t kThreeRows = 0x003f003f003f;
-    return (rows_from(by.y) >> (kReach + by.x) & kThreeRows) | (rows_from(by.y + 3) >> (kReach + by.x) & kThreeRows) << 8;
+    return (rows_from(by.y) >> (kReach + by.x) & kThreeRows) |
+           (rows_from(by.y + 3) >> (kReach + by.x) & kThreeRows) << 8;
   }
 
  private:
@@ -98,7 +100,8 @@ void count_terms(const Patch& patch, SparseCell& cell) {
       BV_UNROLL
       for (int i = 0; i < kOffsets; ++i) {
         const int count = std::popcount(own[bin] & moved[i]);
-        cell.terms[length] = {static_cast<uint16_t>(i * kPairs + bin * kBins + neighbour), static_cast<uint16_t>(count)};
+        cell.terms[length] = {static_cast<uint16_t>(i * kPairs + bin * kBins + neighbour),
+                              static_cast<uint16_t>(count)};
         length += count != 0 ? 1 : 0;
       }
     }

@@ -54,6 +54,25 @@ struct StreamContext {
   int reserved = 0;
 };
 
+template <class... Args>
+class NppFunction {
+ public:
+  explicit NppFunction(std::string name)
+      : name_(std::move(name)),
+        function_(find_function<int(Args..., StreamContext)>(
+            {"libnppig.so.13", "libnppig.so.12", "/usr/local/cuda/lib64/libnppig.so"}, name_.c_str())) {}
+
+  explicit operator bool() const { return function_ != nullptr; }
+  void operator()(Args... args) const {
+    if (function_ == nullptr || function_(args..., context_) < 0) throw std::runtime_error(name_ + " failed");
+  }
+
+ private:
+  std::string name_;
+  int (*function_)(Args..., StreamContext);
+  StreamContext context_;
+};
+
 }  // namespace
 
 size_t used_device_memory() {
@@ -65,18 +84,33 @@ size_t used_device_memory() {
 
 void wait_for_all_streams() { call_driver("cuCtxSynchronize"); }
 
-NppWarp load_npp_warp(int channels) {
-  constexpr int kLinear = 2;
-  const auto warp = find_function<int(const uint8_t*, Size, int, Rectangle, uint8_t*, int, Rectangle,
-                                      const double*, int, StreamContext)>(
-      {"libnppig.so.13", "libnppig.so.12", "/usr/local/cuda/lib64/libnppig.so"},
-      channels == 1 ? "nppiWarpPerspective_8u_C1R_Ctx" : "nppiWarpPerspective_8u_C4R_Ctx");
-  if (warp == nullptr) return nullptr;
-  return [warp, context = StreamContext{}](ConstPlane source, Plane target, const Homography& forward) {
-    if (warp(source.data, source.size(), source.pitch, {0, 0, source.size()}, target.data, target.pitch,
-             {0, 0, target.size()}, forward.m.data(), kLinear, context) < 0)
-      throw std::runtime_error("NPP refused the warp");
-  };
+std::optional<Npp> Npp::load(const std::string& pixels, Method method) {
+  const int filter = method == Method::bicubic    ? 4
+                     : method == Method::bilinear ? 2
+                                                  : 1;  // NppiInterpolationMode
+  const auto named = [&](const char* name) { return name + pixels + "R_Ctx"; };
+  const NppFunction<const uint8_t*, Size, int, Rectangle, uint8_t*, int, Rectangle, const double*, int> warp(
+      named("nppiWarpPerspective_"));
+  if (!warp) return std::nullopt;
+  const NppFunction<const uint8_t*, Size, int, Rectangle, const float*, int, const float*, int, uint8_t*, int,
+                    Size, int>
+      remap(named("nppiRemap_"));
+  const NppFunction<Picture*, unsigned> start_batch("nppiWarpPerspectiveBatchInit_Ctx");
+  const NppFunction<Size, Rectangle, Rectangle, int, Picture*, unsigned> warp_batch(
+      named("nppiWarpPerspectiveBatch_"));
+  return Npp{[=](ConstPlane source, Plane target, const Homography& forward) {
+               warp(source.data, source.size(), source.pitch, {0, 0, source.size()}, target.data,
+                    target.pitch, {0, 0, target.size()}, forward.m.data(), filter);
+             },
+             [=](ConstPlane source, Plane target, const float* us, const float* vs) {
+               const int pitch = target.width * static_cast<int>(sizeof(float));
+               remap(source.data, source.size(), source.pitch, {0, 0, source.size()}, us, pitch, vs, pitch,
+                     target.data, target.pitch, target.size(), filter);
+             },
+             [=](Size source, Size target, Picture* list, int count) {
+               start_batch(list, count);
+               warp_batch(source, {0, 0, source}, {0, 0, target}, filter, list, count);
+             }};
 }
 
 }  // namespace beltvision::bench

@@ -39,7 +39,8 @@ TEST(Orientation, EqualsAtan2ForEveryGradientWithAnyNumberOfBins) {
 }
 
 TEST_P(Cohog, GradientEqualsTheReference) {
-  for (const Size size : {Size{1, 1}, {2, 5}, {3, 3}, {36, 9}, {133, 41}, {611, 203}, {3, 530000}}) {
+  for (const Size size :
+       {Size{1, 1}, {2, 5}, {3, 3}, {36, 9}, {133, 41}, {611, 203}, {2101, 5}, {3, 530000}}) {
     // Full noise for strong gradients, and faint noise for those near the minimum.
     const Grid luma =
         Grid::of(size.width, size.height, [&](int, int y) { return random() % (y % 20 < 10 ? 256 : 12); });
@@ -159,6 +160,7 @@ TEST_P(Cohog, ShrinkingIsTheMeanOverEachArea) {
                                          {0.25, 0.5},
                                          {7.0, 0.5},
                                          {7.25, 0.5},
+                                         {8.0, 0.5},
                                          {128.0, 0.5}}) {
     const Grid luma = noise(203, 97);
     const Shrink shrink(device, {203, 97}, scale);

@@ -88,7 +88,7 @@ TEST_P(Warping, GivesTheSameBitsEverywhere) {
 }
 
 TEST_P(Warping, IdentityChangesNothingAtAnyWidth) {
-  for (const int width : {1, 2, 17, 129, 130, 132, kMaxQuickSide, kMaxQuickSide + 1, kMaxSide}) {
+  for (const int width : {1, 2, 17, 129, 130, 132, 1025, kMaxQuickSide, kMaxQuickSide + 1, kMaxSide}) {
     const GuardedImage source(device, PixelFormat::nv12, {width, 5},
                               [&](int w, int h) { return noise(w, h); });
     const GuardedImage target(device, PixelFormat::nv12, {width, 5}, blank);
@@ -152,37 +152,190 @@ std::vector<std::vector<int>> components_of(const std::vector<Grid>& planes, Pix
   return components;
 }
 
-TEST_P(Warping, EveryFormatMethodAndBorderStaysInItsPlanesAndGivesTheCpusBits) {
-  const DevicePtr cpu = open_cpu();
-  const Lens lens({{40, 0, 20, 0, 40, 15, 0, 0, 1}}, std::array{-0.2, 0.03, 0.0, 0.0}, LensModel::fisheye);
-  for (int i = 0; i < 4 * (static_cast<int>(PixelFormat::abgr) + 1); ++i) {
-    const auto format = static_cast<PixelFormat>(i / 4);
-    const Size from{1 + static_cast<int>(random() % 70), 1 + static_cast<int>(random() % 40)};
-    const Size to{1 + static_cast<int>(random() % 70), 1 + static_cast<int>(random() % 40)};
-    const Homography map{{uniform(0.5, 1.5), uniform(-1, 1), uniform(-9, 9), uniform(-1, 1), 1, 3,
-                          uniform(-0.02, 0.02), 0, 1}};
-    const Warp warp({{map, i % 5 == 0 ? std::optional(lens) : std::nullopt},
-                     16,
-                     {0, 0.5},
-                     static_cast<Method>(i % 4),
-                     static_cast<Border>(i % 3),
-                     0x80c04020});
+std::optional<Lens> lens_number(int number, Size size) {
+  const double focus = 0.7 * at_least(size.width, 30);
+  const Homography camera{{focus, 0, size.width / 2.0, 0, focus, size.height / 2.0, 0, 0, 1}};
+  if (number == 0) return Lens(camera, std::array{-0.2, 0.03, 0.0, 0.0}, LensModel::fisheye);
+  if (number == 1) return Lens(camera, std::array{-0.25, 0.08, 1e-3, -5e-4, 0.0}, LensModel::pinhole);
+  if (number > 2) return std::nullopt;
+  return Lens(
+      camera,
+      std::array{-0.3, 0.02, 1e-3, -2e-3, 0.01, 0.1, 0.01, 2e-3, 1e-3, 2e-3, -1e-3, 1e-3, 0.02, -0.01},
+      LensModel::pinhole);
+}
+
+// The quick ways need wide pictures whose taps lie inside, and the careful ones tiny pictures and horizons.
+struct RandomWarp {
+  explicit RandomWarp(std::mt19937& random) {
+    const auto within = [&](double low, double high) {
+      return std::uniform_real_distribution(low, high)(random);
+    };
+    const auto size = [&](int width, int height) {
+      const bool tiny = random() % 5 == 0;
+      return Size{1 + static_cast<int>(random() % (tiny ? 3 : width)),
+                  1 + static_cast<int>(random() % (tiny ? 3 : height))};
+    };
+    from = size(330, 40);
+    to = size(270, 14);
+    const bool wild = random() % 3 == 0;
+    const double scale = wild ? within(0.2, 4) : within(0.6, 1.1), tilt = wild ? 0.02 : 3e-4;
+    map = Homography::translation({from.width * within(0.4, 0.6), from.height * within(0.4, 0.6)}) *
+          Homography::rotation(wild ? within(-kPi, kPi) : within(-0.06, 0.06)) *
+          Homography{{scale, 0, 0, 0, scale, 0, within(-tilt, tilt), within(-tilt, tilt), 1}} *
+          Homography::translation({-to.width / 2.0, -to.height / 2.0});
+    if (random() % 8 == 0) map = Homography::translation({-2.5, -2});  // ties, and taps of no weight
+    lens = lens_number(static_cast<int>(random() % 8), from);
+    method = random() % 2 == 0 ? Method::bilinear : static_cast<Method>(random() % 4);
+    border = static_cast<Border>(random() % 3);
+  }
+
+  Size from, to;
+  Homography map;
+  std::optional<Lens> lens;
+  Method method;
+  Border border;
+};
+
+TEST_P(Warping, EveryFormatMethodAndBorderStaysInItsPlanesAndGivesThePlainBits) {
+  for (int i = 0; i < 8 * (static_cast<int>(PixelFormat::y444_16) + 1); ++i) {
+    const auto format = static_cast<PixelFormat>(i / 8);
+    const RandomWarp how(random);
+    const Size to = how.to;
+    Warp warp({{how.map, how.lens}, 16, {0, 0.5}, how.method, how.border, 0x80c04020}, format);
     const auto result_on = [&](const DevicePtr& where) {
-      std::mt19937 content(i);
-      const GuardedImage source(where, format, from, [&](int w, int h) {
+      std::minstd_rand content(i);
+      const GuardedImage source(where, format, how.from, [&](int w, int h) {
         return Grid::of(w, h, [&](int, int) { return content(); });
       });
       const GuardedImage target(where, format, to, blank);
       warp.run(*where, source.image(), target.image());
       return target.read();
     };
+    hwy::SetSupportedTargetsForTest(HWY_STATIC_TARGET);
+    const std::vector<Grid> plain = result_on(open_cpu());
+    hwy::SetSupportedTargetsForTest(GetParam().vectors);
+    if (i % 4 > 0) warp.prepare(device, i % 4 == 1 ? Size{to.width + 1, to.height} : to);
     const std::vector<Grid> result = result_on(device);
-    EXPECT_TRUE(result == result_on(cpu)) << "case " << i;
+    EXPECT_TRUE(result == plain) << "case " << i;
     if (format != PixelFormat::p010) continue;
     for (const auto& component : components_of(result, format, to))
       EXPECT_TRUE(
           std::all_of(component.begin(), component.end(), [](int sample) { return sample % 64 == 0; }));
   }
+}
+
+// Fills its memory exactly, so that a sanitizer sees any byte that is read past it.
+template <class Sample>
+class StridedArray {
+ public:
+  static constexpr int kLayouts = 6;
+
+  StridedArray(std::array<int, 4> shape, int layout) : shape_(shape) {
+    const auto [images, h, w, c] = std::array<ptrdiff_t, 4>{shape[0], shape[1], shape[2], shape[3]};
+    steps_ = {h * w * c, w * c, c, 1};
+    if (layout == 1) steps_ = {h * w * c, w, 1, h * w};              // planes
+    if (layout == 2) steps_ = {h * w * c, c, h * c, 1};              // transposed
+    if (layout == 3) steps_ = {2 * h * w * c, 2 * w * c, 2 * c, 1};  // every other column
+    if (layout == 4) steps_ = {h * w * c, -w * c, -c, -1};           // reversed
+    first_ = layout == 4 ? h * w * c - 1 : 0;
+    values.resize(images * steps_[0] - (layout == 3 ? c : 0));
+  }
+
+  Sample& at(int image, int x, int y, int channel) {
+    return values[first_ + image * steps_[0] + y * steps_[1] + x * steps_[2] + channel * steps_[3]];
+  }
+
+  template <class Void>
+  ImageArrayOf<Void> in(Sample* memory, SampleType type) const {
+    ImageArrayOf<Void> array{memory + first_, type, shape_};
+    for (size_t i = 0; i < steps_.size(); ++i)
+      array.strides[i] = steps_[i] * static_cast<ptrdiff_t>(sizeof(Sample));
+    return array;
+  }
+
+  std::vector<Sample> values;
+
+ private:
+  std::array<int, 4> shape_;
+  std::array<ptrdiff_t, 4> steps_;
+  ptrdiff_t first_;
+};
+
+// NaN where the plain definition leaves a doubt: near a tie, a cut or the horizon, or through a lens.
+template <class SampleAt>
+double expected_at(const RandomWarp& how, Point pixel, double border, SampleAt sample) {
+  const auto [u, v] = how.map(pixel);
+  if (how.lens || how.border == Border::cut || how.method == Method::lower || how.map.depth(pixel) < 0.1)
+    return NAN;
+  const auto is_tie = [](double at) { return std::abs(at - std::floor(at) - 0.5) < 1e-6; };
+  if (how.method == Method::nearest && (is_tie(u) || is_tie(v))) return NAN;
+  const auto tap = [&](int x, int y) -> double {
+    const int column = clamped(x, 0, how.from.width - 1), row = clamped(y, 0, how.from.height - 1);
+    return how.border == Border::constant && (column != x || row != y) ? border : sample(column, row);
+  };
+  return reference::interpolated(tap,
+                                 how.method == Method::nearest    ? 1
+                                 : how.method == Method::bilinear ? 2
+                                                                  : 4,
+                                 u, v);
+}
+
+template <class Sample>
+void check_random_arrays(const DevicePtr& device, int64_t vectors, SampleType type, std::mt19937& random) {
+  const RandomWarp how(random);
+  const int channels = 1 + static_cast<int>(random() % 5),
+            count = how.to.width < 4 ? 50 : 1 + static_cast<int>(random() % 2);
+  const bool packed = random() % 2 == 0;
+  const auto layout = [&] {
+    return packed ? 0 : static_cast<int>(random() % StridedArray<Sample>::kLayouts);
+  };
+  StridedArray<Sample> source({2, how.from.height, how.from.width, channels}, layout());
+  StridedArray<Sample> target({count, how.to.height, how.to.width, channels}, layout());
+  for (Sample& value : source.values) value = static_cast<Sample>(random() % 256);
+  ArrayWarp warp{{}, {}, how.method, how.border, {77}, how.lens};
+  for (int i = 0; i < count; ++i) {
+    warp.images.push_back(1 - i % 2);
+    warp.to_source.push_back(how.map * Homography::translation({0.25 * i, 0}));
+  }
+  const auto result_on = [&](const DevicePtr& where, int64_t target_vectors) {
+    hwy::SetSupportedTargetsForTest(target_vectors);
+    const Array<Sample> from(where, source.values), to(where, target.values.size());
+    warp_arrays(where, source.template in<const void>(from.data(), type),
+                target.template in<void>(to.data(), type), warp);
+    return fetch(*where, to.data(), to.size());
+  };
+  target.values = result_on(device, vectors);
+  EXPECT_TRUE(target.values == result_on(open_cpu(), HWY_STATIC_TARGET));
+  for (int i = 0; i < 100; ++i) {
+    const int image = i % count, c = i % channels;
+    const int x = static_cast<int>(random() % how.to.width), y = static_cast<int>(random() % how.to.height);
+    double expected = expected_at(how, {x + 0.25 * image, 1.0 * y}, 77,
+                                  [&](int u, int v) { return source.at(1 - image % 2, u, v, c); });
+    if (std::isnan(expected)) continue;
+    if (std::is_integral_v<Sample>)
+      expected = clamped<double>(expected, 0, std::numeric_limits<Sample>::max());
+    ASSERT_NEAR(target.at(image, x, y, c), expected, std::is_integral_v<Sample> ? 1 : 1e-3);
+  }
+}
+
+TEST_P(Warping, ArraysOfAnyTypeAndStridesAreRightAndGiveThePlainBits) {
+  for (int i = 0; i < 40; ++i) {
+    SCOPED_TRACE(i);
+    for (int again = 0; again < 3; ++again)
+      check_random_arrays<uint8_t>(device, GetParam().vectors, SampleType::uint8, random);
+    check_random_arrays<uint16_t>(device, GetParam().vectors, SampleType::uint16, random);
+    check_random_arrays<float>(device, GetParam().vectors, SampleType::float32, random);
+    if (i % 2 == 0) check_random_arrays<double>(device, GetParam().vectors, SampleType::float64, random);
+  }
+}
+
+TEST_P(Warping, RowsTooFarApartForAGpuAreRefused) {
+  if (device->backend() == Backend::cpu) GTEST_SKIP() << "The CPU takes any strides.";
+  const Array<uint8_t> memory(device, 16);
+  EXPECT_REFUSAL(
+      warp_arrays(device, {memory.data(), SampleType::uint8, {1, 2, 2, 1}, {0, ptrdiff_t{1} << 31, 1, 1}},
+                  {memory.data() + 8, SampleType::uint8, {1, 2, 2, 1}, {0, 2, 1, 1}}, {{0}, {Homography{}}}),
+      InputError, "2 GiB");
 }
 
 TEST_P(Warping, OnePatternIsTheSameInGreyAndInColour) {

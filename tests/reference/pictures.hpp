@@ -26,6 +26,25 @@ inline double bilinear(const Grid& grid, int channels, int channel, double u, do
   return sum;
 }
 
+// The value at (u, v) of the picture sample(x, y), from 1, 2 or 4 taps each way: the nearest, a bilinear
+// blend, or Keys' cubic with a = -0.75.
+template <class SampleAt>
+double interpolated(SampleAt sample, int taps, double u, double v) {
+  if (taps == 1) return sample(static_cast<int>(std::floor(u + 0.5)), static_cast<int>(std::floor(v + 0.5)));
+  const auto weight = [&](double distance) {
+    const double d = std::abs(distance), a = -0.75;
+    if (taps == 2) return 1 - d;
+    return d <= 1 ? (a + 2) * d * d * d - (a + 3) * d * d + 1 : a * (d * d * d - 5 * d * d + 8 * d - 4);
+  };
+  const int left = static_cast<int>(std::floor(u)) - taps / 2 + 1,
+            top = static_cast<int>(std::floor(v)) - taps / 2 + 1;
+  double sum = 0;
+  for (int y = top; y < top + taps; ++y) {
+    for (int x = left; x < left + taps; ++x) sum += weight(u - x) * weight(v - y) * sample(x, y);
+  }
+  return sum;
+}
+
 inline int orientation(int dx, int dy, int bins = 8) {
   const double whole_degrees = std::trunc(std::atan2(dy, dx) * 180 / std::numbers::pi);
   return (static_cast<int>(std::floor(whole_degrees * bins / 360 + 0.5)) + 2 + bins) % bins;

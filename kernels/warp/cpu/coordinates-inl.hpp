@@ -9,7 +9,7 @@ template <class Real>
 using Vector = hn::Vec<Reals<Real>>;
 
 template <class Real>
-struct alignas(64) Rays {
+struct alignas(64) Points {
   RunOf<Real> xs, ys;
 };
 
@@ -38,7 +38,7 @@ HWY_INLINE Vector<Real> divided(Vector<Real> top, Vector<Real> depth, Vector<Rea
 
 // The compiler makes vector code of the lens's own arithmetic.
 template <class Real, bool Fisheye>
-HWY_FLATTEN void distort(Distortion<Real> distortion, int count, Rays<Real>& rays) {
+HWY_FLATTEN void distort(Distortion<Real> distortion, int count, Points<Real>& rays) {
   distortion.fisheye = Fisheye;
   for (int i = 0; i < count; ++i) {
     const Spot2<Real> bent = distortion({rays.xs[i], rays.ys[i]});
@@ -49,7 +49,7 @@ HWY_FLATTEN void distort(Distortion<Real> distortion, int count, Rays<Real>& ray
 
 // through_lens(). A ray that is not seen is NaN, which no later map gives a depth.
 template <class Real>
-HWY_NOINLINE void find_rays(const Setup<Real>& setup, Run run, Rays<Real>& rays) {
+HWY_NOINLINE void find_rays(const Setup<Real>& setup, Run run, Points<Real>& rays) {
   const Reals<Real> reals;
   const Matrix<Real> m = setup.map;
   const int count = round_up(run.length, kLanes);
@@ -78,7 +78,7 @@ HWY_INLINE void for_each_vector(const Setup<Real>& setup, Run run, Finish finish
   const int count = round_up(run.length, kLanes);
   const Matrix<Real> map = setup.has_lens ? setup.to_pixels : setup.map;  // a copy, which no store can change
   if (setup.has_lens) {
-    Rays<Real> rays;
+    Points<Real> rays;
     find_rays(setup, run, rays);
     for (int i = 0; i < count; i += kStep)
       finish(map, i, hn::Load(reals, &rays.xs[i]), hn::Load(reals, &rays.ys[i]));
@@ -131,44 +131,61 @@ struct alignas(64) Splits {
   std::array<RunOf<float>, 2> fractions;
 };
 
-// PreciseJob::to_source(), but for a constant border's test, which needs no doubles.
-HWY_NOINLINE HWY_FLATTEN void find_splits(const Setup<double>& setup, Filter filter, Run run,
-                                          Splits& splits) {
-  const double shift = filter.shift(), width = setup.source.width, height = setup.source.height;
-  const bool cuts = setup.border == Border::cut, needs_fractions = filter.taps() > 1;
-  for_each_vector(
-      setup, run, [&](const Matrix<double>& m, int i, Vector<double> x, Vector<double> y) HWY_ATTR {
-        const Reals<double> doubles;
-        const auto depth = row_of(m, 6, x, y);
-        auto u = row_of(m, 0, x, y);
-        auto v = row_of(m, 3, x, y);
-        if (m[6] != 0 || m[7] != 0) {
-          const auto scale = hn::Div(hn::Set(doubles, 1), depth);
-          u = divided<double>(u, depth, scale);
-          v = divided<double>(v, depth, scale);
-        }
-        const auto survives = [&](Vector<double> at, double side) HWY_ATTR {
-          return hn::And(
-              hn::Ge(at, hn::Set(doubles, -kCutSlack)),
-              hn::Lt(hn::Add(at, hn::Set(doubles, shift >= 0.5 ? 0.5 : 0)), hn::Set(doubles, side)));
-        };
-        auto seen = hn::Gt(depth, hn::Set(doubles, kMinDepth));
-        if (cuts) seen = hn::And(seen, hn::And(survives(u, width), survives(v, height)));
-        const auto near = [&](Vector<double> at, double side) HWY_ATTR {
-          return hn::Add(hn::Min(hn::Max(at, hn::Set(doubles, -2)), hn::Set(doubles, side + 1)),
-                         hn::Set(doubles, shift));
-        };
-        const auto split = [&](int axis, Vector<double> at) HWY_ATTR {
-          const hn::Rebind<int32_t, Reals<double>> ints;
-          const hn::Rebind<float, Reals<double>> floats;
-          const auto whole_part = hn::Floor(at);
-          hn::Store(hn::DemoteTo(ints, whole_part), ints, &splits.wholes[axis][i]);
-          if (needs_fractions)
-            hn::Store(hn::DemoteTo(floats, hn::Sub(at, whole_part)), floats, &splits.fractions[axis][i]);
-        };
-        split(0, hn::IfThenElse(seen, near(u, width), hn::Set(doubles, Splits::kHidden)));
-        split(1, near(v, height));
-      });
+// A point that is not seen gets an x of NaN, which no other has.
+HWY_NOINLINE HWY_FLATTEN void find_points(const Setup<double>& setup, Run run, Points<double>& points) {
+  for_each_vector(setup, run,
+                  [&](const Matrix<double>& m, int i, Vector<double> x, Vector<double> y) HWY_ATTR {
+                    const Reals<double> doubles;
+                    const auto depth = row_of(m, 6, x, y);
+                    auto u = row_of(m, 0, x, y);
+                    auto v = row_of(m, 3, x, y);
+                    if (m[6] != 0 || m[7] != 0) {
+                      const auto scale = hn::Div(hn::Set(doubles, 1), depth);
+                      u = divided<double>(u, depth, scale);
+                      v = divided<double>(v, depth, scale);
+                    }
+                    hn::Store(hn::IfThenElse(hn::Gt(depth, hn::Set(doubles, kMinDepth)), u, hn::NaN(doubles)),
+                              doubles, &points.xs[i]);
+                    hn::Store(v, doubles, &points.ys[i]);
+                  });
+}
+
+// PreciseJob::keep_near(), but for a constant border's test, which needs no doubles.
+template <bool Fractions>
+HWY_NOINLINE void split_points(const Setup<double>& setup, double shift, int length,
+                               const Points<double>& points, Splits& splits) {
+  const Reals<double> doubles;
+  const double width = setup.source.width, height = setup.source.height;
+  const bool cuts = setup.border == Border::cut;
+  for (int i = 0; i < round_up(length, kLanes); i += hn::MaxLanes(doubles)) {
+    const auto u = hn::Load(doubles, &points.xs[i]), v = hn::Load(doubles, &points.ys[i]);
+    const auto survives = [&](Vector<double> at, double side) HWY_ATTR {
+      return hn::And(hn::Ge(at, hn::Set(doubles, -kCutSlack)),
+                     hn::Lt(hn::Add(at, hn::Set(doubles, shift >= 0.5 ? 0.5 : 0)), hn::Set(doubles, side)));
+    };
+    const auto near = [&](Vector<double> at, double side) HWY_ATTR {
+      const auto kept = hn::Min(hn::Max(at, hn::Set(doubles, -2)), hn::Set(doubles, side + 1));
+      return Fractions ? kept : hn::Add(kept, hn::Set(doubles, shift));
+    };
+    const auto split = [&](int axis, Vector<double> at) HWY_ATTR {
+      const hn::Rebind<int32_t, Reals<double>> ints;
+      const hn::Rebind<float, Reals<double>> floats;
+      const auto whole_part = hn::Floor(at);
+      hn::Store(hn::DemoteTo(ints, whole_part), ints, &splits.wholes[axis][i]);
+      if (Fractions)
+        hn::Store(hn::DemoteTo(floats, hn::Sub(at, whole_part)), floats, &splits.fractions[axis][i]);
+    };
+    const auto seen = cuts ? hn::And(survives(u, width), survives(v, height)) : hn::Eq(u, u);
+    split(0, hn::IfThenElse(seen, near(u, width), hn::Set(doubles, Splits::kHidden)));
+    split(1, near(v, height));
+  }
+}
+
+HWY_INLINE void find_splits(const Setup<double>& setup, Filter filter, Run run, Splits& splits) {
+  Points<double> points;
+  find_points(setup, run, points);
+  (filter.taps() > 1 ? split_points<true> : split_points<false>)(setup, filter.shift(), run.length, points,
+                                                                 splits);
 }
 
 }  // namespace beltvision::warping::HWY_NAMESPACE

@@ -119,25 +119,71 @@ HWY_INLINE void blend_at_side(const Setup<float>& setup, const Plan& plan, Words
   }
 }
 
-// The spots start with the first of `pixels`.
-HWY_NOINLINE void blend_by_gathering(const Setup<float>& setup, const Plan& plan, StoredSpots spots,
-                                     Span pixels, Results& results) {
-  const ConstSamples source = setup.source;
-  const int channels = setup.channels;
-  for (int i = pixels.begin; i < pixels.end; i += kLanes) {
+// Vectors whose taps all lie inside, and few enough to stay in the cache from pass to pass.
+struct Chunk {
+  static constexpr int kVectors = 256 / kLanes;
+  int count = 0;
+  Lanes<kVectors> offsets, across, down;
+  std::array<Lanes<kVectors>, 4 * kMaxChannels> words;
+};
+
+// It ends before the first vector that needs care.
+HWY_INLINE void find_chunk(const ConstSamples& source, const Plan& plan, StoredSpots spots, int most,
+                           Chunk& chunk) {
+  const int columns = source.width - 1, rows = source.height - 1;
+  const auto pixel_step = all(plan.pixel_step), row_step = all(plan.row_step);
+  const auto last = all(plan.last_word - plan.word_offsets[at_least(plan.word_count - 1, 0)]);
+  int count = 0;
+  for (; count < most; ++count) {
     const auto [u, v] = spots.next();
     const auto x = hn::Sub(hn::ShiftRight<kFractionBits>(u), all(kOrigin)),
                y = hn::Sub(hn::ShiftRight<kFractionBits>(v), all(kOrigin));
-    if (!hn::AllTrue(Ints(), hn::And(is_below(x, source.width - 1), is_below(y, source.height - 1)))) {
+    const auto offsets = hn::Add(hn::Mul(x, pixel_step), hn::Mul(y, row_step));
+    if (!hn::AllTrue(Ints(),
+                     hn::AndNot(hn::Gt(offsets, last), hn::And(is_below(x, columns), is_below(y, rows)))))
+      break;
+    chunk.offsets.set(count, offsets);
+    chunk.across.set(count, pair_weights(doubled(u)));
+    chunk.down.set(count, down_weights(v));
+  }
+  chunk.count = count;
+}
+
+HWY_INLINE void blend_chunk(const uint8_t* source, const Plan& plan, Chunk& chunk, int first,
+                            Results& results) {
+  const int count = chunk.count;
+  const ptrdiff_t ahead = kRowsAhead * plan.row_step;
+  for (int i = 0; i < count; ++i) hwy::Prefetch(source + chunk.offsets.lanes[i][0] + ahead);
+  for (int word = 0; word < plan.word_count; ++word) {
+    const uint8_t* from = source + plan.word_offsets[word];
+    for (int i = 0; i < count; ++i) chunk.words[word].set(i, gathered(from, chunk.offsets.at(i)));
+  }
+  for (int c = 0; c < plan.channels; ++c) {
+    const auto taps = [&](int tap) HWY_ATTR {
+      return [&words = chunk.words[plan.word_of[4 * c + tap]], places = places_of(plan.takes[4 * c + tap])](
+                 int i) HWY_ATTR { return hn::TableLookupBytesOr0(words.at(i), places); };
+    };
+    const auto top_left = taps(0), top_right = taps(1), bottom_left = taps(2), bottom_right = taps(3);
+    results.put(plan, c, first, count, [&](int i) HWY_ATTR {
+      return blended(hn::Or(top_left(i), top_right(i)), hn::Or(bottom_left(i), bottom_right(i)),
+                     chunk.across.at(i), chunk.down.at(i));
+    });
+  }
+}
+
+// The spots start with the first of `pixels`.
+HWY_NOINLINE void blend_by_gathering(const Setup<float>& setup, const Plan& plan, StoredSpots spots,
+                                     Span pixels, Results& results) {
+  Chunk chunk;
+  for (int i = pixels.begin; i < pixels.end; i += at_least(chunk.count, 1) * kLanes) {
+    StoredSpots rest = spots.from(i - pixels.begin);
+    find_chunk(setup.source, plan, rest, at_most(ceil_div(pixels.end - i, kLanes), Chunk::kVectors), chunk);
+    if (chunk.count > 0) {
+      blend_chunk(setup.source.data, plan, chunk, i, results);
+    } else {
+      const auto [u, v] = rest.next();
       blend_at_side(setup, plan, u, v, i, results);
-      continue;
     }
-    Lanes<kMostSamples> words;
-    gather_words(plan, source.data, offsets_of(plan, x, y), words);
-    const auto across = pair_weights(doubled(u)), down = down_weights(v);
-    for (int c = 0; c < channels; ++c)
-      results.put(plan, c, i,
-                  blended(pairs_of(plan, words, 4 * c), pairs_of(plan, words, 4 * c + 2), across, down));
   }
 }
 

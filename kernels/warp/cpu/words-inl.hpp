@@ -104,15 +104,28 @@ struct alignas(64) Results {
   std::array<RunOf<int32_t>, kMaxChannels> words;  // for each channel, or for all if they are merged
   uint8_t* straight;                               // the run in the target, or null
 
-  // Channels come in their order.
-  HWY_INLINE void put(const Plan& plan, int channel, ptrdiff_t i, Words result) {
-    int32_t* to = &words[plan.merged_bytes > 0 ? 0 : channel][i];
-    auto placed = shuffled(result, plan.puts[channel]);
-    if (plan.merged_bytes > 0 && channel > 0) placed = hn::Or(hn::Load(Ints(), to), placed);
-    if (straight == nullptr || channel + 1 < plan.channels) return hn::Store(placed, Ints(), to);
-    if (plan.merged_bytes == 1) return store_narrowed<uint8_t>(placed, straight + i);
-    plan.merged_bytes == 2 ? store_narrowed<uint16_t>(placed, straight + 2 * i)
-                           : store_narrowed<uint32_t>(placed, straight + 4 * i);
+  // Takes result_of(i) for `count` vectors, from pixel `first` on. Channels come in their order.
+  template <class ResultOf>
+  HWY_INLINE void put(const Plan& plan, int channel, ptrdiff_t first, int count, ResultOf result_of) {
+    const int bytes = plan.merged_bytes;
+    int32_t* waiting = &words[bytes > 0 ? 0 : channel][first];
+    const auto places = places_of(plan.puts[channel]);
+    const bool joins = bytes > 0 && channel > 0;
+    const auto store_all = [&]<class Unit>(Unit* to) HWY_ATTR {
+      for (ptrdiff_t i = 0; i < count; ++i) {
+        const auto placed = hn::TableLookupBytesOr0(result_of(static_cast<int>(i)), places);
+        store_narrowed<Unit>(joins ? hn::Or(hn::Load(Ints(), waiting + i * kLanes), placed) : placed,
+                             reinterpret_cast<uint8_t*>(to + i * kLanes));
+      }
+    };
+    const bool waits = straight == nullptr || channel + 1 < plan.channels;
+    if (waits || bytes == 4)
+      return store_all(waits ? reinterpret_cast<uint32_t*>(waiting)
+                             : reinterpret_cast<uint32_t*>(straight) + first);
+    bytes == 1 ? store_all(straight + first) : store_all(reinterpret_cast<uint16_t*>(straight) + first);
+  }
+  HWY_INLINE void put(const Plan& plan, int channel, ptrdiff_t first, Words result) {
+    put(plan, channel, first, 1, [&](int /*vector*/) HWY_ATTR { return result; });
   }
 };
 
@@ -125,6 +138,18 @@ HWY_INLINE void store_units(const int32_t* from, ptrdiff_t count, uint8_t* to, p
   for (; i < count; ++i) std::memcpy(to + i * step, from + i, sizeof(Unit));
 }
 
+// Four pixels write four bytes more than they have, which the next ones overwrite.
+HWY_INLINE void store_triples(const int32_t* from, ptrdiff_t count, uint8_t* to) {
+  static constexpr Shuffle kClosingUp{{0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14}};
+  const hn::FixedTag<uint8_t, 16> bytes;
+  ptrdiff_t i = 0;
+  for (; i + 6 <= count; i += 4) {
+    const auto four = hn::Load(bytes, reinterpret_cast<const uint8_t*>(from + i));
+    hn::StoreU(hn::TableLookupBytes(four, hn::Load(bytes, kClosingUp.places.data())), bytes, to + 3 * i);
+  }
+  for (; i < count; ++i) std::memcpy(to + 3 * i, from + i, 3);
+}
+
 HWY_NOINLINE void store_run(const Samples& target, const Plan& plan, Run run, const Results& results) {
   const ptrdiff_t step = target.pixel_step, bytes = plan.merged_bytes > 0 ? step : plan.sample_bytes;
   for (int c = 0; c < (plan.merged_bytes > 0 ? 1 : plan.channels); ++c) {
@@ -132,9 +157,8 @@ HWY_NOINLINE void store_run(const Samples& target, const Plan& plan, Run run, co
     const int32_t* from = results.words[c].data();
     if (bytes == 1) store_units<uint8_t>(from, run.length, to, step);
     if (bytes == 2) store_units<uint16_t>(from, run.length, to, step);
-    // A pixel of three bytes writes a fourth, which the next one overwrites.
-    if (bytes >= 3) store_units<uint32_t>(from, bytes == 3 ? run.length - 1 : run.length, to, step);
-    if (bytes == 3) std::memcpy(to + (run.length - 1) * step, from + run.length - 1, 3);
+    if (bytes == 3) store_triples(from, run.length, to);
+    if (bytes == 4) store_units<uint32_t>(from, run.length, to, step);
   }
 }
 
