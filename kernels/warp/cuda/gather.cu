@@ -19,7 +19,7 @@ template <class Real>
 struct Gathering {
   static constexpr size_t kPictures = sizeof(Real) == 4 ? 43 : 22;  // a kernel's arguments end at 4 KB
   int first_block_rows[kMaxPlanes];
-  int block_height;
+  Overlap overlap;
   Layer<Real> layers[kMaxPlanes];
   Picture<Real> pictures[kPictures];  // one for each layer, or those of a batch
 };
@@ -31,20 +31,14 @@ __global__ void __launch_bounds__(kGatherThreads, Thread::kBlocksAtOnce)
   const int index = (block_row >= all.first_block_rows[1]) + (block_row >= all.first_block_rows[2]);
   const auto& job = all.layers[index];
   constexpr int kWidth = kSpacing * Thread::kCount;
-  const int left = blockIdx.x * kWidth, top = (block_row - all.first_block_rows[index]) * all.block_height;
-  const int last = min(top + all.block_height, job.target.height) - 1;
+  const int left = blockIdx.x * kWidth, top = (block_row - all.first_block_rows[index]) * kRowsAtOnce;
   // A block moves back into the picture, and so does a row, to make pixels again. So a warp stays whole.
   const unsigned place = threadIdx.x >> job.lane_bits, abreast = threadIdx.x & ((1 << job.lane_bits) - 1);
   const int x =
       max(min(left, job.target.width - kWidth), 0) + (place / kRowsAtOnce << job.lane_bits) + abreast;
-  begin_kernel();
-  if (left >= job.target.width) return;
-  int y = top;
-#pragma unroll 1
-  do {
-    Thread{job, all.pictures[index + blockIdx.z], x, min(y + static_cast<int>(place % kRowsAtOnce), last)}
-        .run();
-  } while ((y += kRowsAtOnce) <= last);
+  const int y = min(top + static_cast<int>(place % kRowsAtOnce), job.target.height - 1);
+  begin_kernel(all.overlap);
+  if (left < job.target.width) Thread{job, all.pictures[index + blockIdx.z], x, y}.run();
 }
 
 // A load or a store takes a cycle for each row that its lanes touch.
@@ -98,6 +92,8 @@ bool add_sampling(Layer<float>& layer, Filter /*filter*/) {
 bool add_sampling(Layer<double>& layer, Filter filter) {
   layer.type = filter.type;
   layer.shift = filter.shift();
+  layer.may_guess = !layer.has_lens && layer.border != Border::cut &&
+                    at_least(layer.source.width, layer.source.height) <= kMaxSide;
   layer.rounding = Rounding::to(layer.depth, filter.type == SampleType::uint8 ? 1 : 2);
   std::copy(layer.border_values.begin(), layer.border_values.end(), layer.border_floats.begin());
   return !layer.source.big_endian && !layer.target.big_endian;
@@ -116,43 +112,35 @@ Layer<Real> layer_for(const Setup<Real>& part, const Matrix<Real>& map, Filter f
   return layer;
 }
 
+// No launch of a warp reads what another writes, so all but the first overlap the one before.
 template <class Thread, class Real>
-dim3 lay_out(Gathering<Real>& all, size_t layers, int pictures, int multiprocessors) {
-  const auto blocks_with = [&](int rounds) {
-    dim3 blocks(0, 0, pictures);
-    all.block_height = kRowsAtOnce * rounds;
-    for (size_t i = 0; i < kMaxPlanes; ++i) {
-      all.first_block_rows[i] = blocks.y;
-      if (i >= layers) continue;
-      blocks.x =
-          at_least<unsigned>(blocks.x, ceil_div(all.layers[i].target.width, kSpacing * Thread::kCount));
-      blocks.y += ceil_div(all.layers[i].target.height, all.block_height);
-    }
-    return blocks;
-  };
-  // More rounds spread a thread's preparation over more pixels, as long as the card stays full.
-  constexpr int kMostRounds = 4;
-  const dim3 most = blocks_with(1);
-  const int64_t waves = int64_t{most.x} * most.y * most.z / (multiprocessors * Thread::kBlocksAtOnce);
-  return blocks_with(
-      at_least<int>(clamped<int64_t>(waves, 1, kMostRounds), most.y / (kMaxGridRows - kMaxPlanes) + 1));
+void start_blocks(Device& device, Gathering<Real>& all, size_t layers, size_t pictures) {
+  int columns = 0, rows = 0;
+  for (size_t i = 0; i < kMaxPlanes; ++i) {
+    all.first_block_rows[i] = rows;
+    if (i >= layers) continue;
+    columns = at_least(columns, ceil_div(all.layers[i].target.width, kSpacing * Thread::kCount));
+    rows += ceil_div(all.layers[i].target.height, kRowsAtOnce);
+  }
+  for (; rows > 0; rows -= kMaxGridRows) {
+    launch(device, gather_kernel<Thread>,
+           {dim3(columns, at_most(rows, kMaxGridRows), pictures), kGatherThreads}, all);
+    for (int& first : all.first_block_rows) first -= kMaxGridRows;
+    all.overlap = Overlap::previous;
+  }
 }
 
 template <class Thread, class Real>
 void gather(Device& device, const Warps<Real>& warps) {
   Gathering<Real> all;
-  const auto start = [&](size_t pictures) {
-    const dim3 blocks =
-        lay_out<Thread>(all, warps.parts.size(), pictures, CudaDevice::from(device).multiprocessors());
-    launch(device, gather_kernel<Thread>, {blocks, kGatherThreads}, all);
-  };
+  all.overlap = Overlap::none;
   for (size_t i = 0; i < warps.parts.size(); ++i) {
     const Setup<Real>& part = warps.parts[i];
     all.layers[i] =
         layer_for<Thread>(part, warps.tasks.empty() ? part.map : warps.tasks[0].map, warps.filter);
     all.pictures[i] = {part.map, part.source.data, part.target.data};
   }
-  if (warps.tasks.empty()) return start(1);
+  if (warps.tasks.empty()) return start_blocks<Thread>(device, all, warps.parts.size(), 1);
   for (size_t first = 0; first < warps.tasks.size(); first += all.kPictures) {
     const size_t count = at_most(warps.tasks.size() - first, all.kPictures);
     for (size_t i = 0; i < count; ++i) {
@@ -160,7 +148,7 @@ void gather(Device& device, const Warps<Real>& warps) {
       all.pictures[i] = {task.map, warps.parts[0].source.pixel(0, 0, task.image),
                          warps.parts[0].target.pixel(0, 0, first + i)};
     }
-    start(count);
+    start_blocks<Thread>(device, all, 1, count);
   }
 }
 

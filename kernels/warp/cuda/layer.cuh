@@ -27,6 +27,7 @@ struct Layer : warping::Setup<Real> {
 
   // In double precision.
   SampleType type;
+  bool may_guess;  // the floors of its coordinates
   double shift;
   warping::Rounding rounding;
   std::array<float, kMaxChannels> border_floats;

@@ -10,18 +10,26 @@ namespace beltvision::cuda::precise {
 
 using namespace warping;
 
+__device__ inline double row_of(const Matrix<double>& m, int first, Spot2<double> spot) {
+  return fma(m[first], spot.x, fma(m[first + 1], spot.y, m[first + 2]));
+}
+
+// Good to about the last bit.
+__device__ inline double rough_reciprocal(double depth) {
+  double seed;
+  asm("rcp.approx.ftz.f64 %0,%1;" : "=d"(seed) : "d"(depth));
+  seed = __hiloint2double(__double2hiint(seed), 1);
+  const double error = fma(-depth, seed, 1.0);
+  return fma(seed, fma(error, error, error), seed);
+}
+
 // project(), with one reciprocal for both quotients. These are the steps of CUDA's own division, without the
 // range checks, which no matrix that we accept needs.
 __device__ inline bool project_quickly(const Matrix<double>& m, Spot2<double>& spot) {
-  const auto row = [&](int i) { return fma(m[i], spot.x, fma(m[i + 1], spot.y, m[i + 2])); };
-  const double depth = row(6);
-  double rough;
-  asm("rcp.approx.ftz.f64 %0,%1;" : "=d"(rough) : "d"(depth));
-  rough = __hiloint2double(__double2hiint(rough), 1);
-  const double error = fma(-depth, rough, 1.0), better = fma(rough, fma(error, error, error), rough);
-  const double scale = fma(better, fma(-depth, better, 1.0), better);
+  const double depth = row_of(m, 6, spot), rough = rough_reciprocal(depth);
+  const double scale = fma(rough, fma(-depth, rough, 1.0), rough);
   const auto divided = [&](double top) { return fma(scale, fma(-depth, top * scale, top), top * scale); };
-  spot = {divided(row(0)), divided(row(3))};
+  spot = {divided(row_of(m, 0, spot)), divided(row_of(m, 3, spot))};
   return depth > kMinDepth;
 }
 
@@ -46,7 +54,7 @@ inline constexpr int kHidden = INT_MIN, kFar = -8;
 template <class Sum, int Taps>
 struct Thread {
   using Real = double;
-  static constexpr int kCount = Taps == 4 ? 1 : 4, kTaps = Taps, kBefore = (Taps - 1) / 2;
+  static constexpr int kCount = Taps == 4 ? 2 : 4, kTaps = Taps, kBefore = (Taps - 1) / 2;
   static constexpr int kBlocksAtOnce = std::is_same_v<Sum, double> ? 4 : 8;
   using Footprints = Footprint<Sum>[kCount];
 
@@ -56,19 +64,48 @@ struct Thread {
 
   __device__ void run() const {
     Footprints prints{};
-    find_footprints(prints);
+    uint32_t outside[kCount]{};
+    const bool guessed = Taps == 1 && job.may_guess && guess_footprints(prints);
+    if (!guessed) find_footprints(prints);
+    if (guessed || __all_sync(kWholeWarp, are_inside(prints))) return make_any<true>(prints, outside);
+#pragma unroll
+    for (int p = 0; p < kCount; ++p) outside[p] = bring_near(prints[p]);
+    make_any<false>(prints, outside);
+  }
+
+  __device__ bool are_inside(const Footprints& prints) const {
     uint32_t most_x = 0, most_y = 0;
 #pragma unroll
     for (const Footprint<Sum>& print : prints) {
       most_x = max(most_x, static_cast<uint32_t>(print.x.whole) - kBefore);
       most_y = max(most_y, static_cast<uint32_t>(print.y.whole) - kBefore);
     }
-    uint32_t outside[kCount]{};
-    if (__all_sync(kWholeWarp, (most_x < job.quick_columns) & (most_y < job.quick_rows)))
-      return make_any<true>(prints, outside);
+    return (most_x < job.quick_columns) & (most_y < job.quick_rows);
+  }
+
+  // One tap needs only floors. A rougher quotient, in fixed point with 32 bits of fraction, is off by less
+  // than two units. It has the same floor unless it lies that near a whole number. False if any lane has a
+  // doubt.
+  __device__ bool guess_footprints(Footprints& prints) const {
+    constexpr double kFixer = 0x1.8p20;
+    constexpr uint32_t kDoubt = 2;
+    const Matrix<double>& m = picture.map;
+    uint32_t clearance = ~0U;
+    int least_depth = INT_MAX;
 #pragma unroll
-    for (int p = 0; p < kCount; ++p) outside[p] = bring_near(prints[p]);
-    make_any<false>(prints, outside);
+    for (int p = 0; p < kCount; ++p) {
+      const Spot2<double> from{static_cast<double>(x) + p * kSpacing, static_cast<double>(y)};
+      const double depth = row_of(m, 6, from), scale = rough_reciprocal(depth);
+      const auto guess = [&](int row) {
+        const double fixed = fma(row_of(m, row, from), scale, kFixer + job.shift);
+        clearance = min(clearance, __double2loint(fixed) + kDoubt);
+        return static_cast<int>(static_cast<uint32_t>(__double2hiint(fixed)) - __double2hiint(kFixer));
+      };
+      prints[p] = {{guess(0), 0}, {guess(3), 0}};
+      least_depth = min(least_depth, __double2hiint(depth));
+    }
+    return __all_sync(kWholeWarp, (clearance >= 2 * kDoubt) & (least_depth > __double2hiint(kMinDepth)) &
+                                      are_inside(prints));
   }
 
   __device__ Split<Sum> split(double at) const {

@@ -17,7 +17,8 @@ using namespace warping;
 constexpr int kThreads = 128;
 constexpr int kTileBytes = 64, kTileRows = 32;
 constexpr int kBoxBytes = 128, kMostBoxRows = 96;
-constexpr int kBoxPitch = 192;  // puts a warp's two rows in different banks
+// These put the rows that a warp reads in different banks.
+constexpr int box_pitch(bool turned) { return turned ? 160 : 192; }
 
 struct PlaneJob {
   ConstPlane source;  // may be empty, which fills the target with the border
@@ -61,23 +62,35 @@ __device__ Span reach(uint32_t corner) {
 
 __device__ bool in_mantissa(uint32_t coordinate) { return coordinate >> 23 == 0x96; }
 
+// Whether all of a warp's corners lie well beyond one side of the source.
+__device__ bool misses_source(const PlaneJob& job, Spot corner) {
+  constexpr float kSpare = 2 * kOne;
+  const auto beyond = [&](uint32_t coordinate, int side) {
+    const float at = float_of(coordinate) - kMantissaShift;
+    return __all_sync(kWholeWarp, at < -kSpare) || __all_sync(kWholeWarp, at > side * kOne + kSpare);
+  };
+  return __all_sync(kWholeWarp, corner.depth > kMinDepth) &&
+         (beyond(corner.u, job.source.width) || beyond(corner.v, job.source.height));
+}
+
 // `bytes` starts on a multiple of 16.
+template <int Pitch>
 __device__ void fill_box(const PlaneJob& job, int width_bytes, Span bytes, Span rows, uint8_t* box) {
   constexpr int kRowsAtOnce = kThreads / 8;
   const int column = bytes.begin + threadIdx.x % 8 * 16, top = rows.begin + threadIdx.x / 8;
   if (column >= bytes.end) return;
-  uint8_t* to = box + threadIdx.x / 8 * kBoxPitch + threadIdx.x % 8 * 16;
+  uint8_t* to = box + threadIdx.x / 8 * Pitch + threadIdx.x % 8 * 16;
   const uint8_t* from = job.source.data + (top * job.source.pitch + column);
   if (column >= 0 && column + 16 <= width_bytes && rows.begin >= 0 && rows.end <= job.source.height) {
 #pragma unroll
     for (int down = 0; down < kMostBoxRows; down += kRowsAtOnce) {
       if (top + down >= rows.end) break;
-      __pipeline_memcpy_async(to + down * kBoxPitch,
+      __pipeline_memcpy_async(to + down * Pitch,
                               from + static_cast<size_t>(down) * static_cast<uint32_t>(job.source.pitch), 16);
     }
   } else {
 #pragma unroll 1
-    for (int y = top; y < rows.end; y += kRowsAtOnce, to += kRowsAtOnce * kBoxPitch) {
+    for (int y = top; y < rows.end; y += kRowsAtOnce, to += kRowsAtOnce * Pitch) {
       from = job.source.row(y) + column;
       const int available = y >= 0 && y < job.source.height && column >= 0 ? width_bytes - column : 0;
       if (available >= 16) {
@@ -126,17 +139,20 @@ __device__ void warp_tile(const PlaneJob& job, int tile_y, uint8_t* box, int box
   constexpr int kStepX = Turned ? 4 : 0, kStepY = Turned ? 0 : 8;
   const unsigned x = tile_x + (Turned ? id / 32 * 16 : id % 16 * 4),
                  y = tile_y + (Turned ? id % 32 : id / 16);
-  if (!boxed) {  // far outside the source
+  if (!boxed) {  // far outside the source, or at the horizon
+    const bool bare = misses_source(job, corner);
     const auto taps_at = [&](Spot spot, int channel) { return checked_taps<Channels>(job, spot, channel); };
 #pragma unroll 1
     for (int n = 0; n < 4; ++n) {
-      store_word(job.target, width_bytes, x + n * kStepX, y + n * kStepY,
-                 make_word<Channels>(map, (x + n * kStepX) / Channels, y + n * kStepY, taps_at));
+      store_word(
+          job.target, width_bytes, x + n * kStepX, y + n * kStepY,
+          bare ? job.border : make_word<Channels>(map, (x + n * kStepX) / Channels, y + n * kStepY, taps_at));
     }
     return;
   }
 
-  fill_box(job, job.source.width * Channels, bytes, rows, box);
+  constexpr int kBoxPitch = box_pitch(Turned);
+  fill_box<kBoxPitch>(job, job.source.width * Channels, bytes, rows, box);
   __syncthreads();
   auto origin = static_cast<uint32_t>(__cvta_generic_to_shared(box)) - (kOrigin + rows.begin) * kBoxPitch -
                 (kOrigin * Channels + bytes.begin);
@@ -244,7 +260,7 @@ bool warp_tiles(Device& device, std::span<const Setup<float>> parts) {
   if (jobs.box_rows > kMostBoxRows) return false;
   const bool turned = std::abs(parts[0].map[3]) > std::abs(parts[0].map[4]);
   launch(device, turned ? warp_kernel<true> : warp_kernel<false>,
-         {tiles, kThreads, static_cast<size_t>(jobs.box_rows) * kBoxPitch}, jobs);
+         {tiles, kThreads, static_cast<size_t>(jobs.box_rows) * box_pitch(turned)}, jobs);
   return true;
 }
 
