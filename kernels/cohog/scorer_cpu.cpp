@@ -78,15 +78,9 @@ class CpuScorer final : public Scorer {
     }
     for (size_t matrix = 0; matrix < weights_.size() / kMatrixBytes; ++matrix) {
       multiply(std::span(row.cells).first(count), weights_.data() + matrix * kMatrixBytes, row.products);
-      for (size_t i = 0; i < count; ++i) {
-        constexpr ptrdiff_t kRunLength = ptrdiff_t{kWindow} * kRotations;
-        for (int down = 0; down < kWindow; ++down) {
-          int32_t* run = sums + index_of(matrix, row.columns[i], y + down);
-          std::transform(run, run + kRunLength, row.products[i].begin() + down * kRunLength, run,
-                         std::plus<>());
-        }
-        row.products[i] = {};
-      }
+      for (size_t i = 0; i < count; ++i)
+        move_to_windows(row.products[i], sums + index_of(matrix, row.columns[i], y),
+                        static_cast<ptrdiff_t>(index_of(0, 0, 1)));
     }
   }
 

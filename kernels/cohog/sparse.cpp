@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #ifndef BV_SPARSE_PATCH  // Highway reads this file once for each target
 #define BV_SPARSE_PATCH
@@ -156,11 +157,13 @@ void add_terms(std::span<const Term> terms, const int8_t* matrix, int32_t* produ
     }
     const hn::CappedTag<int32_t, 8> ints;
     const hn::Rebind<int16_t, decltype(ints)> few_shorts;
-    BV_UNROLL
-    for (size_t column = 0; column < kVectors * kLanes; column += hn::MaxLanes(ints)) {
-      const auto sums =
-          hn::PromoteTo(ints, hn::Load(few_shorts, &halves[column / 8 % 2][column / 16 * 8 + column % 8]));
-      hn::StoreU(hn::Add(hn::LoadU(ints, products + first + column), sums), ints, products + first + column);
+    for (size_t block = 0; block < kVectors * kLanes / 16; ++block) {
+      BV_UNROLL
+      for (size_t i = 0; i < 16; i += hn::MaxLanes(ints)) {
+        int32_t* to = products + first + 16 * block + i;
+        const auto sums = hn::PromoteTo(ints, hn::Load(few_shorts, &halves[i / 8][8 * block + i % 8]));
+        hn::StoreU(hn::Add(hn::LoadU(ints, to), sums), ints, to);
+      }
     }
   }
 }
@@ -179,6 +182,14 @@ void add_terms(std::span<const Term> terms, const int8_t* matrix, int32_t* produ
 
 #endif
 
+void move_products(int32_t* __restrict products, int32_t* __restrict sums, ptrdiff_t pitch) {
+  constexpr ptrdiff_t kRunLength = ptrdiff_t{kWindow} * kRotations;
+  for (ptrdiff_t down = 0; down < kWindow; ++down) {
+    for (ptrdiff_t i = 0; i < kRunLength; ++i)
+      sums[down * pitch + i] += std::exchange(products[down * kRunLength + i], 0);
+  }
+}
+
 }  // namespace beltvision::cohog::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -187,6 +198,7 @@ namespace beltvision::cohog {
 HWY_EXPORT(find_terms);
 HWY_EXPORT(count_terms);
 HWY_EXPORT(add_terms);
+HWY_EXPORT(move_products);
 
 namespace {
 
@@ -245,6 +257,10 @@ bool list_cell(ConstPlane bins, int left, int top, SparseCell& cell) {
   }
   HWY_DYNAMIC_DISPATCH(count_terms)(patch_of(bins, left, top), cell);
   return !cell.empty();
+}
+
+void move_to_windows(Products& products, int32_t* sums, ptrdiff_t pitch) {
+  HWY_DYNAMIC_DISPATCH(move_products)(products.data(), sums, pitch);
 }
 
 void multiply(std::span<const SparseCell> cells, const int8_t* matrix, std::span<Products> products) {

@@ -41,4 +41,7 @@ bool list_cell(ConstPlane bins, int left, int top, SparseCell& cell);
 // Adds each cell times the matrix to its products. It is quickest if the matrix is aligned to 64 bytes.
 void multiply(std::span<const SparseCell> cells, const int8_t* matrix, std::span<Products> products);
 
+// Adds a cell's products, by [window y][window x][rotation], to kWindow rows of sums, and leaves them zero.
+void move_to_windows(Products& products, int32_t* sums, ptrdiff_t pitch);
+
 }  // namespace beltvision::cohog

@@ -23,7 +23,9 @@ BV_PORTABLE int same_colour_within(int at, int side) {
 // pixels from every side.
 template <class Sample, bool Inner = false>
 struct DemosaicJob : Demosaicing {
-  using Patch = std::array<std::array<int, 6>, 6>;  // two pixels more on each side
+  // Vector code makes twice as many of these at once.
+  using Sum = std::conditional_t<Inner && sizeof(Sample) == 1, int16_t, int>;
+  using Patch = std::array<std::array<Sum, 6>, 6>;  // two pixels more on each side
 
   BV_PORTABLE void operator()(int quad_x, int quad_y, int /*z*/) const {
     const int left = 2 * quad_x + first_x;
@@ -54,28 +56,29 @@ struct DemosaicJob : Demosaicing {
   // The sites are red, green, green and blue. The filters are in sixteenths.
   [[nodiscard]] BV_PORTABLE uint32_t colour_at(const Patch& patch, int site) const {
     const auto at = [&](int dx, int dy) { return patch[2 + site / 2 + dy][2 + site % 2 + dx]; };
-    const int own = at(0, 0);
-    const int beside = at(-1, 0) + at(1, 0);
-    const int above = at(0, -1) + at(0, 1);
-    const int far_beside = at(-2, 0) + at(2, 0);
-    const int far_above = at(0, -2) + at(0, 2);
-    const int diagonal = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
+    const Sum own = at(0, 0);
+    const Sum beside = at(-1, 0) + at(1, 0);
+    const Sum above = at(0, -1) + at(0, 1);
+    const Sum far_beside = at(-2, 0) + at(2, 0);
+    const Sum far_above = at(0, -2) + at(0, 2);
+    const Sum diagonal = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
     if (site == 0 || site == 3) {
-      const int green = 8 * own + 4 * (beside + above) - 2 * (far_beside + far_above);
-      const int opposite = 12 * own + 4 * diagonal - 3 * (far_beside + far_above);
+      const Sum green = 8 * own + 4 * (beside + above) - 2 * (far_beside + far_above);
+      const Sum opposite = 12 * own + 4 * diagonal - 3 * (far_beside + far_above);
       return site == 0 ? packed(16 * own, green, opposite) : packed(opposite, green, 16 * own);
     }
-    const int of_row = 10 * own + 8 * beside - 2 * (diagonal + far_beside) + far_above;
-    const int of_column = 10 * own + 8 * above - 2 * (diagonal + far_above) + far_beside;
+    const Sum of_row = 10 * own + 8 * beside - 2 * (diagonal + far_beside) + far_above;
+    const Sum of_column = 10 * own + 8 * above - 2 * (diagonal + far_above) + far_beside;
     return site == 1 ? packed(of_row, 16 * own, of_column) : packed(of_column, 16 * own, of_row);
   }
 
-  [[nodiscard]] BV_PORTABLE uint32_t packed(int red, int green, int blue) const {
-    const int shift = 4 + bits - 8;
-    const auto level = [&](int sum) -> uint32_t {
-      return clamped((sum + (1 << (shift - 1))) >> shift, 0, 255);
+  [[nodiscard]] BV_PORTABLE uint32_t packed(Sum red, Sum green, Sum blue) const {
+    const int shift = 4 + (sizeof(Sample) == 1 ? 0 : bits - 8);
+    const auto level = [&](Sum sum) -> uint16_t {
+      return clamped<Sum>(static_cast<Sum>(sum + (1 << (shift - 1))) >> shift, 0, 255);
     };
-    return level(red) | level(green) << 8 | level(blue) << 16 | 0xff000000;
+    const uint16_t low = level(red) | level(green) << 8, high = level(blue) | 0xff00;
+    return low | uint32_t{high} << 16;
   }
 };
 

@@ -329,8 +329,9 @@ TEST_P(Warping, ArraysOfAnyTypeAndStridesAreRightAndGiveThePlainBits) {
   }
 }
 
-TEST_P(Warping, RowsTooFarApartForAGpuAreRefused) {
-  if (device->backend() == Backend::cpu) GTEST_SKIP() << "The CPU takes any strides.";
+TEST(GpuWarps, RefuseRowsThatLieTooFarApart) {
+  NEEDS_GPU();
+  const DevicePtr device = open_gpu(0);
   const Array<uint8_t> memory(device, 16);
   EXPECT_REFUSAL(
       warp_arrays(device, {memory.data(), SampleType::uint8, {1, 2, 2, 1}, {0, ptrdiff_t{1} << 31, 1, 1}},

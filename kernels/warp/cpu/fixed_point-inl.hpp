@@ -171,19 +171,39 @@ HWY_INLINE void blend_chunk(const uint8_t* source, const Plan& plan, Chunk& chun
   }
 }
 
+// Fills the vectors that the border has to itself, from the first on, and returns their number.
+HWY_INLINE int fill_bare(const Setup<float>& setup, const Plan& plan, StoredSpots spots, int most, int first,
+                         Results& results) {
+  const auto reaches = [](Words bits, int side) HWY_ATTR {
+    return is_below(hn::Sub(bits, all(kZeroBits - kOne)), (side + 1) * kOne);
+  };
+  int count = 0;
+  for (; count < most && setup.border != Border::replicate; ++count) {
+    const auto [u, v] = spots.next();
+    if (!hn::AllFalse(Ints(), hn::And(reaches(u, setup.source.width), reaches(v, setup.source.height))))
+      break;
+  }
+  for (int c = 0; c < plan.channels && count > 0; ++c) {
+    const auto value = hn::ShiftLeft<24>(all(static_cast<int>(setup.border_values[c])));
+    results.put(plan, c, first, count, [&](int /*vector*/) HWY_ATTR { return value; });
+  }
+  return count;
+}
+
 // The spots start with the first of `pixels`.
 HWY_NOINLINE void blend_by_gathering(const Setup<float>& setup, const Plan& plan, StoredSpots spots,
                                      Span pixels, Results& results) {
   Chunk chunk;
-  for (int i = pixels.begin; i < pixels.end; i += at_least(chunk.count, 1) * kLanes) {
+  for (int i = pixels.begin, made = 0; i < pixels.end; i += made * kLanes) {
     StoredSpots rest = spots.from(i - pixels.begin);
-    find_chunk(setup.source, plan, rest, at_most(ceil_div(pixels.end - i, kLanes), Chunk::kVectors), chunk);
-    if (chunk.count > 0) {
-      blend_chunk(setup.source.data, plan, chunk, i, results);
-    } else {
-      const auto [u, v] = rest.next();
-      blend_at_side(setup, plan, u, v, i, results);
-    }
+    const int left = ceil_div(pixels.end - i, kLanes);
+    find_chunk(setup.source, plan, rest, at_most(left, Chunk::kVectors), chunk);
+    if (chunk.count > 0) blend_chunk(setup.source.data, plan, chunk, i, results);
+    made = chunk.count > 0 ? chunk.count : fill_bare(setup, plan, rest, left, i, results);
+    if (made > 0) continue;
+    const auto [u, v] = rest.next();
+    blend_at_side(setup, plan, u, v, i, results);
+    made = 1;
   }
 }
 

@@ -27,12 +27,16 @@ template <class Real>
 void make_rows(const Setup<Real>& setup, Filter filter, const Plan& plan, Span rows) {
   // Where a row crosses many of the source's, the runs below it follow while those are in the cache.
   constexpr float kSteep = 0.15F;
-  const Size tile = typical_slopes(setup, setup.map).v_across > kSteep ? Size{kRun / 4, 64} : Size{kRun, 1};
+  const bool steep = typical_slopes(setup, setup.map).v_across > kSteep;
+  const Size tile = steep ? Size{kRun / 4, 64} : Size{kRun, 1};
   const int width = setup.target.width;
   const bool straight = width >= kLanes && plan.merged_bytes > 0 && plan.merged_bytes != 3;
   Results results;
   const auto make = [&](Run run) HWY_ATTR {
     results.straight = straight ? setup.target.pixel(run.x, run.y) : nullptr;
+    // The processor foresees no jump from row to row.
+    for (int x = 0; steep && x < run.length && run.y + 1 < rows.end; x += 64 / at_least(plan.merged_bytes, 1))
+      hwy::Prefetch(setup.target.pixel(run.x + x, run.y + 1));
     make_results(setup, filter, plan, run, results);
     if (!straight) store_run(setup.target, plan, run, results);
   };

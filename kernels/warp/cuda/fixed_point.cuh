@@ -99,7 +99,6 @@ struct Thread {
   int x, y;
 
   __device__ void run() const {
-    if (Wide && job.rows_ahead > 0) prefetch();
     Spot spots[kPixels]{};
     find_spots(spots);
     Footprints prints;
@@ -129,15 +128,6 @@ struct Thread {
       any |= covered != 0;
     }
     make<false>(prints, any);
-  }
-
-  // Wide pixels are bound by memory, so each lane asks for one that a later block will need.
-  __device__ void prefetch() const {
-    const Spot later = locate(picture.map, x + (kPixels - 1) * (x % kSpacing), y + job.rows_ahead);
-    const uint32_t column = whole(later.u), row = whole(later.v);
-    if (column < job.quick_columns && row < job.quick_rows)
-      asm volatile(
-          "prefetch.global.L2 [%0];" ::"l"(pixel_at<true>(picture.source, job.source_steps, column, row)));
   }
 
   __device__ void find_spots(Spot (&spots)[kPixels]) const {

@@ -3,8 +3,8 @@
 // fewest cache lines.
 #include "kernels/core/cuda_device.cuh"
 #include "kernels/warp/cuda/fixed_point.cuh"
+#include "kernels/warp/cuda/planes.cuh"
 #include "kernels/warp/cuda/precise.cuh"
-#include "kernels/warp/cuda/tiles.cuh"
 
 namespace beltvision::cuda {
 namespace {
@@ -13,6 +13,11 @@ using namespace warping;
 
 constexpr int kGatherThreads = 128;
 
+#if __CUDA_ARCH__ >= 800
+constexpr int kMostBlocks = 12;  // that each card's multiprocessor holds
+#else
+constexpr int kMostBlocks = 8;
+#endif
 constexpr int kRowsAtOnce = kGatherThreads / kSpacing;
 
 template <class Real>
@@ -25,7 +30,7 @@ struct Gathering {
 };
 
 template <class Thread>
-__global__ void __launch_bounds__(kGatherThreads, Thread::kBlocksAtOnce)
+__global__ void __launch_bounds__(kGatherThreads, at_most(Thread::kBlocksAtOnce, kMostBlocks))
     gather_kernel(const __grid_constant__ Gathering<typename Thread::Real> all) {
   const int block_row = blockIdx.y;
   const int index = (block_row >= all.first_block_rows[1]) + (block_row >= all.first_block_rows[2]);
@@ -79,10 +84,8 @@ bool has_short_offsets(const SamplesOf<Byte>& samples) {
 
 // Both return whether the layer suits the quick way.
 bool add_sampling(Layer<float>& layer, Filter /*filter*/) {
-  constexpr int kPixelsInFlight = 1 << 20;  // about as many as the blocks that run at once make
-  const int ahead = kPixelsInFlight / layer.target.width, step = layer.source_steps.pixel;
+  const int step = layer.source_steps.pixel;
   layer.packed = moves_as_a_whole(layer);
-  layer.rows_ahead = !layer.has_lens && ahead < layer.target.height ? ahead : 0;
   for (int c = 0; c < layer.channels; ++c)
     layer.border_pixel |= static_cast<uint32_t>(layer.border_values[c])
                           << 8 * (is_wide(layer) ? layer.target.offsets[c] : c);
@@ -167,7 +170,7 @@ void warp(Device& device, const Warps<float>& warps) {
     const Setup<float> one = warps.picture(0);
     return warp<float>(device, {{&one, 1}, {}, warps.filter});
   }
-  if (warps.tasks.empty() && warp_tiles(device, warps.parts)) return;
+  if (warps.tasks.empty() && warp_planes(device, warps.parts)) return;
   if (std::ranges::none_of(warps.parts, is_wide)) return gather<fixed_point::Thread<false>>(device, warps);
   check_argument(warps.parts.size() == 1, "a packed picture has one part");
   gather<fixed_point::Thread<true>>(device, warps);

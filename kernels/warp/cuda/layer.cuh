@@ -22,7 +22,6 @@ struct Layer : warping::Setup<Real> {
 
   // In fixed point.
   bool packed;            // a pixel of several bytes moves as a whole
-  int rows_ahead;         // of what to prefetch, or 0
   uint32_t border_pixel;  // in the order of a wide pixel's bytes, or else of the channels
 
   // In double precision.

@@ -1,4 +1,4 @@
-// The commonest warp: packed 8-bit planes of one or two channels, bilinear, with a constant border.
+// Planes of one or two channels.
 // A block makes a tile of 64 bytes by 32 rows, 16 bytes a thread. It first copies the box around the tile's
 // four corners into shared memory, border included, so that a tap is a byte load with no bounds check. All
 // planes of a picture go in one launch.
@@ -7,7 +7,7 @@
 #include <climits>
 
 #include "kernels/core/cuda_device.cuh"
-#include "kernels/warp/cuda/tiles.cuh"
+#include "kernels/warp/cuda/planes.cuh"
 
 namespace beltvision::cuda {
 namespace {
@@ -19,14 +19,6 @@ constexpr int kTileBytes = 64, kTileRows = 32;
 constexpr int kBoxBytes = 128, kMostBoxRows = 96;
 // These put the rows that a warp reads in different banks.
 constexpr int box_pitch(bool turned) { return turned ? 160 : 192; }
-
-struct PlaneJob {
-  ConstPlane source;  // may be empty, which fills the target with the border
-  Plane target;
-  PlaneMap map;
-  int channels;
-  uint32_t border;  // the border pixel, repeated to fill four bytes
-};
 
 struct Jobs {
   PlaneJob planes[kMaxPlanes];
@@ -239,21 +231,33 @@ int rows_of_boxes(const Setup<float>& part) {
   return static_cast<int>(std::ceil(rows));
 }
 
+bool is_plain(const Setup<float>& part) {
+  return !part.has_lens && part.border == Border::constant && part.channels != 3 && is_packed(part) &&
+         is_aligned_plane(part.source) && is_aligned_plane(part.target);
+}
+
+PlaneJob job_of(const Setup<float>& part) {
+  return {plane_of(part.source), plane_of(part.target), part.map, part.channels, border_word(part)};
+}
+
 }  // namespace
 
-bool warp_tiles(Device& device, std::span<const Setup<float>> parts) {
+bool warp_planes(Device& device, std::span<const Setup<float>> parts) {
+  if (!std::ranges::all_of(parts, is_plain)) return false;
+  if (parts[0].channels == 4) {
+    constexpr float kSteep = 0.25F;  // its lanes lie in one row, and would touch many of the source's
+    if (typical_slopes(parts[0], parts[0].map).v_across > kSteep) return false;
+    warp_four_channels(device, job_of(parts[0]));
+    return true;
+  }
   Jobs jobs{};
   dim3 tiles(0, 0);
   for (size_t i = 0; i < kMaxPlanes; ++i) {
     jobs.first_tile_row[i] = tiles.y;
     if (i >= parts.size()) continue;
     const Setup<float>& part = parts[i];
-    if (part.has_lens || part.border != Border::constant || part.channels > 2 || !is_packed(part) ||
-        !is_aligned_plane(part.source) || !is_aligned_plane(part.target))
-      return false;
     jobs.box_rows = at_least(jobs.box_rows, rows_of_boxes(part));
-    jobs.planes[i] = {plane_of(part.source), plane_of(part.target), part.map, part.channels,
-                      border_word(part)};
+    jobs.planes[i] = job_of(part);
     tiles.x = at_least<unsigned>(tiles.x, ceil_div(part.target.width * part.channels, kTileBytes));
     tiles.y += ceil_div(part.target.height, kTileRows);
   }
