@@ -30,7 +30,14 @@ struct DemosaicJob : Demosaicing {
   BV_PORTABLE void operator()(int quad_x, int quad_y, int /*z*/) const {
     const int left = 2 * quad_x + first_x;
     const int top = 2 * quad_y + first_y;
-    const auto within = [](int at, int side) { return Inner ? at : same_colour_within(at, side); };
+    const bool inner =
+        Inner || (left >= 2 && top >= 2 && left + 4 <= source.width && top + 4 <= source.height);
+    inner ? make_quad<true>(left, top) : make_quad<false>(left, top);
+  }
+
+  template <bool Unchecked>
+  BV_PORTABLE void make_quad(int left, int top) const {
+    const auto within = [](int at, int side) { return Unchecked ? at : same_colour_within(at, side); };
     Patch patch;
     BV_UNROLL
     for (int y = 0; y < 6; ++y) {
@@ -43,7 +50,7 @@ struct DemosaicJob : Demosaicing {
     for (int site = 0; site < 4; ++site) {
       const int x = left + site % 2;
       const int y = top + site / 2;
-      if (Inner || (x >= 0 && x < source.width && y >= 0 && y < source.height))
+      if (Unchecked || (x >= 0 && x < source.width && y >= 0 && y < source.height))
         reinterpret_cast<uint32_t*>(colour + y * colour_pitch)[x] = colour_at(patch, site);
     }
   }

@@ -92,7 +92,7 @@ template <bool Wide>
 struct Thread {
   using Real = float;
   using Footprints = Footprint[kPixels];
-  static constexpr int kCount = kPixels, kTaps = 2, kBlocksAtOnce = 10;
+  static constexpr int kCount = kPixels, kTaps = 2, kBlocksAtOnce = Wide ? 8 : 12;
 
   const Layer<float>& job;
   const Picture<float>& picture;

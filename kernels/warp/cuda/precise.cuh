@@ -55,7 +55,7 @@ template <class Sum, int Taps>
 struct Thread {
   using Real = double;
   static constexpr int kCount = Taps == 4 ? 2 : 4, kTaps = Taps, kBefore = (Taps - 1) / 2;
-  static constexpr int kBlocksAtOnce = std::is_same_v<Sum, double> ? 4 : Taps == 4 ? 5 : Taps == 2 ? 8 : 12;
+  static constexpr int kBlocksAtOnce = std::is_same_v<Sum, double> ? 4 : Taps == 4 ? 6 : Taps == 2 ? 8 : 12;
   using Footprints = Footprint<Sum>[kCount];
 
   const Layer<double>& job;
