@@ -20,6 +20,7 @@ HWY_BEFORE_NAMESPACE();
 #include "kernels/warp/cpu/coordinates-inl.hpp"
 #include "kernels/warp/cpu/fixed_point-inl.hpp"
 #include "kernels/warp/cpu/precise-inl.hpp"
+#include "kernels/warp/cpu/windows-inl.hpp"
 
 namespace beltvision::warping::HWY_NAMESPACE {
 
@@ -54,6 +55,16 @@ void make_rows(const Setup<Real>& setup, Filter filter, const Plan& plan, Span r
 RowMakers makers() { return {make_rows<float>, make_rows<double>}; }
 
 }  // namespace beltvision::warping::HWY_NAMESPACE
+#elif HWY_ARCH_ARM_A64 && (HWY_TARGETS & HWY_NEON) && HWY_HAVE_SCALABLE
+// Scalable vectors cannot be members of a struct. These processors have NEON too.
+namespace beltvision::warping {
+namespace N_NEON {
+RowMakers makers();
+}
+namespace HWY_NAMESPACE {
+RowMakers makers() { return N_NEON::makers(); }
+}  // namespace HWY_NAMESPACE
+}  // namespace beltvision::warping
 #else
 namespace beltvision::warping::HWY_NAMESPACE {
 RowMakers makers() { return {}; }

@@ -1,0 +1,218 @@
+// Most vectors of a FixedPointJob on a plane read only a window of three short rows, and shuffling that is
+// cheaper than gathering.
+// runs.cpp includes this once for each vector target.
+
+namespace beltvision::warping::HWY_NAMESPACE {
+
+constexpr int kWindowPixels = kLanes == 16 ? 32 : 16;
+constexpr int kWindowAcross = (kWindowPixels - 1) * kOne,
+              kWindowDown = 2 * kOne;  // coordinates lie below these
+
+// For each vector of a run.
+struct alignas(64) Windows {
+  static constexpr int32_t kNone = std::numeric_limits<int32_t>::min();
+  using Numbers = std::array<int32_t, kRun / kLanes>;
+  Numbers offsets;  // in the source
+  Numbers us, vs;   // of the top left pixel
+};
+
+// A guess from each vector's first and last pixel. Returns whether all have one.
+template <class Source>
+HWY_INLINE bool find_windows(const Setup<float>& setup, const Plan& plan, const Source spots, int length,
+                             Windows& windows) {
+  constexpr int kSlack = kOne / 32;  // for rounding, and for a lens's curve
+  const int vectors = ceil_div(length, kLanes);
+  const int last_left = setup.source.width - kWindowPixels - (plan.pixel_step - setup.channels);
+  bool all_fit = true;
+  for (int i = 0; i < vectors; i += kLanes) {
+    const auto pixels = hn::ShiftLeft<hwy::CeilLog2(kLanes)>(hn::Min(counting_from(i), all(vectors - 1)));
+    const SpotVector first = spots.at(pixels), last = spots.at(hn::Add(pixels, all(kLanes - 1)));
+    auto fits = hn::Eq(pixels, pixels);
+    const auto start = [&](Words one, Words other, int last_start, int reach, int32_t* starts) HWY_ATTR {
+      const auto pixel =
+          kept_within(hn::ShiftRight<kFractionBits>(hn::Sub(hn::Min(one, other), all(kZeroBits + kSlack))), 0,
+                      last_start);
+      const auto bits = hn::Add(hn::ShiftLeft<kFractionBits>(pixel), all(kZeroBits));
+      hn::Store(bits, Ints(), starts);
+      fits = hn::And(fits, hn::And(is_below(hn::Sub(one, bits), reach - kSlack),
+                                   is_below(hn::Sub(other, bits), reach - kSlack)));
+      return pixel;
+    };
+    const auto left = start(first.u, last.u, last_left, kWindowAcross, &windows.us[i]);
+    const auto top = start(first.v, last.v, setup.source.height - 3, kWindowDown, &windows.vs[i]);
+    hn::Store(hn::IfThenElse(fits, offsets_of(plan, left, top), all(Windows::kNone)), Ints(),
+              &windows.offsets[i]);
+    all_fit &= hn::AllTrue(Ints(), fits);
+  }
+  return all_fit;
+}
+
+// Takes pixels of `Step` bytes, each with its right neighbour, from a row of a window.
+template <int Step>
+class PairPicker {
+ public:
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  HWY_INLINE explicit PairPicker(Words doubled_u) : places_(columns_of(doubled_u)) {}
+
+  // Highway cannot look 16-bit lanes up.
+  HWY_INLINE Words operator()(const uint8_t* row) const {
+    const auto pixels = Step == 1
+                            ? _mm512_cvtepu8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(row)))
+                            : _mm512_loadu_si512(row);
+    return {_mm512_permutexvar_epi16(places_.raw, pixels)};
+  }
+#else
+  // A place with its top bit set gives a zero.
+  HWY_INLINE explicit PairPicker(Words doubled_u)
+      : places_(hn::BitCast(Ints(), Step == 1 ? hn::Or(hn::BitCast(Shorts(), columns_of(doubled_u)),
+                                                       hn::Set(Shorts(), -0x8000))
+                                              : hn::Add(hn::Mul(hn::BitCast(Shorts(), columns_of(doubled_u)),
+                                                                hn::Set(Shorts(), 0x202)),
+                                                        hn::Set(Shorts(), 0x100)))) {}
+
+  HWY_INLINE Words operator()(const uint8_t* row) const {
+    const Bytes bytes;
+    const auto places = hn::BitCast(bytes, places_);
+    const auto from = [&](const uint8_t* half, hn::Vec<Bytes> within) HWY_ATTR {
+      return hn::BitCast(Ints(), hn::TableLookupBytesOr0(hn::LoadDup128(bytes, half), within));
+    };
+    if constexpr (Step == 1) return from(row, places);
+    const auto in_second = hn::VecFromMask(bytes, hn::TestBit(places, hn::Set(bytes, 16)));
+    return hn::Or(from(row, hn::Or(places, in_second)), from(row + 16, hn::Sub(places, hn::Set(bytes, 16))));
+  }
+#endif
+
+ private:
+  // Of the left tap and of the right one.
+  static HWY_INLINE Words columns_of(Words doubled_u) {
+    return hn::BitCast(
+        Ints(), hn::ShiftRight<kFractionBits>(hn::BitCast(Shorts(), hn::Add(doubled_u, all(kOne << 16)))));
+  }
+
+  Words places_;
+};
+
+// IfThenElse(), by the instruction for floats, which takes whole words.
+HWY_INLINE Words chosen(Mask mask, Words yes, Words no) {
+  return hn::BitCast(Ints(), hn::IfThenElse(hn::RebindMask(Floats(), mask), hn::BitCast(Floats(), yes),
+                                            hn::BitCast(Floats(), no)));
+}
+
+struct alignas(64) Pairs {
+  RunOf<int32_t> tops, bottoms, doubled_us, vs;
+};
+
+// False if a tap turns out to lie outside its window.
+template <int Step, class Source>
+HWY_NOINLINE bool pick_pairs(const uint8_t* source, ptrdiff_t pitch, const Source& run,
+                             const Windows& windows, Span vectors, Pairs& pairs) {
+  auto most_u = hn::Zero(Naturals()), most_v = most_u;
+  Source spots = run.from(vectors.begin * kLanes);
+  for (ptrdiff_t i = vectors.begin; i < vectors.end; ++i) {
+    const SpotVector spot = spots.next();
+    const auto u = hn::Sub(spot.u, all(windows.us[i])), v = hn::Sub(spot.v, all(windows.vs[i]));
+    most_u = hn::Max(most_u, hn::BitCast(Naturals(), u));
+    most_v = hn::Max(most_v, hn::BitCast(Naturals(), v));
+    const uint8_t* window = source + windows.offsets[i];
+    hwy::Prefetch(window + kRowsAhead * pitch);
+    const PairPicker<Step> pick(doubled(u));
+    const auto lower = hn::Gt(v, all(kOne - 1));
+    const auto upper = pick(window), middle = pick(window + pitch), bottom = pick(window + 2 * pitch);
+    hn::Store(doubled(u), Ints(), &pairs.doubled_us[i * kLanes]);
+    hn::Store(v, Ints(), &pairs.vs[i * kLanes]);
+    hn::Store(chosen(lower, middle, upper), Ints(), &pairs.tops[i * kLanes]);
+    hn::Store(chosen(lower, bottom, middle), Ints(), &pairs.bottoms[i * kLanes]);
+  }
+  return hn::AllTrue(Ints(), hn::And(is_below(hn::BitCast(Ints(), most_u), kWindowAcross),
+                                     is_below(hn::BitCast(Ints(), most_v), kWindowDown)));
+}
+
+// `low` is the channel in a pixel's low byte. Unit is a result's width in `out`.
+template <int Channels, class Unit>
+HWY_NOINLINE void blend_pairs(const Plan& plan, int low, const Pairs& pairs, Span vectors, uint8_t* out) {
+  const auto put_low = places_of(plan.puts[low]), put_high = places_of(plan.puts[1 - low]);
+  for (ptrdiff_t i = ptrdiff_t{vectors.begin} * kLanes; i < ptrdiff_t{vectors.end} * kLanes; i += kLanes) {
+    const auto across = pair_weights(hn::Load(Ints(), &pairs.doubled_us[i])),
+               down = down_weights(hn::Load(Ints(), &pairs.vs[i]));
+    const auto tops = hn::Load(Ints(), &pairs.tops[i]), bottoms = hn::Load(Ints(), &pairs.bottoms[i]);
+    const auto channel = [&](Words top, Words bottom, Words put) HWY_ATTR {
+      return hn::TableLookupBytesOr0(
+          blended(hn::And(top, all(0xff00ff)), hn::And(bottom, all(0xff00ff)), across, down), put);
+    };
+    auto result = channel(tops, bottoms, put_low);
+    if constexpr (Channels == 2)
+      result = hn::Or(result, channel(hn::ShiftRight<8>(tops), hn::ShiftRight<8>(bottoms), put_high));
+    store_narrowed<Unit>(result, out + i * sizeof(Unit));
+  }
+}
+
+template <class Source>
+HWY_INLINE bool blend_by_shuffling(const Setup<float>& setup, const Plan& plan, const Source& spots,
+                                   const Windows& windows, Span vectors, Results& results) {
+  const bool single = plan.channels == 1;
+  const int first = static_cast<int>(setup.source.offsets[0]);
+  const auto pick = plan.pixel_step == 1 ? pick_pairs<1, Source> : pick_pairs<2, Source>;
+  Pairs pairs;
+  if (!pick(setup.source.data + (single ? setup.source.offsets[0] : 0), plan.row_step, spots, windows,
+            vectors, pairs))
+    return false;
+  if (results.straight != nullptr) {
+    (single ? blend_pairs<1, uint8_t> : blend_pairs<2, uint16_t>)(plan, single ? 0 : first, pairs, vectors,
+                                                                  results.straight);
+  } else {
+    (single ? blend_pairs<1, uint32_t>
+            : blend_pairs<2, uint32_t>)(plan, single ? 0 : first, pairs, vectors,
+                                        reinterpret_cast<uint8_t*>(results.words[0].data()));
+  }
+  return true;
+}
+
+HWY_INLINE bool suits_windows(const Setup<float>& setup, const Plan& plan) {
+  const ConstSamples& source = setup.source;
+  if (source.width <= kWindowPixels || source.height < 3) return false;
+  if (setup.channels == 1) return plan.pixel_step == 1 || plan.pixel_step == 2;
+  return setup.channels == 2 && plan.pixel_step == 2 && source.offsets[0] + source.offsets[1] == 1 &&
+         plan.merged_bytes > 0;
+}
+
+// gather(pixels) makes those that no window serves.
+template <class Source, class Gather>
+HWY_INLINE void blend_run(const Setup<float>& setup, const Plan& plan, const Source& spots, int length,
+                          Results& results, Gather gather) {
+  if (!suits_windows(setup, plan)) return gather({0, length});
+  Windows windows;
+  const bool all_fit = find_windows(setup, plan, spots, length, windows);
+  const auto fits = [&](int vector) { return windows.offsets[vector] != Windows::kNone; };
+  const int count = ceil_div(length, kLanes);
+  for (Span vectors; vectors.end < count;) {
+    vectors = {vectors.end, all_fit ? count : vectors.end};
+    while (vectors.end < count && fits(vectors.end) == fits(vectors.begin)) ++vectors.end;
+    if (!fits(vectors.begin) || !blend_by_shuffling(setup, plan, spots, windows, vectors, results))
+      gather({vectors.begin * kLanes, vectors.end * kLanes});
+  }
+}
+
+HWY_NOINLINE HWY_FLATTEN void make_results(const Setup<float>& setup, Filter /*filter*/, const Plan& plan,
+                                           Run run, Results& results) {
+  Spots spots;
+  StoredSpots stored{spots.us.data(), spots.vs.data()};
+  if (!setup.has_lens) {
+    return blend_run(setup, plan, ProjectedSpots(setup.map, run.x, run.y), run.length, results,
+                     [&](Span pixels) HWY_ATTR {
+                       find_spots(setup, {run.x + pixels.begin, run.y, pixels.end - pixels.begin}, spots);
+                       blend_by_gathering(setup, plan, stored, pixels, results);
+                     });
+  }
+  if (setup.table.data != nullptr) {
+    stored = StoredSpots{reinterpret_cast<const int32_t*>(setup.table.us(run.y)),
+                         reinterpret_cast<const int32_t*>(setup.table.vs(run.y))}
+                 .from(run.x);
+  } else {
+    find_spots(setup, run, spots);
+  }
+  blend_run(setup, plan, stored, run.length, results, [&](Span pixels) HWY_ATTR {
+    blend_by_gathering(setup, plan, stored.from(pixels.begin), pixels, results);
+  });
+}
+
+}  // namespace beltvision::warping::HWY_NAMESPACE
