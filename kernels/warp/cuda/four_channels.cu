@@ -1,7 +1,7 @@
 // Pixels of four bytes are bound by memory, not by instructions, so they are read straight from it. A block
 // makes 64x8 pixels, and a thread two in each of two rows.
 #include "kernels/core/cuda_device.cuh"
-#include "kernels/warp/planes.hpp"
+#include "kernels/warp/cuda/planes.cuh"
 
 namespace beltvision::cuda {
 namespace {
