@@ -1,1 +1,2 @@
-kernels_sources += files('cpu.cpp', 'draw.cpp', 'marks.cpp', 'text.cpp') cuda_sources += files('cuda.cu')
+kernels_sources += files('cpu.cpp', 'draw.cpp', 'marks.cpp', 'text.cpp')
+cuda_sources += files('cuda.cu')

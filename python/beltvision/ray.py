@@ -28,7 +28,7 @@ _TOLERANCES = (
     "max-outliers-percent",
 )
 _EXIT_CODES = {"different": 1, "bad-input": 2, "failed": 3}
-_GPU_SHARE = 0.25  # one recording keeps only one of a card's decoders busy
+_GPU_SHARE = 0.25  # a short recording keeps only one of a card's decoders busy
 _MAX_QUEUED = 2000  # ray.wait takes time for each task that it is given
 
 

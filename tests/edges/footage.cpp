@@ -218,8 +218,8 @@ TEST(Accuracy, HardStills) {
   EXPECT_EQ(alone.right + refused, static_cast<int>(kHardStills.size()));
   EXPECT_GE(alone.right, 20);
   EXPECT_GE(marked.right, 45);
-  EXPECT_LE(marked.wrong, 1) << "a belt on its pulley has no clear edge";
-  EXPECT_LE(misled.wrong, 5);
+  EXPECT_EQ(marked.wrong, 0);
+  EXPECT_LE(misled.wrong, 1);
   EXPECT_EQ(unwarned, 0);
 }
 
