@@ -18,7 +18,7 @@ struct Group {
   std::string_view name;
   void (*run)(const Bench&);
 };
-constexpr std::array<Group, 7> kGroups{{{"line", time_line},
+constexpr std::array<Group, 8> kGroups{{{"line", time_line},
                                         {"cameras", time_cameras},
                                         {"command", time_command},
                                         {"warps", time_warps},
