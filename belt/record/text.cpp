@@ -26,7 +26,7 @@ void append_number(std::string& out, int64_t value) { append_shortest(out, value
 // up to where an exponent can be shorter.
 void append_number(std::string& out, double value) {
   if (!(std::abs(value) < 1e5)) return append_shortest(out, value);
-  const auto thousandths = static_cast<unsigned>(std::abs(value) * 1000 + 0.5);
+  const auto thousandths = static_cast<unsigned>(std::lrint(std::abs(value) * 1000));
   std::array<char, 16> digits{'-'};
   char* end = std::to_chars(digits.begin() + (value < 0 ? 1 : 0), digits.end(), thousandths / 1000).ptr;
   *end++ = '.';

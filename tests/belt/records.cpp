@@ -1,8 +1,11 @@
 #include <nlohmann/json.hpp>
 
+#include <charconv>
+
 #include "belt/record/file.hpp"
 #include "belt/record/measure.hpp"
 #include "belt/record/text.hpp"
+#include "support/random.hpp"
 #include "tests/support/environment.hpp"
 
 namespace {
@@ -148,6 +151,20 @@ TEST(Records, HaveTheSameCsvColumnsWhateverIsKnown) {
     std::string row;
     append_csv_row(row, record);
     EXPECT_EQ(std::count(row.begin(), row.end(), ','), std::count(header.begin(), header.end(), ','));
+  }
+}
+
+TEST(RecordText, NumbersHaveTheDigitsThatALibraryWouldWrite) {
+  Random random(3);
+  for (int i = 0; i < 20000; ++i) {
+    const double drift = std::round(random.within(std::pow(10, i % 10))) / 1000 + 0.0;
+    std::string text;
+    append_json(text, {.belt = {.drift_percent = drift}});
+    std::array<char, 32> digits{};
+    std::string expected(digits.data(), std::to_chars(digits.begin(), digits.end(), drift).ptr);
+    if (expected.find_first_of(".e") == std::string::npos) expected += ".0";
+    ASSERT_NE(text.find("\"drift_percent\":" + expected + ","), std::string::npos)
+        << expected << " in " << text;
   }
 }
 
