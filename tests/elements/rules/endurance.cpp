@@ -123,7 +123,8 @@ void push_tenth(DeviceLine& line, int frames, int tenth) {
 
 // The line with all that it can put out, on the far `share` of the belt. The clip goes round, so items keep
 // coming and going.
-void soak(const std::string& backend, Size camera, double share, int frames) {
+void soak(const std::string& backend, Size camera, double share, int frames,
+          DeviceLine::Source source = DeviceLine::Source::recording) {
   const bool on_gpu = backend == "cuda";
   const DevicePtr gpu = on_gpu ? open_gpu(0) : nullptr;
   const Scratch folder;
@@ -139,9 +140,11 @@ void soak(const std::string& backend, Size camera, double share, int frames) {
                   camera.width, camera.height, backend));
   clip.take_from(filming);
   DeviceLine line(
-      clip, with_files("cudawarp config=" + folder / "line.toml" + " backend=" + backend + " ! " + kAnalysis +
-                       " name=monitor location=/dev/null export-metas=true post-messages=false ! "
-                       "beltoverlay ! fakesink"));
+      clip,
+      with_files("cudawarp config=" + folder / "line.toml" + " backend=" + backend + " ! " + kAnalysis +
+                 " name=monitor location=/dev/null export-metas=true post-messages=false ! "
+                 "beltoverlay ! fakesink"),
+      source);
   line.push(static_cast<int>(clip.frames.size()));
   std::vector<size_t> items;
   for (const auto& record : line.records()) items.push_back(record->items.size());
@@ -169,7 +172,10 @@ void soak(const std::string& backend, Size camera, double share, int frames) {
 
 constexpr double kShortBelt = 0.3;
 
-TEST_P(Endurance, FiveHundredFrames) { soak(on_gpu() ? "cuda" : "cpu", kSmallCamera, kShortBelt, 500); }
+// Frames in flight would still be filling their pools.
+TEST_P(Endurance, FiveHundredFrames) {
+  soak(on_gpu() ? "cuda" : "cpu", kSmallCamera, kShortBelt, 500, DeviceLine::Source::live);
+}
 
 TEST(Soak, AHundredThousandFramesOnTheCpu) {
   NEEDS_FULL_RUN();
