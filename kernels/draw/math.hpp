@@ -17,24 +17,22 @@ struct Stroke {
 namespace drawing {
 
 // A stroke, ready to be held against many points.
-class Spine {
- public:
+struct Spine {
   BV_PORTABLE explicit Spine(const Stroke& s)
-      : x_(s.x0),
-        y_(s.y0),
-        along_x_(s.x1 - s.x0),
-        along_y_(s.y1 - s.y0),
-        scale_(1 / (along_x_ * along_x_ + along_y_ * along_y_)) {}
+      : x(s.x0),
+        y(s.y0),
+        along_x(s.x1 - s.x0),
+        along_y(s.y1 - s.y0),
+        scale(1 / (along_x * along_x + along_y * along_y)) {}
 
-  [[nodiscard]] BV_PORTABLE float squared_distance_to(float x, float y) const {
-    const float t = clamped(((x - x_) * along_x_ + (y - y_) * along_y_) * scale_, 0.F, 1.F);
-    const float dx = (x - x_) - t * along_x_;
-    const float dy = (y - y_) - t * along_y_;
+  [[nodiscard]] BV_PORTABLE float squared_distance_to(float column, float row) const {
+    const float t = clamped(((column - x) * along_x + (row - y) * along_y) * scale, 0.F, 1.F);
+    const float dx = (column - x) - t * along_x;
+    const float dy = (row - y) - t * along_y;
     return dx * dx + dy * dy;
   }
 
- private:
-  float x_, y_, along_x_, along_y_, scale_;
+  float x, y, along_x, along_y, scale;
 };
 
 // A picture in any format.
@@ -136,14 +134,6 @@ class Patch {
   int left_, top_;
   std::array<int, 4> levels_{kUnread, kUnread, kUnread, kUnread};
 };
-
-BV_PORTABLE void paint_patch(const Stroke& s, const Canvas& canvas, int x, int y) {
-  for (int component = 0; component < canvas.component_count(); ++component) {
-    Patch patch(canvas, component, x, y);
-    patch.paint(s);
-    patch.store();
-  }
-}
 
 }  // namespace drawing
 }  // namespace beltvision

@@ -1,2 +1,3 @@
-kernels_sources += files('cpu.cpp', 'draw.cpp', 'marks.cpp', 'text.cpp')
+kernels_sources += files('draw.cpp', 'marks.cpp', 'text.cpp')
+highway_sources += files('cpu.cpp')
 cuda_sources += files('cuda.cu')

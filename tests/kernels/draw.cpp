@@ -30,15 +30,22 @@ TEST_P(Drawing, EqualsPaintingEveryPixelWithEveryStroke) {
     strokes.push_back(stroke_between(from, from + reach, uniform(0.2, 4), {byte(), byte(), byte(), byte()}));
   }
   add_text(strokes, "drift +3.1 mm é", {3, 3}, 9, {235, 128, 128, 255});
+  const auto ramps = [](int width, int height) {
+    return Grid::of(width, height, [](int x, int y) { return x % 2 == 0 ? 3 * x + y : y % 4; });
+  };
   for (const PixelFormat format :
        {PixelFormat::gray8, PixelFormat::nv12, PixelFormat::i420, PixelFormat::yuy2, PixelFormat::p010,
-        PixelFormat::bgr, PixelFormat::xrgb}) {
-    const GuardedImage picture(device, format, {101, 67}, blank);
+        PixelFormat::bgr, PixelFormat::xrgb, PixelFormat::gray16_be, PixelFormat::y444, PixelFormat::i422_10}) {
+    const GuardedImage picture(device, format, {101, 67}, ramps);
     Painter(device).paint(strokes, picture.image());
-    const GuardedImage expected(open_cpu(), format, {101, 67}, blank);
+    const GuardedImage expected(open_cpu(), format, {101, 67}, ramps);
     const drawing::Canvas canvas(expected.image());
     for (const Stroke& stroke : strokes) {
-      for (int quad = 0; quad < 51 * 34; ++quad) drawing::paint_patch(stroke, canvas, quad % 51, quad / 51);
+      for (int i = 0; i < 51 * 34 * canvas.component_count(); ++i) {
+        drawing::Patch patch(canvas, i / (51 * 34), i % 51, i / 51 % 34);
+        patch.paint(stroke);
+        patch.store();
+      }
     }
     EXPECT_TRUE(picture.read() == expected.read());
   }
