@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cohog/gradient_cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -76,8 +77,15 @@ HWY_INLINE Short whole_roots(Short squares) {
 constexpr int kStretch = 1024;  // pixels
 
 // Of whole vectors, in short passes: the processor cannot overlap the steps of one long chain.
-HWY_NOINLINE void gradient_stretch(const uint8_t* centre, ptrdiff_t pitch, ptrdiff_t length,
-                                   uint16_t min_squared, uint8_t* bins, uint8_t* strength) {
+HWY_NOINLINE void gradient_stretch(const GradientJob& job, int left, int y, ptrdiff_t length) {
+  constexpr int kRowsAhead = 2;  // a stripe's rows are too short for the processor to guess
+  const ptrdiff_t pitch = job.luma.pitch;
+  const auto min_squared = static_cast<uint16_t>(job.min_squared);
+  const uint8_t* centre = job.luma.row(y) + left;
+  uint8_t* bins = job.bins.row(y) + left;
+  uint8_t* strength = job.strength.row(y) + left;
+  const uint8_t* next_bins = job.bins.row(y + kRowsAhead) + left;
+  const uint8_t* next_strength = job.strength.row(y + kRowsAhead) + left;
   const Shorts shorts;
   const hn::RebindToUnsigned<Shorts> naturals;
   const hn::Rebind<uint8_t, Shorts> bytes;
@@ -93,6 +101,7 @@ HWY_NOINLINE void gradient_stretch(const uint8_t* centre, ptrdiff_t pitch, ptrdi
       const auto size = hn::BitCast(naturals, hn::Min(hn::Abs(value), hn::Set(shorts, 255)));
       return hn::Mul(size, size);
     };
+    hwy::Prefetch(centre + x + (1 + kRowsAhead) * pitch);
     const auto rising = difference(1 - pitch);
     const auto falling = difference(1 + pitch);
     const auto dx = hn::Add(hn::Add(rising, falling), difference(1));
@@ -102,6 +111,8 @@ HWY_NOINLINE void gradient_stretch(const uint8_t* centre, ptrdiff_t pitch, ptrdi
     hn::Store(hn::SaturatedAdd(square(dx), square(dy)), naturals, &squares[x]);
   }
   for (ptrdiff_t x = 0; x < length; x += lanes) {
+    hwy::Prefetch(next_bins + x);
+    hwy::Prefetch(next_strength + x);
     const auto shortfall = hn::SaturatedSub(hn::Set(naturals, min_squared), hn::Load(naturals, &squares[x]));
     const auto oriented = hn::Eq(hn::BitCast(shorts, shortfall), hn::Zero(shorts));
     const auto bin = orientation_bins(hn::Load(shorts, &dxs[x]), hn::Load(shorts, &dys[x]));
@@ -132,8 +143,7 @@ void gradient_rows(const GradientJob job, Span rows) {
       for (int x = at_least(stripe.begin, 1), length = 0; x < end; x += length) {
         x = at_most(x, last - lanes);  // the last vector of a row overlaps the one before
         length = std::min({round_up(end - x, lanes), last - x, kStretch}) / lanes * lanes;
-        gradient_stretch(luma.row(y) + x, luma.pitch, length, static_cast<uint16_t>(min_squared), bin + x,
-                         strong + x);
+        gradient_stretch(job, x, y, length);
       }
     }
   }

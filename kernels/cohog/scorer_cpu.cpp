@@ -27,8 +27,7 @@ class CpuScorer final : public Scorer {
         templates_(static_cast<int>(weights.size() / kTemplateWeights)),
         weights_(device, ceil_div(templates_, kRotations) * kMatrixBytes),
         sums_(*device, index_of(ceil_div(templates_, kRotations), 0, 0), kMostSums),
-        rows_(sums_.workers(), {std::vector<SparseCell>(cells_.width), std::vector<int>(cells_.width),
-                                std::vector<Products>(cells_.width)}),
+        batches_(sums_.workers()),
         map_(static_cast<size_t>(templates_) * cells_.width * cells_.height) {
     for (size_t i = 0; i < weights.size(); ++i) {
       const size_t window =
@@ -47,7 +46,7 @@ class CpuScorer final : public Scorer {
                 sums_.workers() > 1 ? kCellsWorthAThread / cells_.width : cells_.height,
                 [&](Span rows, int worker) {
                   for (int y = rows.begin; y < rows.end; ++y)
-                    add_row(bins, y, rows_[worker], sums_.of(worker));
+                    add_row(bins, y, batches_[worker], sums_.of(worker));
                 });
     const int32_t* sums = sums_.join(*device_);
     for (int y = 0; y < cells_.height; ++y) {
@@ -60,10 +59,12 @@ class CpuScorer final : public Scorer {
     return {map_.data(), cells_.width, cells_.height};
   }
 
-  struct Row {
-    std::vector<SparseCell> cells;   // only those with terms
-    std::vector<int> columns;        // of those
-    std::vector<Products> products;  // zero between rows
+  // Of a row's cells that have terms. They share the weights that they read, and their products stay in the cache.
+  struct Batch {
+    static constexpr size_t kRoom = 16;
+    std::array<SparseCell, kRoom> cells;
+    std::array<int, kRoom> columns;
+    alignas(64) std::array<Products, kRoom> products;  // zero between batches
   };
 
   // x and y count the margin.
@@ -71,16 +72,18 @@ class CpuScorer final : public Scorer {
     return ((matrix * (cells_.height + kWindow - 1) + y) * (cells_.width + kWindow - 1) + x) * kRotations;
   }
 
-  void add_row(ConstPlane bins, int y, Row& row, int32_t* sums) const {
-    size_t count = 0;
-    for (int x = 0; x < cells_.width; ++x) {
-      if (list_cell(bins, x * kCell, y * kCell, row.cells[count])) row.columns[count++] = x;
-    }
-    for (size_t matrix = 0; matrix < weights_.size() / kMatrixBytes; ++matrix) {
-      multiply(std::span(row.cells).first(count), weights_.data() + matrix * kMatrixBytes, row.products);
-      for (size_t i = 0; i < count; ++i)
-        move_to_windows(row.products[i], sums + index_of(matrix, row.columns[i], y),
-                        static_cast<ptrdiff_t>(index_of(0, 0, 1)));
+  void add_row(ConstPlane bins, int y, Batch& batch, int32_t* sums) const {
+    for (int x = 0; x < cells_.width;) {
+      size_t count = 0;
+      for (; x < cells_.width && count < Batch::kRoom; ++x) {
+        if (list_cell(bins, x * kCell, y * kCell, batch.cells[count])) batch.columns[count++] = x;
+      }
+      for (size_t matrix = 0; matrix < weights_.size() / kMatrixBytes; ++matrix) {
+        multiply(std::span(batch.cells).first(count), weights_.data() + matrix * kMatrixBytes, batch.products);
+        for (size_t i = 0; i < count; ++i)
+          move_to_windows(batch.products[i], sums + index_of(matrix, batch.columns[i], y),
+                          static_cast<ptrdiff_t>(index_of(0, 0, 1)));
+      }
     }
   }
 
@@ -90,7 +93,7 @@ class CpuScorer final : public Scorer {
   // A matrix for each twelve templates: [count][window y][window x][template], padded.
   Array<int8_t> weights_;
   Tallies<int32_t> sums_;
-  std::vector<Row> rows_;  // for each worker
+  std::vector<Batch> batches_;  // for each worker
   std::vector<int32_t> map_;
 };
 

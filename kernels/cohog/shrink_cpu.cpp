@@ -7,6 +7,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cohog/shrink_cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -63,11 +64,15 @@ void sum_narrow_columns(ShrinkRule rule, int top, ConstPlane input, int16_t* sum
   std::array<const uint8_t*, kNarrowBox + 1> rows{};
   for (int y = first; y < end; ++y) rows[y - first] = input.row(clamped(y, 0, input.height - 1));
   const int last = end - 1 - first;
+  const ptrdiff_t next_box = ptrdiff_t{end - first} * input.pitch;
   const auto first_weight = hn::Set(shorts, static_cast<int16_t>(rule.cover(top, first)));
   const auto last_weight = hn::Set(shorts, static_cast<int16_t>(last > 0 ? rule.cover(top, end - 1) : 0));
   for (int next = 0; next < input.width; next += lanes) {
     const int x = at_most(next, input.width - lanes);  // the last vector overlaps the one before
-    const auto row = [&](int i) HWY_ATTR { return hn::PromoteTo(shorts, hn::LoadU(bytes, rows[i] + x)); };
+    const auto row = [&](int i) HWY_ATTR {
+      hwy::Prefetch(rows[i] + x + next_box);
+      return hn::PromoteTo(shorts, hn::LoadU(bytes, rows[i] + x));
+    };
     auto whole_rows = hn::Zero(shorts);
     for (int i = 1; i < last; ++i) whole_rows = hn::Add(whole_rows, row(i));
     hn::StoreU(hn::Add(hn::ShiftLeft<4>(whole_rows),

@@ -79,35 +79,65 @@ class BinMask {
   std::array<uint64_t, 3> words_{};
 };
 
-// A count is the number of bits that a bin's mask shares with another's, moved.
+constexpr int kPaddedOffsets = 32;
+using MovedCells = std::array<uint64_t, kPaddedOffsets>;
+
+// A count is the number of bits that a bin's mask shares with another's, moved. Returns the end of the terms.
+HWY_INLINE Term* add_pair(uint64_t own, const MovedCells& moved, uint32_t pair, Term* terms) {
+  static_assert(sizeof(Term) == sizeof(uint32_t) && std::endian::native == std::endian::little);
+  const hn::CappedTag<uint64_t, 8> longs;
+  const auto counts_from = [&](size_t first) HWY_ATTR {
+    return hn::PopulationCount(hn::And(hn::LoadU(longs, &moved[first]), hn::Set(longs, own)));
+  };
+#if HWY_TARGET == HWY_SCALAR
+  for (size_t i = 0; i < kOffsets; ++i) {
+    *terms = {static_cast<uint16_t>(i * kPairs + pair), static_cast<uint16_t>(hn::GetLane(counts_from(i)))};
+    terms += terms->count != 0 ? 1 : 0;
+  }
+#else
+  static constexpr auto kFirstIndices = [] {
+    std::array<uint32_t, kPaddedOffsets> indices{};
+    for (uint32_t i = 0; i < kPaddedOffsets; ++i) indices[i] = i * kPairs;
+    return indices;
+  }();
+  const hn::Repartition<uint32_t, decltype(longs)> words;
+  for (size_t i = 0; i < kPaddedOffsets; i += hn::Lanes(words)) {
+    const auto counts = hn::ConcatEven(words, hn::BitCast(words, counts_from(i + hn::Lanes(longs))),
+                                       hn::BitCast(words, counts_from(i)));
+    const auto indices = hn::Add(hn::LoadU(words, &kFirstIndices[i]), hn::Set(words, pair));
+    const auto used = hn::Ne(counts, hn::Zero(words));
+    std::array<uint32_t, hn::MaxLanes(words)> packed;
+    hn::StoreU(hn::Compress(hn::Or(indices, hn::ShiftLeft<16>(counts)), used), words, packed.data());
+    std::memcpy(terms, packed.data(), sizeof packed);
+    terms += hn::CountTrue(words, used);
+  }
+#endif
+  return terms;
+}
+
 void count_terms(const Patch& patch, SparseCell& cell) {
-  std::array<BinMask, kBins> masks;
   std::array<uint64_t, kBins> own;
+  std::array<MovedCells, kBins> moved;
   unsigned in_patch = 0, in_cell = 0;
   for (int bin = 0; bin < kBins; ++bin) {
-    masks[bin].find(patch, static_cast<uint8_t>(bin));
-    own[bin] = masks[bin].cell_at({0, 0});
-    in_patch |= unsigned{masks[bin].any()} << bin;
+    BinMask mask;
+    mask.find(patch, static_cast<uint8_t>(bin));
+    if (!mask.any()) continue;
+    own[bin] = mask.cell_at({0, 0});
+    in_patch |= 1U << bin;
     in_cell |= unsigned{own[bin] != 0} << bin;
+    BV_UNROLL
+    for (int i = 0; i < kPaddedOffsets; ++i) moved[bin][i] = i < kOffsets ? mask.cell_at(offset(i)) : 0;
   }
-  size_t length = 0;
+  Term* end = cell.terms.data();
   for (; in_patch != 0; in_patch &= in_patch - 1) {
     const int neighbour = std::countr_zero(in_patch);
-    std::array<uint64_t, kOffsets> moved;
-    BV_UNROLL
-    for (int i = 0; i < kOffsets; ++i) moved[i] = masks[neighbour].cell_at(offset(i));
     for (unsigned bins = in_cell; bins != 0; bins &= bins - 1) {
       const int bin = std::countr_zero(bins);
-      BV_UNROLL
-      for (int i = 0; i < kOffsets; ++i) {
-        const int count = std::popcount(own[bin] & moved[i]);
-        cell.terms[length] = {static_cast<uint16_t>(i * kPairs + bin * kBins + neighbour),
-                              static_cast<uint16_t>(count)};
-        length += count != 0 ? 1 : 0;
-      }
+      end = add_pair(own[bin], moved[neighbour], bin * kBins + neighbour, end);
     }
   }
-  form_groups(cell, static_cast<int>(length));
+  form_groups(cell, static_cast<int>(end - cell.terms.data()));
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
@@ -182,11 +212,18 @@ void add_terms(std::span<const Term> terms, const int8_t* matrix, int32_t* produ
 
 #endif
 
-void move_products(int32_t* __restrict products, int32_t* __restrict sums, ptrdiff_t pitch) {
-  constexpr ptrdiff_t kRunLength = ptrdiff_t{kWindow} * kRotations;
-  for (ptrdiff_t down = 0; down < kWindow; ++down) {
-    for (ptrdiff_t i = 0; i < kRunLength; ++i)
-      sums[down * pitch + i] += std::exchange(products[down * kRunLength + i], 0);
+void move_products(int32_t* products, int32_t* sums, ptrdiff_t pitch) {
+  constexpr ptrdiff_t kRunLength = ptrdiff_t{kWindow} * kRotations, kWideLength = kRunLength / 16 * 16;
+  const auto move = [](auto ints, int32_t* from, int32_t* to, ptrdiff_t length) HWY_ATTR {
+    BV_UNROLL
+    for (ptrdiff_t i = 0; i < length; i += static_cast<ptrdiff_t>(hn::Lanes(ints))) {
+      hn::StoreU(hn::Add(hn::LoadU(ints, to + i), hn::LoadU(ints, from + i)), ints, to + i);
+      hn::StoreU(hn::Zero(ints), ints, from + i);
+    }
+  };
+  for (int down = 0; down < kWindow; ++down, products += kRunLength, sums += pitch) {
+    move(hn::CappedTag<int32_t, 16>(), products, sums, kWideLength);
+    move(hn::CappedTag<int32_t, 4>(), products + kWideLength, sums + kWideLength, kRunLength - kWideLength);
   }
 }
 

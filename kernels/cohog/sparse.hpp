@@ -23,7 +23,7 @@ struct Term {
 };
 
 struct SparseCell {
-  std::array<Term, kCellPairs + 1> terms;  // list_cell() writes one more than it keeps
+  std::array<Term, kCellPairs + 16> terms;  // list_cell() writes a vector more than it keeps
   std::array<int, kGroups + 1> group_start;
 
   [[nodiscard]] bool empty() const { return group_start[kGroups] == 0; }

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "kernels/core/prefetch.hpp"
+
 namespace beltvision::hough {
 
 bool Sweep::suits(const Plan& plan) {
@@ -58,7 +60,7 @@ Sweep::Sweep(const Plan& plan, const Band& band, int workers)
 
 void Sweep::vote(Span rows, ConstPlane bins, ConstPlane strength, AddRow add_row, int worker,
                  uint32_t* votes) {
-  constexpr int kRowsAhead = 4, kCacheLine = 64;  // a band's rows are too short for the processor to guess
+  constexpr int kRowsAhead = 4, kCrossingsAhead = 1024;
   Scratch& scratch = scratch_[worker];
   std::ranges::fill(scratch.columns, Pair{});
   std::ranges::fill(scratch.left, 0);
@@ -68,13 +70,12 @@ void Sweep::vote(Span rows, ConstPlane bins, ConstPlane strength, AddRow add_row
   for (int y = rows.begin; y < rows.end; ++y) {
     const int begin = at_least(band_.columns.begin, plan_->visible[y].begin);
     const int end = at_most(band_.columns.end, plan_->visible[y].end);
-    for (int x = begin; x < end && y + kRowsAhead < rows.end; x += kCacheLine) {
-      __builtin_prefetch(bins.row(y + kRowsAhead) + x);
-      __builtin_prefetch(strength.row(y + kRowsAhead) + x);
-    }
+    const std::span crossings = std::span(crossings_).first(row_starts_[y + 1]).subspan(row_starts_[y]);
+    prefetch(bins.row(y + kRowsAhead) + begin, end - begin);
+    prefetch(strength.row(y + kRowsAhead) + begin, end - begin);
+    prefetch(crossings.data() + kCrossingsAhead, std::ssize(std::as_bytes(crossings)));
 #pragma GCC unroll 4
-    for (const Crossing crossing : std::span(crossings_).first(row_starts_[y + 1]).subspan(row_starts_[y]))
-      left[crossing.bin] += std::bit_cast<uint64_t>(columns[crossing.column]);
+    for (const Crossing crossing : crossings) left[crossing.bin] += std::bit_cast<uint64_t>(columns[crossing.column]);
     if (begin < end)
       add_row(*plan_, bins.row(y) + begin, strength.row(y) + begin, end - begin,
               columns + (begin - band_.columns.begin));

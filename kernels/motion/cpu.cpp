@@ -8,6 +8,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/motion/cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -25,13 +26,16 @@ int32_t sum_across(const uint8_t* pixels) {
 }
 
 void take_samples(const Job& job, int32_t* samples) {
+  constexpr ptrdiff_t kRowsAhead = 4;
   const Layout& layout = job.layout;
   for (int i = 0; i < layout.samples; ++i, samples += kMaxLanes) {
     std::fill_n(samples, kMaxLanes, 0);
     for (int y = 0; y < layout.sample_rows; ++y) {
       const uint8_t* pixels = job.luma.row(layout.top + i * layout.sample_rows + y);
-      for (int lane = 0; lane < layout.lane_count; ++lane)
+      for (int lane = 0; lane < layout.lane_count; ++lane) {
+        hwy::Prefetch(pixels + layout.lanes[lane].left + kRowsAhead * job.luma.pitch);
         samples[lane] += sum_across(pixels + layout.lanes[lane].left);
+      }
     }
   }
 }

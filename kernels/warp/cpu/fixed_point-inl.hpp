@@ -35,13 +35,16 @@ HWY_INLINE Words blended(Words top_pairs, Words bottom_pairs, Words across, Word
 // Coordinates that are in memory, in a table or on the stack.
 struct StoredSpots {
   const int32_t *us, *vs;
+  ptrdiff_t ahead = 0;  // to those of a later row, in a table: it is too large for the cache
 
-  [[nodiscard]] HWY_INLINE StoredSpots from(int first) const { return {us + first, vs + first}; }
+  [[nodiscard]] HWY_INLINE StoredSpots from(int first) const { return {us + first, vs + first, ahead}; }
   [[nodiscard]] HWY_INLINE SpotVector at(Words pixels) const {
     return {hn::GatherIndex(Ints(), us, pixels), hn::GatherIndex(Ints(), vs, pixels)};
   }
   HWY_INLINE SpotVector next() {
     const SpotVector spots{hn::LoadU(Ints(), us), hn::LoadU(Ints(), vs)};
+    hwy::Prefetch(us + ahead);
+    hwy::Prefetch(vs + ahead);
     *this = from(kLanes);
     return spots;
   }

@@ -2,6 +2,7 @@
 // the pixels. The processor could not overlap the steps of one long chain.
 #include <limits>
 
+#include "kernels/core/prefetch.hpp"
 #include "kernels/warp/backends.hpp"
 #include "kernels/warp/cpu/plan.hpp"
 
@@ -35,9 +36,7 @@ void make_rows(const Setup<Real>& setup, Filter filter, const Plan& plan, Span r
   Results results;
   const auto make = [&](Run run) HWY_ATTR {
     results.straight = straight ? setup.target.pixel(run.x, run.y) : nullptr;
-    // The processor foresees no jump from row to row.
-    for (int x = 0; steep && x < run.length && run.y + 1 < rows.end; x += 64 / at_least(plan.merged_bytes, 1))
-      hwy::Prefetch(setup.target.pixel(run.x + x, run.y + 1));
+    prefetch(setup.target.pixel(run.x, run.y + 1), run.length * setup.target.pixel_step);
     make_results(setup, filter, plan, run, results);
     if (!straight) store_run(setup.target, plan, run, results);
   };
