@@ -59,7 +59,8 @@ class CpuScorer final : public Scorer {
     return {map_.data(), cells_.width, cells_.height};
   }
 
-  // Of a row's cells that have terms. They share the weights that they read, and their products stay in the cache.
+  // Of a row's cells that have terms. They share the weights that they read, and their products stay in the
+  // cache.
   struct Batch {
     static constexpr size_t kRoom = 16;
     std::array<SparseCell, kRoom> cells;
@@ -79,7 +80,8 @@ class CpuScorer final : public Scorer {
         if (list_cell(bins, x * kCell, y * kCell, batch.cells[count])) batch.columns[count++] = x;
       }
       for (size_t matrix = 0; matrix < weights_.size() / kMatrixBytes; ++matrix) {
-        multiply(std::span(batch.cells).first(count), weights_.data() + matrix * kMatrixBytes, batch.products);
+        multiply(std::span(batch.cells).first(count), weights_.data() + matrix * kMatrixBytes,
+                 batch.products);
         for (size_t i = 0; i < count; ++i)
           move_to_windows(batch.products[i], sums + index_of(matrix, batch.columns[i], y),
                           static_cast<ptrdiff_t>(index_of(0, 0, 1)));

@@ -35,7 +35,8 @@ HWY_INLINE Values cover_at(const Spine& spine, float reach, Values x, float y) {
   const auto dx = hn::Sub(right, hn::Mul(t, all(spine.along_x)));
   const auto dy = hn::Sub(all(down), hn::Mul(t, all(spine.along_y)));
   const auto squared = hn::Add(hn::Mul(dx, dx), hn::Mul(dy, dy));
-  return hn::IfThenElseZero(hn::Lt(squared, all(reach * reach)), share_of(hn::Sub(all(reach), hn::Sqrt(squared))));
+  return hn::IfThenElseZero(hn::Lt(squared, all(reach * reach)),
+                            share_of(hn::Sub(all(reach), hn::Sqrt(squared))));
 }
 
 // The order of the samples in the rows of one plane.
@@ -127,7 +128,8 @@ HWY_FLATTEN void paint_plane(std::span<const Stroke> strokes, const Image& image
         const auto x = hn::Add(hn::LoadU(Floats(), &order.centres[phase]),
                                all(static_cast<float>(period * order.pixels_across)));
         const auto which = hn::LoadU(Ints(), &order.inks[row % 2][phase]);
-        const auto is = [&](int c) HWY_ATTR { return hn::RebindMask(Floats(), hn::Eq(which, hn::Set(Ints(), c))); };
+        const auto is = [&](int c)
+                            HWY_ATTR { return hn::RebindMask(Floats(), hn::Eq(which, hn::Set(Ints(), c))); };
         const auto inks = hn::IfThenElse(is(0), first_ink, hn::IfThenElse(is(1), second_ink, third_ink));
         const auto opacity =
             hn::IfThenElseZero(hn::AndNot(is(Interleaving::kNoInk), hn::Lt(x, width)), all(s.ink.opacity));

@@ -75,7 +75,8 @@ void Sweep::vote(Span rows, ConstPlane bins, ConstPlane strength, AddRow add_row
     prefetch(strength.row(y + kRowsAhead) + begin, end - begin);
     prefetch(crossings.data() + kCrossingsAhead, std::ssize(std::as_bytes(crossings)));
 #pragma GCC unroll 4
-    for (const Crossing crossing : crossings) left[crossing.bin] += std::bit_cast<uint64_t>(columns[crossing.column]);
+    for (const Crossing crossing : crossings)
+      left[crossing.bin] += std::bit_cast<uint64_t>(columns[crossing.column]);
     if (begin < end)
       add_row(*plan_, bins.row(y) + begin, strength.row(y) + begin, end - begin,
               columns + (begin - band_.columns.begin));

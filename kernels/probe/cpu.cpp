@@ -27,7 +27,8 @@ class CombSums {
     if (comb.first >= visible.begin && comb.first + pixels() < visible.end) {
       from = row + comb.first;
     } else {
-      for (int i = 0; i <= pixels(); ++i) padded[i] = row[clamped(comb.first + i, visible.begin, visible.end - 1)];
+      for (int i = 0; i <= pixels(); ++i)
+        padded[i] = row[clamped(comb.first + i, visible.begin, visible.end - 1)];
     }
     const hn::CappedTag<uint16_t, kTaps> shorts;
     const hn::Rebind<uint8_t, decltype(shorts)> bytes;
@@ -64,8 +65,8 @@ class CombSums {
     const hn::CappedTag<uint32_t, kTaps> words;
     const hn::Rebind<uint16_t, decltype(words)> shorts;
     for (int i = 0, end = pixels(); i < end; i += static_cast<int>(hn::Lanes(words))) {
-      hn::StoreU(hn::Add(hn::LoadU(words, &sums_[i]), hn::PromoteTo(words, hn::Load(shorts, &recent_[i]))), words,
-                 &sums_[i]);
+      hn::StoreU(hn::Add(hn::LoadU(words, &sums_[i]), hn::PromoteTo(words, hn::Load(shorts, &recent_[i]))),
+                 words, &sums_[i]);
       hn::Store(hn::Zero(shorts), shorts, &recent_[i]);
     }
   }
@@ -159,9 +160,11 @@ HWY_EXPORT(read_stretch);
 void cpu::probe_frame(Device& device, const probe::Job& job) {
   using namespace probe;
   for (int i = 0; i < kLines; ++i) job.out->lines[i].line = job.line(i);
-  in_parallel(device, kStretches, rows_worth_a_thread(job.luma.height * kTaps), [&](Span stretches, int /*worker*/) {
-    for (int i = stretches.begin; i < stretches.end; ++i) HWY_DYNAMIC_DISPATCH(read_stretch)(job, i);
-  });
+  in_parallel(device, kStretches, rows_worth_a_thread(job.luma.height * kTaps),
+              [&](Span stretches, int /*worker*/) {
+                for (int i = stretches.begin; i < stretches.end; ++i)
+                  HWY_DYNAMIC_DISPATCH(read_stretch)(job, i);
+              });
 }
 
 }  // namespace beltvision

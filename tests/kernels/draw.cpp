@@ -33,9 +33,9 @@ TEST_P(Drawing, EqualsPaintingEveryPixelWithEveryStroke) {
   const auto ramps = [](int width, int height) {
     return Grid::of(width, height, [](int x, int y) { return x % 2 == 0 ? 3 * x + y : y % 4; });
   };
-  for (const PixelFormat format :
-       {PixelFormat::gray8, PixelFormat::nv12, PixelFormat::i420, PixelFormat::yuy2, PixelFormat::p010,
-        PixelFormat::bgr, PixelFormat::xrgb, PixelFormat::gray16_be, PixelFormat::y444, PixelFormat::i422_10}) {
+  for (const PixelFormat format : {PixelFormat::gray8, PixelFormat::nv12, PixelFormat::i420,
+                                   PixelFormat::yuy2, PixelFormat::p010, PixelFormat::bgr, PixelFormat::xrgb,
+                                   PixelFormat::gray16_be, PixelFormat::y444, PixelFormat::i422_10}) {
     const GuardedImage picture(device, format, {101, 67}, ramps);
     Painter(device).paint(strokes, picture.image());
     const GuardedImage expected(open_cpu(), format, {101, 67}, ramps);

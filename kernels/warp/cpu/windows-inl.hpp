@@ -205,7 +205,8 @@ HWY_NOINLINE HWY_FLATTEN void make_results(const Setup<float>& setup, Filter /*f
   }
   if (setup.table.data != nullptr) {
     stored = StoredSpots{reinterpret_cast<const int32_t*>(setup.table.us(run.y)),
-                         reinterpret_cast<const int32_t*>(setup.table.vs(run.y)), setup.table.us(2) - setup.table.us(0)}
+                         reinterpret_cast<const int32_t*>(setup.table.vs(run.y)),
+                         setup.table.us(2) - setup.table.us(0)}
                  .from(run.x);
   } else {
     find_spots(setup, run, spots);
