@@ -36,6 +36,18 @@ GstFlowReturn Flights::take_flow() {
   return flow_.exchange(GST_FLOW_OK);
 }
 
+// As in a queue: a new segment may follow one that downstream has ended, and after the last frame no push is
+// left to take a refusal upstream. Whoever returns an error has posted it.
+void Flights::settle_flow(GstEventType event) {
+  const bool starts_afresh = event == GST_EVENT_SEGMENT || event == GST_EVENT_STREAM_START;
+  if (event == GST_EVENT_FLUSH_STOP || (starts_afresh && flow_ == GST_FLOW_EOS)) take_flow();
+  if (event != GST_EVENT_EOS && event != GST_EVENT_SEGMENT_DONE) return;
+  if (flow_ < GST_FLOW_EOS && flow_ != GST_FLOW_ERROR) {
+    const GstFlowReturn refusal = take_flow();
+    GST_ELEMENT_FLOW_ERROR(base_, refusal);
+  }
+}
+
 void Flights::note(int stage, GstFlowReturn flow) {
   if (ends_the_stream(flow)) {
     halted_[stage] = 1;

@@ -72,6 +72,8 @@ class Flights {
   [[nodiscard]] bool has_trouble() const { return flow_ != GST_FLOW_OK; }
   // After land().
   GstFlowReturn take_flow();
+  // After land(), for each serialised event.
+  void settle_flow(GstEventType event);
 
  private:
   struct Flight {

@@ -369,9 +369,10 @@ struct Transform::Callbacks {
   }
 
   static gboolean sink_event(GstBaseTransform* base, GstEvent* event) noexcept {
-    if (GST_EVENT_IS_SERIALIZED(event)) self(base).interrupt_flights();
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP && self(base).flights_)
-      self(base).flights_->take_flow();
+    if (GST_EVENT_IS_SERIALIZED(event)) {
+      self(base).interrupt_flights();
+      if (self(base).flights_) self(base).flights_->settle_flow(GST_EVENT_TYPE(event));
+    }
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
       guarded(base, [&] { self(base).processor_->new_segment(); });
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)

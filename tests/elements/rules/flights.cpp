@@ -6,6 +6,7 @@
 #include <semaphore>
 
 #include "elements/base/flights.hpp"
+#include "elements/base/probes.hpp"
 #include "support/descriptor.hpp"
 #include "tests/elements/rules/rig.hpp"
 #include "tests/support/device_line.hpp"
@@ -98,6 +99,34 @@ TEST_P(InFlight, AnErrorStopsTheSourceAndIsPostedOnce) {
       },
       cli::BusError, "Failed after iterations");
   EXPECT_EQ(rig.end_stream().size(), 2U);
+}
+
+// Downstream gives this answer to one frame.
+void answer_with(Rig& rig, size_t frame, GstFlowReturn flow) {
+  add_probe(Ref(gst_element_get_static_pad(rig.pipeline().element("belt").get(), "src")).get(),
+            GST_PAD_PROBE_TYPE_BUFFER, [=](GstPad* /*pad*/, GstPadProbeInfo& info) {
+              if (GST_BUFFER_PTS(GST_PAD_PROBE_INFO_BUFFER(&info)) != frame * kPeriod)
+                return GST_PAD_PROBE_OK;
+              gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(&info));
+              GST_PAD_PROBE_INFO_FLOW_RETURN(&info) = flow;
+              return GST_PAD_PROBE_HANDLED;
+            });
+}
+
+TEST_P(InFlight, ASegmentThatDownstreamEndedDoesNotEndTheNext) {
+  Rig rig(whole_line() + kThree);
+  answer_with(rig, 3, GST_FLOW_EOS);
+  rig.push(Film::of(), 0, 4);
+  rig.segment();
+  rig.push(Film::of(), 4);
+  EXPECT_EQ(rig.end_stream().size(), Film::of().frames.size() - 1);
+}
+
+TEST_P(InFlight, ARefusalOfTheLastFrameIsAnError) {
+  Rig rig(whole_line() + kThree);
+  answer_with(rig, 3, GST_FLOW_NOT_NEGOTIATED);
+  rig.push(Film::of(), 0, 4);
+  EXPECT_REFUSAL(rig.end_stream(), cli::BusError, "Internal data stream error");
 }
 
 TEST_P(InFlight, AFileThatFailsInMidStreamIsAnError) {
