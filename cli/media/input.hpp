@@ -50,7 +50,8 @@ class Input {
   // `each_frame` sees every frame of a video up to the last picture, with its time in seconds.
   std::vector<Picture> first_pictures(size_t count, double seconds_apart,
                                       const std::function<void(const Picture&, double)>& each_frame = {});
-  [[nodiscard]] bool is_cut_short() const { return container_.cut_short; }
+  // After playing: it is cut short, or its times have a gap.
+  [[nodiscard]] bool lacks_frames() const { return container_.cut_short || gaps_.gap(); }
   // False for a pipe, whose start is gone once it was read.
   [[nodiscard]] bool can_be_read_again() const;
 

@@ -36,6 +36,15 @@ void report_demuxers_that_gave_up(GstElement* pipeline) {
   }
 }
 
+// After an error a pipeline goes no further toward playing, and a sink that has only prerolled blocks its
+// frames.
+void release_sinks(GstElement* pipeline) {
+  for (const Ref<GstElement>& element : elements_in(pipeline)) {
+    if (GST_OBJECT_FLAG_IS_SET(element.get(), GST_ELEMENT_FLAG_SINK))
+      gst_element_set_state(element.get(), GST_STATE_PLAYING);
+  }
+}
+
 }  // namespace
 
 BusError::BusError(GstMessage* message) : BusError(*error_in(message), message->src) {
@@ -103,7 +112,10 @@ void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
       throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
     if (message && message->type == GST_MESSAGE_ERROR) {
       const BusError error(message.get());  // stopping takes a decoder out of its bin, and so its path
-      if (before_failing_) before_failing_(error);
+      if (before_failing_) {
+        release_sinks(pipeline_.get());
+        before_failing_(error);
+      }
       stop();
       throw BusError(error);
     }

@@ -107,10 +107,21 @@ class GopEncoders {
   GstFlowReturn flow_ = GST_FLOW_OK;
 };
 
-// The input's tags do not describe this video: a player would turn it a second time.
-GstPadProbeReturn drop_tags(GstPad* /*sink*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
-  return GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_TAG ? GST_PAD_PROBE_DROP
-                                                                         : GST_PAD_PROBE_OK;
+// The input's tags do not describe this video: a player would turn it a second time. And a muxer takes no new
+// caps, which could only bring another rate or interlacing.
+GstPadProbeReturn drop_news(GstPad* sink, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
+  const GstEventType type = GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info));
+  return type == GST_EVENT_TAG || (type == GST_EVENT_CAPS && gst_pad_has_current_caps(sink))
+             ? GST_PAD_PROBE_DROP
+             : GST_PAD_PROBE_OK;
+}
+
+// A video has one size, and stills may have many. Nothing converts the rate or the interlacing.
+void keep_size(GstPad* source) {
+  const Ref caps(gst_caps_make_writable(gst_pad_get_current_caps(source)));
+  gst_structure_remove_fields(gst_caps_get_structure(caps.get(), 0), "framerate", "interlace-mode",
+                              "field-order", nullptr);
+  g_object_set(GST_PAD_PARENT(source), "caps", caps.get(), nullptr);
 }
 
 }  // namespace
@@ -130,14 +141,12 @@ std::string video_file_description(const Path& name, bool may_use_gpu) {
 
 void connect_video_file(Pipeline& pipeline, const Path& path) {
   pipeline.set("video", "location", path);
-  // A video has one size, and stills may have many.
   pipeline.watch("size", [kept = false](GstBuffer* /*frame*/, GstPad* pad) mutable {
-    if (!std::exchange(kept, true))
-      g_object_set(GST_PAD_PARENT(pad), "caps", Ref(gst_pad_get_current_caps(pad)).get(), nullptr);
+    if (!std::exchange(kept, true)) keep_size(pad);
   });
   const Ref encoder = pipeline.element("encoder");
   const Ref sink(gst_element_get_static_pad(encoder.get(), "sink"));
-  gst_pad_add_probe(sink.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_tags, nullptr, nullptr);
+  gst_pad_add_probe(sink.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_news, nullptr, nullptr);
   if (factory_name(encoder.get()) == "openh264enc") {
     add_probe(sink.get(),
               static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM),

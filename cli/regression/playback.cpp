@@ -120,7 +120,7 @@ void analyse(const Path& recording, const AnalysisSettings& analysis, const std:
       throw std::runtime_error(fmt::format("No frame came for {} s.", kLongestStall.count()));
     return true;
   });
-  if (input.is_cut_short()) note_damage();
+  if (input.lacks_frames()) note_damage();
   if (needs_one_decoder) throw NeedsOneDecoder();
   if (!in_flight.empty()) throw std::runtime_error("A frame was dropped, so the run is not complete.");
   input.report_losses();

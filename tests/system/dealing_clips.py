@@ -70,6 +70,10 @@ def make(folder):
     }
     for name in FAULTY:
         (folder / name).write_bytes(faults[name])
+    # The demuxer skips to the next cluster, and no header tells of the picture that was cut.
+    whole = made("-i h264.mp4 -c copy -cluster_time_limit 1000", "mkv")
+    hole = len(whole) * 3 // 10
+    (folder / "hole.mkv").write_bytes(whole[:hole] + bytes(2000) + whole[hole + 2000 :])
     for name in "belt.y4m", "small.y4m":
         (folder / name).unlink()
 

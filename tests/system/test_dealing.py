@@ -88,6 +88,23 @@ def test_ctrl_c_and_a_full_disk_end_it_in_good_order(clips, tmp_path):
     assert (done.returncode, "/dev/full" in done.stderr) == (3, True)
 
 
+def test_a_file_that_breaks_off_before_the_first_picture_is_shown(clips, backend, tmp_path):  # noqa: F811
+    data = bytearray((clips / "b-frames.mp4").read_bytes())
+    for sample in 30, 50:
+        size = data.find(b"stsz") + 16 + 4 * sample
+        (tmp_path / "broken.mp4").write_bytes(data[:size] + b"\x7f\0\0\0" + data[size + 4 :])
+        line = f"run {tmp_path}/broken.mp4 --backend {backend} -o {tmp_path}/out.jsonl --decoders 3"
+        code, said, _ = command(clips, line)
+        assert (code, "failed partway" in said[-1]) == (3, True)
+
+
+def test_a_baseline_of_a_file_with_a_gap_is_that_of_one_decoder(clips, backend, tmp_path):  # noqa: F811
+    line = f"record hole.mkv --backend {backend} --baseline {tmp_path} --decoders 3"
+    code, said, dealt = command(clips, line)
+    assert (code, "has no frames from" in said[0], dealt[0] > 0) == (0, True, True)
+    assert command(clips, f"check hole.mkv --backend {backend} --baseline {tmp_path} --decoders 1")[0] == 0
+
+
 def test_a_pipe_keeps_its_one_decoder(clips):
     with subprocess.Popen(["cat", clips / "no-pts.h264"], stdout=subprocess.PIPE) as cat:
         result = subprocess.run(
@@ -124,3 +141,14 @@ def test_the_video_has_every_frame_in_its_place(clips, tmp_path):
     assert [float(packet["pts_time"]) for packet in packets] == pytest.approx([n / RATE for n in range(100)], abs=1e-3)
     ffmpeg(tmp_path, "-xerror -i out.mp4 -vf crop=8:8:iw/2:ih*2/3 -f rawvideo levels")
     assert list((tmp_path / "levels").read_bytes()[::96]) == pytest.approx([40 + 2 * n for n in range(100)], abs=2.5)
+
+
+def test_the_video_goes_on_at_another_rate_and_interlacing(clips, tmp_path):
+    shutil.copy(clips / "line.toml", tmp_path)
+    parts = {"a": "r=25", "b": "r=10", "c": "r=25 -flags +ilme+ildct"}
+    for name, options in parts.items():
+        ffmpeg(tmp_path, f"-f lavfi -i testsrc=s=320x180:{options} -frames:v 20 -pix_fmt yuv420p {name}.h264")
+    (tmp_path / "all.h264").write_bytes(b"".join((tmp_path / f"{name}.h264").read_bytes() for name in parts))
+    result = run(tmp_path, "all.h264", "--video", "out.mp4")
+    packets = json.loads(tool(tmp_path, "ffprobe -v error -show_packets -of json out.mp4"))["packets"]
+    assert (result.code, len(result.records), len(packets)) == (0, 60, 60)
