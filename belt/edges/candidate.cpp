@@ -18,7 +18,7 @@ class Description {
         cues_(candidate.cues),
         setting_(setting),
         borders_(borders_along(setting.belt, candidate.fit.offset, candidate.fit.slope)),
-        sections_(sections_along(setting.cells, borders_, candidate.side)),
+        swaths_(swaths_of(sections_along(setting.cells, borders_, candidate.side))),
         weights_(candidate.steps.support(candidate.fit)) {}
 
   void fill() {
@@ -32,24 +32,19 @@ class Description {
   // Over the stretches that have these two windows in view.
   template <class Term>
   [[nodiscard]] float mean(int first, int second, Term term) const {
-    float sum = 0;
-    float count = 0;
-    for (int i = 0; i < probe::kStretches; ++i) {
-      if (!sections_[i][first].in_view() || !sections_[i][second].in_view()) continue;
-      sum += term(i);
-      ++count;
-    }
-    return sum / std::max(count, 1.F);
+    const PerStretch in_view = each_stretch(
+        [&](int i) { return at_most(swaths_[first].y[i], swaths_[second].y[i]) > 0 ? 1.F : 0.F; });
+    return weighted_sum(in_view, each_stretch(term)) / std::max(sum_of(in_view), 1.F);
   }
 
   [[nodiscard]] Colour mean_colour(int window) const {
     const auto part = [&](float Colour::*of) {
-      return mean(window, window, [&](int i) { return sections_[i][window].*of; });
+      return mean(window, window, [&](int i) { return swaths_[window][i].*of; });
     };
     return {part(&Colour::y), part(&Colour::u), part(&Colour::v)};
   }
 
-  [[nodiscard]] Colour step(int i) const { return sections_[i][0] - sections_[i][kJustOutside]; }
+  [[nodiscard]] Colour step(int i) const { return swaths_[0][i] - swaths_[kJustOutside][i]; }
 
   void describe_steps() {
     const Steps& steps = line_.steps;
@@ -82,15 +77,15 @@ class Description {
     cues_[Cue::one_sign] = std::min(across.size() / height, 1.F);
     const auto swing = [&](int window, Colour usual) {
       return std::min(
-                 mean(window, window, [&](int i) { return (sections_[i][window] - usual).size(); }) / height,
+                 mean(window, window, [&](int i) { return (swaths_[window][i] - usual).size(); }) / height,
                  0.5F) *
              2;
     };
     cues_[Cue::chequered] = (1 - cues_[Cue::one_sign]) * swing(0, near) * swing(2, deep);
-    cues_[Cue::rough_inside] = saturated(roughness_of(sections_, 0), 5);
-    cues_[Cue::rough_far_inside] = saturated(roughness_of(sections_, 1), 5);
-    cues_[Cue::rough_outside] = saturated(roughness_of(sections_, kJustOutside), 5);
-    cues_[Cue::rough_far_outside] = saturated(roughness_of(sections_, kJustOutside + 1), 5);
+    cues_[Cue::rough_inside] = saturated(roughness_of(swaths_[0]), 5);
+    cues_[Cue::rough_far_inside] = saturated(roughness_of(swaths_[1]), 5);
+    cues_[Cue::rough_outside] = saturated(roughness_of(swaths_[kJustOutside]), 5);
+    cues_[Cue::rough_far_outside] = saturated(roughness_of(swaths_[kJustOutside + 1]), 5);
     line_.cut = positive_part(cues_[Cue::rough_outside] - cues_[Cue::rough_inside]);
     cues_[Cue::cut] = line_.cut * cues_[Cue::contrast];
     cues_[Cue::narrowness] = square(clamped((near - deep).dot(across) / (across.dot(across) + 25), 0.F, 1.F));
@@ -98,7 +93,7 @@ class Description {
         saturated(((near - line_.surface).size() + (line_.surface - deep).size()) / (height + 2), 0.5F);
     const auto like_middle = [&](int window) {
       return mean(window, window, [&](int i) {
-        return nearness(sections_[i][window], setting_.survey.middle[i], 0.5F * height + 1);
+        return nearness(swaths_[window][i], setting_.survey.middle[i], 0.5F * height + 1);
       });
     };
     cues_[Cue::like_middle] = like_middle(0);
@@ -123,6 +118,7 @@ class Description {
 
   void compare(const Reference& reference) {
     const Reference::Side& then = reference.sides[line_.side];
+    const std::array<Swath, kWindows> usual = swaths_of(then.sections);
     const Light& light = setting_.survey.light;
     const float side_gain = setting_.survey.side_gains[line_.side];
     const float contrast = then.contrast * light.gain;
@@ -132,10 +128,10 @@ class Description {
     // In today's light, or in this side's shade.
     const auto likeness = [&](int window, int as) {
       return mean(window, window, [&](int i) {
-        const Colour was = then.sections[i][as];
-        if (!was.in_view()) return 0.5F;
-        return std::max(nearness(sections_[i][window], light.on(was), half(as)),
-                        nearness(sections_[i][window], was * side_gain, half(as)));
+        const Colour was = usual[as][i];
+        const float alike = at_least(nearness(swaths_[window][i], light.on(was), half(as)),
+                                     nearness(swaths_[window][i], was * side_gain, half(as)));
+        return was.in_view() ? alike : 0.5F;
       });
     };
     cues_[Cue::learned] = 1;
@@ -146,20 +142,20 @@ class Description {
         std::min({cues_[Cue::like_near], cues_[Cue::like_middle_depth], cues_[Cue::like_deep]});
     cues_[Cue::like_shape] = mean(0, 2, [&](int i) {
       const auto bend = [&](int window) {
-        return nearness(sections_[i][0] - sections_[i][window],
-                        (then.sections[i][0] - then.sections[i][window]) * light.gain, 0.7F * half(window));
+        return nearness(swaths_[0][i] - swaths_[window][i], (usual[0][i] - usual[window][i]) * light.gain,
+                        0.7F * half(window));
       };
       return bend(1) * bend(2);
     });
     cues_[Cue::like_outside] = likeness(kJustOutside, kJustOutside);
     cues_[Cue::belt_outside] = likeness(kJustOutside, 0);
     cues_[Cue::like_step] = mean(0, kJustOutside, [&](int i) {
-      const Colour was = then.sections[i][0] - then.sections[i][kJustOutside];
+      const Colour was = usual[0][i] - usual[kJustOutside][i];
       return step(i).dot(was) / (step(i).size() * was.size() + 4);
     });
     cues_[Cue::like_contrast] =
         (std::min(line_.contrast, contrast) + 1) / (std::max(line_.contrast, contrast) + 1);
-    const float rough = (roughness_of(sections_, 1) + 0.3F) / (then.roughness * light.gain + 0.3F);
+    const float rough = (roughness_of(swaths_[1]) + 0.3F) / (then.roughness * light.gain + 0.3F);
     cues_[Cue::plainer] = square(positive_part(1 - rough));
     cues_[Cue::rougher] = square(positive_part(1 - 1 / rough));
     cues_[Cue::at_home] = nearness(line_.inward, 0.012F);
@@ -178,7 +174,7 @@ class Description {
   Cues& cues_;
   const Setting& setting_;
   Borders borders_;
-  CrossSections sections_;
+  std::array<Swath, kWindows> swaths_;
   PerStretch weights_;
 };
 

@@ -87,9 +87,10 @@ Reference::Side Learner::learn_side(int side) const {
   const auto of_edges = [&](double Edge::*part) {
     return median_over(edges, [&](const Edge& edge) { return if_so(true, edge.*part); });
   };
-  Reference::Side learned{
-      of_edges(&Edge::offset), of_edges(&Edge::contrast), of_edges(&Edge::noise),
-      median_over(frames, [](const CrossSections& frame) { return if_so(true, roughness_of(frame, 1)); })};
+  Reference::Side learned{of_edges(&Edge::offset), of_edges(&Edge::contrast), of_edges(&Edge::noise),
+                          median_over(frames, [](const CrossSections& frame) {
+                            return if_so(true, roughness_of(swaths_of(frame)[1]));
+                          })};
   for (int window = 0; window < kWindows; ++window) {
     std::vector<float> misses;
     for (int i = 0; i < probe::kStretches; ++i) {
@@ -149,7 +150,7 @@ void follow_slowly(Reference& reference, const BeltFrame& belt, const Thumbnail&
     const CrossSections now = sections_along(cells, borders_along(belt, edge.offset, edge.slope), side);
     for (int i = 0; i < probe::kStretches; ++i) follow(usual.sections[i], now[i]);
     usual.contrast += kRate * (static_cast<float>(edge.contrast) - usual.contrast);
-    usual.roughness += kRate * (roughness_of(now, 1) - usual.roughness);
+    usual.roughness += kRate * (roughness_of(swaths_of(now)[1]) - usual.roughness);
   }
   for (int column = 0; column < probe::kThumbnailColumns; ++column) {
     const float share = share_at(static_cast<float>(column));

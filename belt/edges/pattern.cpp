@@ -35,7 +35,7 @@ class Profile {
     float energy = 0;
     float cells = 0;
     for (int k = way < 0 ? 0 : kCells / 2, end = k + kCells / 2; k < end; ++k) {
-      sum = sum + Colour{sums_[0][k], sums_[1][k], sums_[2][k]};
+      sum = sum + sums_[k];
       energy += energies_[k];
       cells += cell_counts_[k];
     }
@@ -52,45 +52,29 @@ class Profile {
   }
 
  private:
-  static constexpr int kReach = 14, kBorders = 2 * kReach + 1, kCells = 2 * (kReach + kStepCells);
-  using PerCell = std::array<float, kCells>;
+  static constexpr int kReach = 14, kCells = 2 * (kReach + kStepCells);
+  static constexpr int kPaddedBorders = round_up(2 * kReach + 1, 4), kPaddedCells = round_up(kCells, 4);
+  using PerCell = std::array<float, kPaddedCells>;
 
   [[nodiscard]] float height_at(int k) const { return heights_[k] / std::max(step_counts_[k], 1.F); }
 
   void add(const Thumbnail::value_type& row, int line) {
-    std::array<Cell, kCells> cells{};
-    const int first = line - kCells / 2;
-    for (int k = at_least(-first, 0); k < at_most(kCells, probe::kThumbnailColumns - first); ++k)
-      cells[k] = row[first + k];
-    std::array<PerCell, 3> levels;
-    PerCell seen;
-    for (int k = 0; k < kCells; ++k) {
-      seen[k] = at_most<uint8_t>(cells[k].upper, 1);
-      const Colour colour =
-          Colour{0.5F * static_cast<float>(cells[k].upper + cells[k].lower),
-                 static_cast<float>(cells[k].u - 128), static_cast<float>(cells[k].v - 128)} *
-          seen[k];
-      sums_[0][k] += levels[0][k] = colour.y;
-      sums_[1][k] += levels[1][k] = colour.u;
-      sums_[2][k] += levels[2][k] = colour.v;
+    const StepRun<kPaddedBorders> steps(row, line - kReach);
+    for (int k = 0; k < kPaddedCells; ++k) {
+      const Colour colour = steps.cells()[k];
+      sums_.set(k, sums_[k] + colour);
       energies_[k] += colour.dot(colour);
-      cell_counts_[k] += seen[k];
+      cell_counts_[k] += colour.in_view() ? 1 : 0;
     }
-    static_assert(kStepCells == 3);
-    for (int k = 0; k < kBorders; ++k) {
-      const auto rise = [k](const PerCell& of) {
-        return of[k + 3] + of[k + 4] + of[k + 5] - of[k] - of[k + 1] - of[k + 2];
-      };
-      const float in_view = seen[k] * seen[k + 5];
-      heights_[k] +=
-          in_view * Colour{rise(levels[0]), rise(levels[1]), rise(levels[2])}.size() * (1.F / kStepCells);
-      step_counts_[k] += in_view;
+    for (int k = 0; k < kPaddedBorders; ++k) {
+      heights_[k] += steps[k].size();
+      step_counts_[k] += steps.in_view(k) ? 1 : 0;
     }
   }
 
-  std::array<PerCell, 3> sums_{};
+  ColourRun<kPaddedCells> sums_{};
   PerCell energies_{}, cell_counts_{};
-  std::array<float, kBorders> heights_{}, step_counts_{};
+  std::array<float, kPaddedBorders> heights_{}, step_counts_{};
 };
 
 }  // namespace

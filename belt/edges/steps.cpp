@@ -67,22 +67,22 @@ void Steps::add_steps_of_cells(const BeltFrame& belt, const Thumbnail& cells) {
         !mean_of<2 * kStepCells>(cells[i], borders[i] - kStepCells).in_view())
       continue;
     in_view_[i] = 1;
-    std::array<float, 2 * kReach + 3> sizes;
-    for (int k = 0; k < std::ssize(sizes); ++k)
-      sizes[k] = step_at(cells[i], borders[i] - kReach - 1 + k).size();
-    const auto peak = static_cast<int>(std::max_element(sizes.begin() + 1, sizes.end() - 1) - sizes.begin());
+    std::array<float, round_up(2 * (kReach + kFlank) + 1, 4)> sizes;
+    const int first = borders[i] - kReach - kFlank;
+    const StepRun<sizes.size()> steps(cells[i], first);
+    for (int k = 0; k < std::ssize(sizes); ++k) sizes[k] = steps[k].size();
+    const auto near = std::span(sizes).subspan(kFlank, 2 * kReach + 1);
+    const int peak = kFlank + static_cast<int>(std::ranges::max_element(near) - near.begin());
     if (sizes[peak] < std::max(sizes[peak - 1], sizes[peak + 1]))
       continue;  // the slope of a step farther off
-    const int border = borders[i] - kReach - 1 + peak;
-    const float noise =
-        std::min(step_at(cells[i], border - kFlank).size(), step_at(cells[i], border + kFlank).size());
+    const float noise = std::min(sizes[peak - kFlank], sizes[peak + kFlank]);
     const float clarity = clarity_of(sizes[peak], 2 * noise);
     if (clarity < clarity_[i] + kMuchClearer) continue;
     const float column =
-        static_cast<float>(border) + peak_offset(sizes[peak - 1], sizes[peak], sizes[peak + 1]);
+        static_cast<float>(first + peak) + peak_offset(sizes[peak - 1], sizes[peak], sizes[peak + 1]);
     x_[i] = share_at(column) * static_cast<float>(belt.width_px);
     y_[i] = place_of_stretch(belt, i);
-    rises_[i] = std::copysign(sizes[peak], step_at(cells[i], border).y);
+    rises_[i] = std::copysign(sizes[peak], steps[peak].y);
     noises_[i] = noise;
     clarity_[i] = clarity;
   }

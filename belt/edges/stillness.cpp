@@ -1,5 +1,7 @@
 #include "belt/edges/stillness.hpp"
 
+#include "belt/edges/cells.hpp"
+
 namespace beltvision {
 namespace {
 
@@ -11,18 +13,24 @@ constexpr double kClockShare = 0.05;  // of the picture
 
 }  // namespace
 
+// All four bytes of two cells are averaged at once, rounding up, and the two of luma are kept.
+Stillness::Patches Stillness::patches_of(const Thumbnail& thumbnail) {
+  std::array<uint16_t, kPatches / 2> pairs;
+  for (size_t row = 0; row < thumbnail.size(); ++row) {
+    for (size_t i = 0; i < probe::kThumbnailColumns / 2; ++i) {
+      const auto left = word_of(thumbnail[row][2 * i]);
+      const auto right = word_of(thumbnail[row][2 * i + 1]);
+      pairs[row * probe::kThumbnailColumns / 2 + i] =
+          static_cast<uint16_t>((left | right) - ((left ^ right) >> 1 & 0x7F7F7F7F));
+    }
+  }
+  return std::bit_cast<Patches>(pairs);
+}
+
 // A clock changes the same few patches again and again. A small item changes few too, but new ones in every
 // frame.
 bool Stillness::update(const Thumbnail& thumbnail, double time) {
-  Patches now;
-  for (size_t row = 0; row < thumbnail.size(); ++row) {
-    for (size_t i = 0; i < probe::kThumbnailColumns; i += 2) {
-      now[row * probe::kThumbnailColumns + i] =
-          (thumbnail[row][i].upper + thumbnail[row][i + 1].upper + 1) / 2;
-      now[row * probe::kThumbnailColumns + i + 1] =
-          (thumbnail[row][i].lower + thumbnail[row][i + 1].lower + 1) / 2;
-    }
-  }
+  const Patches now = patches_of(thumbnail);
   Patches changed;
   uint16_t all = 0;
   uint16_t fresh = 0;

@@ -18,6 +18,8 @@ class Stillness {
   static constexpr int kPatches = probe::kStretches * probe::kThumbnailColumns;
   using Patches = std::array<uint8_t, kPatches>;
 
+  static Patches patches_of(const Thumbnail& thumbnail);
+
   Patches held_{};     // from the last change, so that a slow one adds up
   Patches ticking_{};  // 1 for those that have changed while the rest stood
   std::optional<double> since_;

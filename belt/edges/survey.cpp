@@ -111,11 +111,9 @@ Proposals propose_edges(const BeltFrame& belt, const Thumbnail& cells, int side,
   // From 0 to 1: a step above the texture, with none stronger next to it.
   std::array<std::array<float, kPlaces + 2 * kMargin>, kStretches> crisp{};
   for (int row = 0; row < kStretches; ++row) {
-    std::array<float, kPlaces + 2> sizes;
-    for (int i = 0; i < kPlaces + 2; ++i) {
-      const Colour step = step_at(cells[row], first + i - 1);
-      sizes[i] = step.dot(step);
-    }
+    std::array<float, round_up(kPlaces + 2, 4)> sizes;
+    const StepRun<sizes.size()> steps(cells[row], first - 1);
+    for (int i = 0; i < std::ssize(sizes); ++i) sizes[i] = steps[i].dot(steps[i]);
     for (int i = 0; i < kPlaces; ++i) {
       const float share =
           sizes[i + 1] / (at_least(at_least(sizes[i], sizes[i + 2]), sizes[i + 1]) + need * need);
