@@ -10,6 +10,7 @@ constexpr double kMemory = 0.9;
 constexpr double kJitter = 0.008, kMaxSpeed = 0.1;
 constexpr double kWidthSpread = 0.0003;  // from one frame to the next
 constexpr double kWidthWander = 0.001;   // in a second
+constexpr double kErrorInDoubt = 0.02;   // of an edge with no confidence at all
 constexpr double kWidthJump = 0.005, kWidthJumpPixels = 1.5, kWidthJumpTime = 1, kJitterTime = 0.4;
 constexpr double kHabitTime = 5, kHiddenTime = 30;
 
@@ -35,22 +36,27 @@ Edges EdgeTrack::update(Edges edges, double time) {
   if (elapsed > kMemory) *this = EdgeTrack(calibrated_width_);
   if (edges.left && edges.right) drop_ragged_edge(edges, elapsed);
   width_variance_ += squared(kWidthWander * calibrated_width_) * elapsed;
-  if (edges.left && edges.right) {
-    Edge& left = *edges.left;
-    Edge& right = *edges.right;
-    const double width = right.offset - left.offset;
-    const double variance = left.variance + right.variance + squared(kWidthSpread * calibrated_width_);
-    const double change = width - width_.value_or(width);
-    // A change of width that the edges' own errors explain is put down to them.
-    if (squared(change) < 25 * (variance + width_variance_)) {
-      left.offset += change * left.variance / (variance + width_variance_);
-      right.offset -= change * right.variance / (variance + width_variance_);
-    }
-    learn_width(width, variance, elapsed);
-  }
+  // The lines are followed where they were seen. A probe at a steadied place could settle on another.
   last_ = edges;
+  if (edges.left && edges.right) steady(*edges.left, *edges.right, elapsed);
   last_time_ = time;
   return edges;
+}
+
+// A change of width that the edges' own errors explain is put down to them. The few steps of a faint edge can
+// line up well by chance, so its error is taken to grow with the doubt.
+void EdgeTrack::steady(Edge& left, Edge& right, double elapsed) {
+  const auto variance_of = [&](const Edge& edge) {
+    return edge.variance + squared(kErrorInDoubt * calibrated_width_ * squared(1 - edge.confidence));
+  };
+  const double width = right.offset - left.offset;
+  const double variance = variance_of(left) + variance_of(right) + squared(kWidthSpread * calibrated_width_);
+  const double change = width - width_.value_or(width);
+  if (squared(change) < 25 * (variance + width_variance_)) {
+    left.offset += change * variance_of(left) / (variance + width_variance_);
+    right.offset -= change * variance_of(right) / (variance + width_variance_);
+  }
+  learn_width(width, variance, elapsed);
 }
 
 // A ragged line at another width is not the edge that was straight until now, but the outline of a load.

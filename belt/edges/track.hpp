@@ -16,6 +16,7 @@ class EdgeTrack {
 
  private:
   void drop_ragged_edge(Edges& edges, double elapsed);
+  void steady(Edge& left, Edge& right, double elapsed);
   void learn_width(double width, double variance, double elapsed);
 
   double calibrated_width_;

@@ -204,6 +204,30 @@ TEST_F(States, ALoadOverAWholeEdgeLeavesTheOther) {
   EXPECT_NEAR(belt.drift_mm.value(), 10, 0.5);
 }
 
+// The width of a belt of 1000 pixels is learned, and then these edges are seen.
+std::pair<Edges, Edges> steadied_and_expected(const Edge& left, const Edge& right) {
+  EdgeTrack track(1000);
+  for (int frame = 0; frame < 20; ++frame)
+    track.update({Edge{.offset = -500, .confidence = 1}, Edge{.offset = 500, .confidence = 1}}, 0.1 * frame);
+  const Edges steadied = track.update({left, right}, 2);
+  return {steadied, track.expectation(2.1).edges};
+}
+
+TEST(EdgeTrack, FollowsALineWhereItWasSeenAndNotWhereItWasSteadiedTo) {
+  const auto [steadied, expected] = steadied_and_expected({.offset = -500, .confidence = 1},
+                                                          {.offset = 530, .confidence = 1, .variance = 100});
+  EXPECT_NEAR(steadied.right.value().offset, 500, 1);
+  EXPECT_EQ(expected.right.value().offset, 530);
+}
+
+TEST(EdgeTrack, SteadiesAFaintEdgeByAClearOneHoweverWellItsStepsLineUp) {
+  const auto [steadied, expected] =
+      steadied_and_expected({.offset = -514, .confidence = 0.3, .variance = 0.01},
+                            {.offset = 500, .confidence = 0.97, .variance = 9});
+  EXPECT_NEAR(steadied.left.value().offset, -500, 2);
+  EXPECT_NEAR(steadied.right.value().offset, 500, 2);
+}
+
 TEST_F(States, APictureIsStillAfterASecondWithoutChange) {
   const auto running = [](double t) -> Shade {
     return [t](double x, double y) {
