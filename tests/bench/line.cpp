@@ -186,10 +186,10 @@ void time_line(const Bench& bench) {
       {50}, {0, 5}, 30);
   std::optional<DeviceLine> plain;
   if (!bench.on_gpu()) plain.emplace(clip, Variant{}.chain(clip, bench.threads));
-  add(time_clip(bench, "The line with a lens", clip, {.warp = faint_lens(folder)},
-                bench.on_gpu() ? std::nullopt
-                               : std::optional(Rival{"No lens", [&](int /*call*/) { plain->push(1); }})),
-      {55}, {0, 0.71});
+  const std::optional<Rival> without =
+      plain ? std::optional(Rival{"Without", [&](int /*call*/) { plain->push(1); }}) : std::nullopt;
+  add(time_clip(bench, "The line with a lens", clip, {.warp = faint_lens(folder)}, without), {55}, {0, 0.71});
+  add(time_clip(bench, "The line with the overlay", clip, {.after = " ! beltoverlay"}, without), {65});
   if (bench.on_gpu()) {
     add(time_clip(bench, "The line, live: from a frame to its record", clip,
                   {.source = DeviceLine::Source::live}),
@@ -197,7 +197,6 @@ void time_line(const Bench& bench) {
     add(time_clip(bench, "The line with a JSON file", clip,
                   {.monitor = "location=" + folder / "records.jsonl"}),
         {55});
-    add(time_clip(bench, "The line with the overlay", clip, {.after = " ! beltoverlay"}), {65});
     add(time_clip(bench, "The line with three scales", clip, {.cohog = "scales=0.8,1,1.25"}), {90});
     add(time_clip(bench, "The line with four classes", clip, {.cohog = model_of_classes(folder, 4)}), {90});
     add(time_many(bench, clip, 16), {33});

@@ -154,8 +154,10 @@ HWY_INLINE void find_chunk(const ConstSamples& source, const Plan& plan, StoredS
 HWY_INLINE void blend_chunk(const uint8_t* source, const Plan& plan, Chunk& chunk, int first,
                             Results& results) {
   const int count = chunk.count;
-  const ptrdiff_t ahead = kRowsAhead * plan.row_step;
-  for (int i = 0; i < count; ++i) hwy::Prefetch(source + chunk.offsets.lanes[i][0] + ahead);
+  for (ptrdiff_t row = plan.rows_ahead.begin; row < plan.rows_ahead.end; ++row) {
+    for (int i = 0; i < count * kLanes; i += at_most(plan.pixels_a_line, kLanes))
+      hwy::Prefetch(source + chunk.offsets.lanes[i / kLanes][i % kLanes] + row * plan.row_step);
+  }
   for (int word = 0; word < plan.word_count; ++word) {
     const uint8_t* from = source + plan.word_offsets[word];
     for (int i = 0; i < count; ++i) chunk.words[word].set(i, gathered(from, chunk.offsets.at(i)));

@@ -12,6 +12,7 @@ struct alignas(16) Shuffle {
   std::array<uint8_t, 16> places;
 };
 
+inline constexpr int kRowsAhead = 4;                    // of the source, to prefetch
 inline constexpr int kMostSamples = 16 * kMaxChannels;  // that one pixel is made of
 
 // Which words of the source hold a pixel's taps, and where its results go.
@@ -28,6 +29,11 @@ struct Plan {
   std::array<int, kMostSamples> word_of;
   std::array<Shuffle, kMostSamples> takes;
   Shuffle take_first;  // for a word that starts with its sample
+
+  // The source's rows that the target's next ones will read first, from a tap's row on, and how many of a
+  // row's pixels read one cache line of those.
+  Span rows_ahead;
+  int pixels_a_line;
 
   int merged_bytes;  // of a target's pixel, if it is packed and fits a word; or else 0
   std::array<Shuffle, kMaxChannels> puts;

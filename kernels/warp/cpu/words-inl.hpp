@@ -22,7 +22,6 @@ using Words = hn::Vec<Ints>;
 using Values = hn::Vec<Floats>;
 using Mask = hn::Mask<Ints>;
 constexpr int kLanes = hn::MaxLanes(Ints());
-constexpr ptrdiff_t kRowsAhead = 4;  // of the source, to prefetch
 
 // On NEON, an array cannot make empty vectors: its constructor is not compiled for that target.
 template <size_t Count>
@@ -81,7 +80,7 @@ HWY_INLINE void gather_words(const Plan& plan, const uint8_t* source, Words offs
                              Lanes<kMostSamples>& words) {
   const int count = plan.word_count;
   if (hn::AllFalse(Ints(), hn::Gt(offsets, all(plan.last_word - plan.word_offsets[count - 1])))) {
-    hwy::Prefetch(source + hn::GetLane(offsets) + kRowsAhead * plan.row_step);
+    hwy::Prefetch(source + hn::GetLane(offsets) + ptrdiff_t{plan.rows_ahead.begin} * plan.row_step);
     for (int i = 0; i < count; ++i) words.set(i, gathered(source + plan.word_offsets[i], offsets));
     return;
   }
