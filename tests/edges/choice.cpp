@@ -28,6 +28,20 @@ TEST(Edges, AreFoundToAFractionOfAPixelInEitherPolarity) {
   }
 }
 
+TEST(StepRun, HasTheStepsOfEachBorderAlonePastBothEndsOfTheView) {
+  Random random(3);
+  const auto level = [&] { return static_cast<uint8_t>(random.between(1, 255)); };
+  for (const Span seen : {Span{0, probe::kThumbnailColumns}, Span{9, 200}}) {
+    Thumbnail::value_type row{};
+    for (int column = seen.begin; column < seen.end; ++column)
+      row[column] = {level(), level(), level(), level()};
+    for (int first = -20; first < probe::kThumbnailColumns + 5; first += 3) {
+      const StepRun<12> steps(row, first);
+      for (int i = 0; i < 12; ++i) EXPECT_LT((steps[i] - step_at(row, first + i)).size(), 1e-3) << first + i;
+    }
+  }
+}
+
 TEST(Edges, AreNotABrighterStreakBesideThem) {
   const BeltRecord belt = measure(
       [](double x, double /*y*/) { return 100 - 40 * between(x, -480, 520) + 150 * between(x, 478, 484); });

@@ -105,6 +105,50 @@ TEST_P(Probe, TheThumbnailHasTheMeansOfTheCellsInView) {
   }
 }
 
+// One tap of one row at a time.
+Crossing plain_crossing(const Request& request, const Line& line, Span stretch) {
+  using namespace probe;
+  const Job job{.visible = request.visible.data(), .pitch = request.pitch};
+  std::array<int, kTaps> profile{};
+  uint32_t rows = 0;
+  for (int y = stretch.begin; y < stretch.end; ++y) {
+    const int position = position_in_row(job, line, y);
+    if (position < 0) continue;
+    ++rows;
+    const uint8_t* row = &request.luma.bytes[static_cast<size_t>(y) * request.luma.width];
+    for (int tap = 0; tap < kTaps; ++tap)
+      profile[tap] +=
+          static_cast<int>(tap_value(row, request.visible[y], comb_at(position, job.pitch), job.pitch, tap));
+  }
+  for (int& tap : profile) tap = tap_mean(tap, rows, job.pitch);
+  int best = 0;
+  for (int gap = 0; gap < kTaps; ++gap)
+    best = std::max(best, appeal_of(profile.data(), gap, sign_of(line), kMaxReach));
+  return crossing_at(profile.data(), gap_of(best), job.pitch);
+}
+
+TEST_P(Probe, SumsEveryRowOfAStretchEvenIfItIsNearlyWhite) {
+  for (const int pitch : {1, 3, probe::kMaxPitch}) {
+    Request request{Grid::of(400, 23 * probe::kStretches, [&](int, int) { return 255 - random() % 9; })};
+    request.visible.assign(request.luma.height, {3, 390});
+    for (const double start : {30.3, 200.0, 361.7})
+      request.found.push_back(line_through(start, uniform(-0.1, 0.1), 1));
+    request.pitch = pitch;
+    const Readings readings = request.read(device);
+    for (size_t line = 0; line < request.found.size(); ++line) {
+      for (int i = 0; i < probe::kStretches; ++i) {
+        const Crossing own = readings.lines[line].stretches[i];
+        const Crossing plain =
+            plain_crossing(request, request.found[line], probe::part_of(request.rows, i, probe::kStretches));
+        if (own.middle_row == 0) continue;
+        EXPECT_EQ(std::tie(own.shift, own.rise, own.noise, own.left, own.right),
+                  std::tie(plain.shift, plain.rise, plain.noise, plain.left, plain.right));
+      }
+    }
+    EXPECT_NE(readings.lines[1].stretches[5].middle_row, 0);
+  }
+}
+
 TEST_P(Probe, GivesTheCpusBytesAtEveryBorder) {
   for (const Size size : {Size{333, 217}, Size{1030, 700}, Size{40, 9}}) {
     Request request{noise(size.width, size.height)};
