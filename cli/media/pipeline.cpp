@@ -26,13 +26,26 @@ void warn_once(GstMessage* message, std::set<std::string>& told) {
   if (told.insert(warning->message).second) warn("{}", warning->message);
 }
 
-// decodebin swallows an error that a demuxer posts in its first moment. Nothing would then end the pipeline.
-void report_demuxers_that_gave_up(GstElement* pipeline) {
+// decodebin swallows an error that a demuxer posts in its first moment.
+void report_if_given_up(GstElement* demuxer) {
+  const Ref sink(gst_element_get_static_pad(demuxer, "sink"));
+  if (demuxer->numsrcpads == 0 && sink && gst_pad_get_task_state(sink.get()) == GST_TASK_PAUSED)
+    GST_ELEMENT_ERROR(demuxer, STREAM, DEMUX, ("It holds no stream that can be read."), (nullptr));
+}
+
+// A multiqueue leaves it to the demuxer to report a refusal, but that may have read its file to the end.
+gboolean report_if_refused(GstElement* queue, GstPad* source, gpointer /*data*/) noexcept {
+  const GstFlowReturn flow = gst_pad_get_last_flow_return(source);
+  if (flow < GST_FLOW_EOS) GST_ELEMENT_FLOW_ERROR(queue, flow);
+  return TRUE;
+}
+
+// Nothing else would end the pipeline after these.
+void report_silent_failures(GstElement* pipeline) {
   for (const Ref<GstElement>& element : elements_in(pipeline)) {
-    if (!has_class(element.get(), "Demux") || element->numsrcpads > 0) continue;
-    const Ref sink(gst_element_get_static_pad(element.get(), "sink"));
-    if (sink && gst_pad_get_task_state(sink.get()) == GST_TASK_PAUSED)
-      GST_ELEMENT_ERROR(element.get(), STREAM, DEMUX, ("It holds no stream that can be read."), (nullptr));
+    if (has_class(element.get(), "Demux")) report_if_given_up(element.get());
+    if (factory_name(element.get()) == "multiqueue")
+      gst_element_foreach_src_pad(element.get(), report_if_refused, nullptr);
   }
 }
 
@@ -123,7 +136,7 @@ void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
     if (message && warnings == Warnings::printed) warn_once(message.get(), told);
     // A source that warns without pause must not keep the ticks away.
     if (message && gst_util_get_timestamp() - last_tick < kTick) continue;
-    report_demuxers_that_gave_up(pipeline_.get());
+    report_silent_failures(pipeline_.get());
     if (tick && !tick()) break;
     last_tick = gst_util_get_timestamp();
   }

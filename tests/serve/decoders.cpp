@@ -2,6 +2,7 @@
 #include <gst/video/gstvideodecoder.h>
 
 #include "cli/media/input.hpp"
+#include "elements/base/bins.hpp"
 #include "tests/support/environment.hpp"
 
 namespace beltvision::cli {
@@ -15,6 +16,7 @@ GstFlowReturn decode_like_nvdec(GstVideoDecoder* decoder, GstVideoCodecFrame* fr
   const Ref allowed(gst_pad_get_allowed_caps(GST_VIDEO_DECODER_SRC_PAD(decoder)));
   if (take_text(gst_caps_to_string(stream.get())).find("4:0:0") != std::string::npos ||
       take_text(gst_caps_to_string(allowed.get())).find("CUDAMemory") != std::string::npos) {
+    g_usleep(G_USEC_PER_SEC / 20);  // so that the demuxer has pushed its last frame
     gst_video_decoder_release_frame(decoder, frame);
     return GST_FLOW_NOT_NEGOTIATED;
   }
@@ -37,6 +39,16 @@ void init_stand_in(gpointer klass, gpointer /*data*/) noexcept {
   GST_VIDEO_DECODER_CLASS(klass)->handle_frame = decode_like_nvdec;
 }
 
+// The decoder's refusal then comes between the last frame and the end, where nothing passes it upstream.
+void delay_the_end(GstElement* element) {
+  if (factory_name(element) != "qtdemux") return;
+  connect_signal<void(GstPad*)>(element, "pad-added", [](GstPad* source) {
+    add_probe(source, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [](GstPad* /*pad*/, GstPadProbeInfo& info) {
+      if (GST_EVENT_TYPE(info.data) == GST_EVENT_EOS) g_usleep(G_USEC_PER_SEC / 5);
+    });
+  });
+}
+
 class LikeNvdec : public testing::Test {
  protected:
   void SetUp() override {
@@ -56,7 +68,7 @@ class LikeNvdec : public testing::Test {
   }
 
   // The stand-in's pictures are 32 wide, and the true ones 64.
-  static int width_of(const char* format) {
+  static int width_of(const char* format, bool ends_late = false) {
     const test::Scratch folder;
     const std::string line = fmt::format(
         "ffmpeg -v error -nostdin -f lavfi -i color=s=64x64:d=0.2 -pix_fmt {} -c:v libx265 -x265-params "
@@ -66,6 +78,7 @@ class LikeNvdec : public testing::Test {
     Input input(folder / "clip.mp4");
     Pipeline pipeline(input.description() + " ! fakesink");
     input.connect(pipeline);
+    if (ends_late) for_each_element_ever(pipeline.get(), delay_the_end);
     int width = 0;
     pipeline.watch("frames", [&](GstBuffer* /*frame*/, GstPad* pad) {
       width = VideoFormat(Ref(gst_pad_get_current_caps(pad)).get()).size().width;
@@ -80,7 +93,9 @@ TEST_F(LikeNvdec, FormatsThatCannotStayOnTheCardComeThroughSystemMemory) {
     EXPECT_EQ(width_of(format), 32) << format;
 }
 
-TEST_F(LikeNvdec, TheCpuDecodesWhatItFailsOn) { EXPECT_EQ(width_of("gray"), 64); }
+TEST_F(LikeNvdec, TheCpuDecodesWhatItFailsOn) {
+  for (const bool ends_late : {false, true}) EXPECT_EQ(width_of("gray", ends_late), 64) << ends_late;
+}
 
 }  // namespace
 }  // namespace beltvision::cli
