@@ -19,7 +19,7 @@ def on_arm(source_folder, build):
     """The start of a command. The CPU has NEON and no SVE, as a Jetson Orin has."""
     if not shutil.which("aarch64-linux-gnu-g++") or not (source_folder / "scripts/cross-aarch64").exists():
         pytest.skip("g++-aarch64-linux-gnu is not installed, or the sources are not here")
-    tool(source_folder, "scripts/cross-aarch64", build / "aarch64", timeout=3000)
+    tool(source_folder, "bash scripts/cross-aarch64", build / "aarch64", timeout=3000)
     libraries = "LD_LIBRARY_PATH=libraries/usr/lib/aarch64-linux-gnu"
     return f"qemu-aarch64 -cpu cortex-a76 -L /usr/aarch64-linux-gnu -E {libraries} build/tests/"
 
