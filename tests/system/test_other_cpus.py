@@ -1,4 +1,4 @@
-"""A baseline or a model from one machine holds on the next. QEMU stands in for other vector units and caches."""
+"""A baseline or a model from one machine holds on the next. Emulators stand in for other vector units and caches."""
 
 import lzma
 import platform
@@ -12,12 +12,15 @@ pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="this build is not for x86-64"),
 ]
 
+# Valgrind's CPU is a Haswell. QEMU 7.2 has AVX2 too, but ignores a gather's indices if they are in ymm4.
+EMULATORS = {"sse2": "qemu-x86_64 -cpu qemu64", "no-avx": "qemu-x86_64 -cpu Nehalem", "avx2": "valgrind --tool=none"}
+
 
 def beltvision_on(cpu, folder, arguments):
-    return tool(folder, f"qemu-x86_64 -cpu {cpu}", shutil.which("beltvision"), *arguments.split(), timeout=900)
+    return tool(folder, EMULATORS[cpu], shutil.which("beltvision"), *arguments.split(), timeout=900)
 
 
-@pytest.mark.parametrize("cpu", ["qemu64", "Nehalem", "EPYC-Rome"], ids=["sse2", "no-avx", "avx2"])
+@pytest.mark.parametrize("cpu", EMULATORS)
 def test_another_cpu_gives_the_same_records(source_folder, tmp_path, cpu):
     truth = render_belt(tmp_path)
     packed = source_folder / "tests/fixtures/line/items-1.model.xz"
@@ -40,6 +43,6 @@ def test_a_cpu_with_other_caches_teaches_the_same_model(tmp_path):
     (tmp_path / "teach/a.txt").write_text("0 0.5 0.5 0.4 0.2\n")
 
     tool(tmp_path, "beltvision train teach -o native.model")
-    beltvision_on("EPYC-Rome", tmp_path, "train teach -o emulated.model")
+    beltvision_on("avx2", tmp_path, "train teach -o emulated.model")
 
     assert (tmp_path / "emulated.model").read_bytes() == (tmp_path / "native.model").read_bytes()
