@@ -99,7 +99,7 @@ def test_the_deb_does_the_job_in_a_bare_system(build, source_folder, tmp_path):
         "root beltvision 640",
     ]
     unit = (system.root / "usr/lib/systemd/system/beltvision.service").read_text()
-    for program in re.findall(r"^Exec\w+=(\S+)", unit, re.M):
+    for program in re.findall(r"^Exec\w+=\+?(/\S+)", unit, re.M):  # one after a minus may be missing
         system.shell(f"test -x {program}")
     system.shell("cp line.toml /var/lib/beltvision/line-1.toml")
     system.shell("""sed -i 's|^source = .*|source = "belttestsrc is-live=true"|' /etc/beltvision/plant.toml""")
