@@ -102,6 +102,9 @@ def test_64_cameras_outlast_an_outage(tmp_path, keep, scheme):
         return wait_for(lambda: service.get("/metrics")[1].count(f'state="{state}"}} 1') == 64, 90, pause=1)
 
     all_have("ok")
+    # A slow start is blind too, and that alarm must have ended before the next can begin.
+    wait_for(lambda: not service.registers(6400)[p.ALARM] & p.BLIND)
+    earlier = len(heard.of("c63", "alarm"))
     files = service.usage()[1]
     camera.stall()
     all_have("no-video")
@@ -112,7 +115,7 @@ def test_64_cameras_outlast_an_outage(tmp_path, keep, scheme):
     all_have("ok")
     assert service.registers(6400)[p.STATE] == 1
     wait_for(lambda: [state["state"] for state in heard.of("c63", "state")][-1] == "ok")
-    assert "no-video" in [event["cause"] for event in heard.of("c63", "alarm")[1:]]
+    assert "no-video" in [event["cause"] for event in heard.of("c63", "alarm")[earlier:]]
     assert service.usage()[1] < files + 64
     start = time.monotonic()
     assert service.stop() == 0
