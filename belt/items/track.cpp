@@ -1,5 +1,8 @@
 #include "belt/items/track.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace beltvision {
 namespace {
 

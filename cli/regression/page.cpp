@@ -7,6 +7,7 @@
 #include "cli/regression/drawing.hpp"
 #include "cli/regression/results.hpp"
 #include "cli/regression/wording.hpp"
+#include "elements/base/ref.hpp"
 #include "kernels/build_config.hpp"
 
 GResource* report_get_resource();  // generated from report.gresource.xml

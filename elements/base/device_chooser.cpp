@@ -2,6 +2,7 @@
 
 #include "elements/base/logging.hpp"
 #include "elements/base/messages.hpp"
+#include "kernels/core/error.hpp"
 #include "kernels/core/gpu.hpp"
 #include "kernels/core/workers.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/meta/analytics.hpp"
+#include "kernels/core/error.hpp"
 #include "kernels/core/gpu.hpp"
 #include "support/text.hpp"
 
