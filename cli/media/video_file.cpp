@@ -116,6 +116,18 @@ GstPadProbeReturn drop_news(GstPad* sink, GstPadProbeInfo* info, gpointer /*data
              : GST_PAD_PROBE_OK;
 }
 
+// If upstream learned what the encoder prefers, it would convert the colours before they were analysed.
+GstPadProbeReturn take_any_video(GstPad* /*sink*/, GstPadProbeInfo* info, gpointer /*data*/) noexcept {
+  GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return GST_PAD_PROBE_OK;
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  const Ref any(gst_caps_new_empty_simple("video/x-raw"));
+  gst_query_set_caps_result(query,
+                            Ref(gst_caps_intersect(filter != nullptr ? filter : any.get(), any.get())).get());
+  return GST_PAD_PROBE_HANDLED;
+}
+
 // A video has one size, and stills may have many. Nothing converts the rate or the interlacing.
 void keep_size(GstPad* source) {
   const Ref caps(gst_caps_make_writable(gst_pad_get_current_caps(source)));
@@ -132,7 +144,8 @@ std::string video_file_description(const Path& name, bool may_use_gpu) {
     throw InputError("The video {} must be named .mp4 or .mkv.", name.string());
   const bool on_gpu = may_use_gpu && nvenc_works();
   return fmt::format(
-      "queue max-size-buffers=4 max-size-bytes=0 ! videoconvert n-threads=4 ! videoscale n-threads=4 ! "
+      "queue name=annotated max-size-buffers=4 max-size-bytes=0 ! videoconvert n-threads=4 ! videoscale "
+      "n-threads=4 ! "
       "capsfilter name=size "
       "caps=\"video/x-raw,format=I420,colorimetry=bt709,width=[16,3840,2],height=[16,2160,2]\" ! queue ! "
       "{} name=encoder ! h264parse ! {} ! filesink name=video",
@@ -141,6 +154,8 @@ std::string video_file_description(const Path& name, bool may_use_gpu) {
 
 void connect_video_file(Pipeline& pipeline, const Path& path) {
   pipeline.set("video", "location", path);
+  gst_pad_add_probe(Ref(gst_element_get_static_pad(pipeline.element("annotated").get(), "sink")).get(),
+                    GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, take_any_video, nullptr, nullptr);
   pipeline.watch("size", [kept = false](GstBuffer* /*frame*/, GstPad* pad) mutable {
     if (!std::exchange(kept, true)) keep_size(pad);
   });

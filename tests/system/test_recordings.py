@@ -199,6 +199,19 @@ def turned_video(folder, degrees):
     return "turned.mp4"
 
 
+@pytest.mark.parametrize(
+    "colours", ["", "-colorspace smpte170m -color_primaries smpte170m -color_trc smpte170m", "-pix_fmt yuvj422p"]
+)
+def test_writing_a_video_changes_no_record(folder, truth, colours):
+    ffmpeg(
+        folder,
+        f"-i belt.y4m -frames:v 12 -vf hue=s=4,colorbalance=rm=.4 -c:v {ENCODERS['h264']} -pix_fmt yuv420p {colours} tinted.mp4",
+    )
+    plain = run(folder, "tinted.mp4")
+    assert_whole(plain, truth[:12])
+    assert run(folder, "tinted.mp4", "--video", "annotated.mp4").records == plain.records
+
+
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_a_rotation_tag_gives_the_picture_that_a_player_shows(folder, truth, degrees):
     result = run(folder, turned_video(folder, degrees), "--video", "annotated.mp4")
