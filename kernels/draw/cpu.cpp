@@ -62,10 +62,6 @@ struct Interleaving {
     }
   }
 
-  static float centre_of(int sample, int pixels) {
-    return static_cast<float>(sample * pixels) + 0.5F * static_cast<float>(pixels - 1);
-  }
-
   int pixels_across = 0, pixels_down = 0;  // of a period, and of a row
   std::array<float, kLength> centres{};
   std::array<std::array<int32_t, kLength>, 2> inks{};  // which of the three, in even rows and in odd ones
@@ -109,18 +105,17 @@ HWY_FLATTEN void paint_plane(std::span<const Stroke> strokes, const Image& image
   const float per_column = Interleaving::kPeriod / static_cast<float>(order.pixels_across);
   const float per_row = 1 / static_cast<float>(order.pixels_down);
   const auto width = all(static_cast<float>(image.size().width));  // a pair of packed pixels may be cut
-  const int depth = sizeof(Sample) > 1 ? layout.bits - 8 + layout.shift() : 0;
-  const bool rgb = layout.rgb || image.sensor.mosaic != Mosaic::none;
 
   for (const Stroke s : strokes) {
-    const Spine spine(s);
-    const auto ink = [&](int c) HWY_ATTR { return all(static_cast<float>(ink_of(s.ink, c, rgb) << depth)); };
+    const Brush brush(s, layout, image.sensor.mosaic);
+    const Spine& spine = brush.spine;
+    const auto ink = [&](int c) HWY_ATTR { return all(static_cast<float>(brush.inks[c])); };
     const auto first_ink = ink(0), second_ink = ink(1), third_ink = ink(2);
     const float room = s.radius + 1, rise = 1 / spine.along_y;
     const auto x_at = [&](float y) { return s.x0 + spine.along_x * clamped((y - s.y0) * rise, 0.F, 1.F); };
     const Span rows = samples_near(s.y0, s.y1, room, per_row, plane.height);
     for (int row = rows.begin; row < rows.end; ++row) {
-      const float y = Interleaving::centre_of(row, order.pixels_down);
+      const float y = centre_of(row, order.pixels_down);
       auto* samples = reinterpret_cast<Sample*>(plane.row(row));
       const Span near = samples_near(x_at(y - room), x_at(y + room), room + 1, per_column, length);
       for (int first = near.begin; first < near.end; first += lanes) {
@@ -132,8 +127,8 @@ HWY_FLATTEN void paint_plane(std::span<const Stroke> strokes, const Image& image
                             HWY_ATTR { return hn::RebindMask(Floats(), hn::Eq(which, hn::Set(Ints(), c))); };
         const auto inks = hn::IfThenElse(is(0), first_ink, hn::IfThenElse(is(1), second_ink, third_ink));
         const auto opacity =
-            hn::IfThenElseZero(hn::AndNot(is(Interleaving::kNoInk), hn::Lt(x, width)), all(s.ink.opacity));
-        const auto weights = hn::ConvertTo(Ints(), hn::Mul(cover_at(spine, s.radius + 0.5F, x, y), opacity));
+            hn::IfThenElseZero(hn::AndNot(is(Interleaving::kNoInk), hn::Lt(x, width)), all(brush.opacity));
+        const auto weights = hn::ConvertTo(Ints(), hn::Mul(cover_at(spine, brush.reach, x, y), opacity));
         if (first + lanes <= length) {
           mix(layout, inks, weights, samples + first);
           continue;

@@ -18,6 +18,7 @@ namespace drawing {
 
 // A stroke, ready to be held against many points.
 struct Spine {
+  Spine() = default;
   BV_PORTABLE explicit Spine(const Stroke& s)
       : x(s.x0),
         y(s.y0),
@@ -63,76 +64,97 @@ BV_PORTABLE int filter_at(Mosaic mosaic, int x, int y) {
   return ((x ^ red) & 1) + ((y ^ red / 2) & 1);
 }
 
-// One component's samples of the 2x2 pixels from (2 x, 2 y). They are read and written once, however many
-// strokes cross them.
+// Of a sample that stands for so many pixels.
+BV_PORTABLE float centre_of(int sample, int pixels) {
+  return static_cast<float>(sample * pixels) + 0.5F * static_cast<float>(pixels - 1);
+}
+
+// A stroke, ready for one canvas.
+struct Brush {
+  Brush() = default;
+  BV_PORTABLE Brush(const Stroke& s, const PixelLayout& layout, Mosaic mosaic)
+      : spine(s), reach(s.radius + 0.5F), opacity(s.ink.opacity) {
+    const int depth = layout.sample_bytes() > 1 ? layout.bits - 8 + layout.shift() : 0;
+    BV_UNROLL
+    for (int c = 0; c < 3; ++c) inks[c] = ink_of(s.ink, c, layout.rgb || mosaic != Mosaic::none) << depth;
+  }
+
+  // Of 255, with a smooth edge.
+  [[nodiscard]] BV_PORTABLE int weight_at(float x, float y) const {
+    const float squared = spine.squared_distance_to(x, y);
+    return squared < reach * reach ? static_cast<int>(clamped(reach - sqrtf(squared), 0.F, 1.F) * opacity)
+                                   : 0;
+  }
+
+  Spine spine;
+  float reach, opacity;
+  std::array<int, 3> inks;  // the level of each component, or of each filter of a mosaic
+};
+
+// The samples of the 2x2 pixels from (2 x, 2 y). They are read and written once, however many strokes cross
+// them.
+template <class Sample>
 class Patch {
  public:
-  BV_PORTABLE Patch(const Canvas& canvas, int component, int x, int y)
-      : canvas_(canvas),
-        samples_(canvas.components[component]),
-        component_(component),
-        pixels_{component == 0 ? 1 : canvas.layout.chroma_columns,
-                component == 0 ? 1 : canvas.layout.chroma_rows},
-        left_(pixels_.width == 1 ? 2 * x : x),
-        top_(pixels_.height == 1 ? 2 * y : y) {}
-
-  // With a smooth edge.
-  BV_PORTABLE void paint(const Stroke& s) {
-    const PixelLayout& layout = canvas_.layout;
-    const Spine spine(s);
-    const float reach = s.radius + 0.5F;
-    each_sample([&](int& level, int column, int row) {
-      const auto centre = [](int place, int pixels) {
-        return (static_cast<float>(place) + 0.5F) * static_cast<float>(pixels) - 0.5F;
-      };
-      const float squared =
-          spine.squared_distance_to(centre(column, pixels_.width), centre(row, pixels_.height));
-      if (!(squared < reach * reach)) return;
-      const int weight = static_cast<int>(clamped(reach - sqrtf(squared), 0.F, 1.F) * s.ink.opacity);
-      if (weight == 0) return;
-      const uint8_t* pixel = samples_.pixel(column, row);
-      if (level == kUnread)
-        level = is_deep() ? samples_.load<uint16_t>(pixel, 0) : samples_.load<uint8_t>(pixel, 0);
-      const int ink = canvas_.mosaic == Mosaic::none
-                          ? ink_of(s.ink, component_, layout.rgb)
-                          : ink_of(s.ink, filter_at(canvas_.mosaic, column, row), true);
-      const int depth = is_deep() ? layout.bits - 8 + layout.shift() : 0;
-      level = (level * (255 - weight) + (ink << depth) * weight + 127) / 255;
-      if (is_deep()) level &= 0xffff << layout.shift();
+  BV_PORTABLE Patch(const Canvas& canvas, int x, int y) : canvas_(canvas), x_(x), y_(y) {
+    each_sample([&](int component, int i, uint8_t* pixel) {
+      levels_[component][i] = canvas_.components[component].template load<Sample>(pixel, 0);
     });
   }
 
-  BV_PORTABLE void store() {
-    each_sample([&](int& level, int column, int row) {
-      if (level == kUnread) return;
-      uint8_t* pixel = samples_.pixel(column, row);
-      is_deep() ? samples_.store<uint16_t>(pixel, 0, level) : samples_.store<uint8_t>(pixel, 0, level);
+  // The two colours lie at the same places, so they share their weights.
+  BV_PORTABLE void paint(const Brush& brush) {
+    each_place(0, [&](int i, int column, int row) {
+      const int filter = canvas_.mosaic == Mosaic::none ? 0 : filter_at(canvas_.mosaic, i % 2, i / 2);
+      const int ink = filter == 0 ? brush.inks[0] : filter == 1 ? brush.inks[1] : brush.inks[2];
+      mix(levels_[0][i], ink, brush.weight_at(centre_of(column, 1), centre_of(row, 1)));
+    });
+    each_place(1, [&](int i, int column, int row) {
+      const int weight = brush.weight_at(centre_of(column, canvas_.layout.chroma_columns),
+                                         centre_of(row, canvas_.layout.chroma_rows));
+      mix(levels_[1][i], brush.inks[1], weight);
+      mix(levels_[2][i], brush.inks[2], weight);
+    });
+  }
+
+  BV_PORTABLE void store() const {
+    each_sample([&](int component, int i, uint8_t* pixel) {
+      canvas_.components[component].store(pixel, 0, static_cast<Sample>(levels_[component][i]));
     });
   }
 
  private:
-  static constexpr int kUnread = -1;
+  BV_PORTABLE void mix(uint32_t& level, int ink, int weight) const {
+    level = (level * (255 - weight) + ink * weight + 127) / 255;
+    if (sizeof(Sample) > 1 && weight > 0) level &= 0xffff << canvas_.layout.shift();
+  }
 
-  [[nodiscard]] BV_PORTABLE bool is_deep() const { return canvas_.layout.sample_bytes() > 1; }
-
+  // Also those past the picture's border.
   template <class Visit>
-  BV_PORTABLE void each_sample(Visit visit) {
+  BV_PORTABLE void each_place(int component, Visit visit) const {
+    if (component >= canvas_.component_count()) return;
+    const int across = component == 0 || canvas_.layout.chroma_columns == 1 ? 2 : 1;
+    const int down = component == 0 || canvas_.layout.chroma_rows == 1 ? 2 : 1;
     BV_UNROLL
     for (int i = 0; i < 4; ++i) {
-      const int column = left_ + i % 2;
-      const int row = top_ + i / 2;
-      if (i % 2 * pixels_.width < 2 && i / 2 * pixels_.height < 2 && column < samples_.width &&
-          row < samples_.height)
-        visit(levels_[i], column, row);
+      if (i % 2 < across && i / 2 < down) visit(i, across * x_ + i % 2, down * y_ + i / 2);
+    }
+  }
+
+  template <class Visit>
+  BV_PORTABLE void each_sample(Visit visit) const {
+    BV_UNROLL
+    for (int component = 0; component < 3; ++component) {
+      const Samples& samples = canvas_.components[component];
+      each_place(component, [&](int i, int column, int row) {
+        if (column < samples.width && row < samples.height) visit(component, i, samples.pixel(column, row));
+      });
     }
   }
 
   const Canvas& canvas_;
-  const Samples& samples_;
-  int component_;
-  Size pixels_;  // of a sample
-  int left_, top_;
-  std::array<int, 4> levels_{kUnread, kUnread, kUnread, kUnread};
+  int x_, y_;
+  std::array<std::array<uint32_t, 4>, 3> levels_{};
 };
 
 }  // namespace drawing

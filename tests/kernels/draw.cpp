@@ -23,7 +23,7 @@ TEST_P(Drawing, AStrokeCoversWhatLiesWithinItsRadius) {
 
 TEST_P(Drawing, EqualsPaintingEveryPixelWithEveryStroke) {
   std::vector<Stroke> strokes;
-  for (int i = 0; i < 300; ++i) {
+  for (int i = 0; i < 1100; ++i) {
     const Point from{uniform(-40, 140), uniform(-40, 100)};
     const Point reach{i % 5 == 0 ? 0 : uniform(-60, 60), i % 3 == 0 ? 0 : uniform(-60, 60)};
     const auto byte = [&] { return static_cast<uint8_t>(random()); };
@@ -40,13 +40,16 @@ TEST_P(Drawing, EqualsPaintingEveryPixelWithEveryStroke) {
     Painter(device).paint(strokes, picture.image());
     const GuardedImage expected(open_cpu(), format, {101, 67}, ramps);
     const drawing::Canvas canvas(expected.image());
-    for (const Stroke& stroke : strokes) {
-      for (int i = 0; i < 51 * 34 * canvas.component_count(); ++i) {
-        drawing::Patch patch(canvas, i / (51 * 34), i % 51, i / 51 % 34);
-        patch.paint(stroke);
-        patch.store();
+    const auto paint_with = [&]<class Sample>(Sample /*type*/) {
+      for (const Stroke& stroke : strokes) {
+        for (int i = 0; i < 51 * 34; ++i) {
+          drawing::Patch<Sample> patch(canvas, i % 51, i / 51);
+          patch.paint({stroke, canvas.layout, canvas.mosaic});
+          patch.store();
+        }
       }
-    }
+    };
+    canvas.layout.sample_bytes() > 1 ? paint_with(uint16_t{}) : paint_with(uint8_t{});
     EXPECT_TRUE(picture.read() == expected.read());
   }
 }
