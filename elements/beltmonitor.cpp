@@ -122,6 +122,7 @@ class BeltMonitor final : public Processor {
           "it.");
     }
     stream_ = &stream;
+    probed_ = stream.device()->make_milestone();
     origin_.emplace(stream.element);
     live_ = comes_live(GST_BASE_TRANSFORM_SINK_PAD(stream.element));
     const std::shared_ptr<const Config>& config = own_config_ ? own_config_ : hints->config;
@@ -230,22 +231,30 @@ class BeltMonitor final : public Processor {
     if (layout_of(stream_->input.pixel_format()).count > 1) seen.colours = probe::Colours::of(frame.pixels());
   }
 
-  // A frame that has the element to itself gives the device all its work at once, and waits once.
+  // A frame that has the element to itself gives the device all its work at once. Its edges are then judged
+  // while the items are still sought.
   void find_edges(Frame& frame, Visit& visit) {
     visit.progress = monitor_->start_edges(frame.queue(), visit.seen);
-    if (!frame.is_in_flight()) start_motion_and_boxes(frame, visit, Overlap::previous);
-    frame.wait();
+    if (frame.is_in_flight()) {
+      frame.wait();
+    } else {
+      if (watches_edges_) probed_->set(frame.queue());
+      start_motion_and_boxes(frame, visit);
+      if (watches_edges_) probed_->wait(*frame.device());
+    }
     monitor_->read_edges(visit.seen, visit.progress);
   }
 
-  void start_motion_and_boxes(Frame& frame, Visit& visit, Overlap overlap) {
-    const Parcel motion = monitor_->start_motion(frame.queue(), visit.seen, visit.progress, overlap);
+  void start_motion_and_boxes(Frame& frame, Visit& visit) {
     frame.join();
-    frame.queue().deliver({motion, visit.boxes != nullptr ? visit.reader.start(*visit.boxes) : Parcel{}});
+    Device& queue = frame.queue();
+    const Parcel motion = monitor_->start_motion(queue, visit.seen, visit.progress);
+    queue.deliver({motion, visit.boxes != nullptr ? visit.reader.start(*visit.boxes) : Parcel{}});
+    queue.submit();
   }
 
   void follow(Frame& frame, Visit& visit) {
-    if (frame.is_in_flight()) start_motion_and_boxes(frame, visit, Overlap::none);
+    if (frame.is_in_flight()) start_motion_and_boxes(frame, visit);
     frame.wait();
     if (visit.boxes != nullptr) visit.seen.boxes = visit.reader.finish(*frame.device());
     monitor_->follow(visit.seen, visit.progress);
@@ -279,6 +288,7 @@ class BeltMonitor final : public Processor {
   std::optional<Origin> origin_;
   std::optional<Reasons> reasons_;
   std::array<Visit, kMaxFramesInFlight> visits_;
+  std::unique_ptr<Milestone> probed_;
   MetaExporter exporter_;
   std::optional<Reporter> reporter_;  // none if the monitor was handed in
   std::shared_ptr<Monitor> monitor_;

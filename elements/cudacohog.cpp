@@ -105,7 +105,6 @@ class CudaCohog final : public Processor {
     items_.reset();
     windows_.reset();
     side_ = file_ ? setup.device->branch(Urgency::usual) : nullptr;
-    routine_ = file_ ? side_->make_routine() : nullptr;
     if (model_ != nullptr) items_.emplace(side_, setup.size, setup.scales, model_->templates);
     if (model_ != nullptr && warned_of_ != file_) {
       if (const std::optional<std::string> warning = model_->shape_warning(stream.hints->scale)) {
@@ -138,7 +137,7 @@ class CudaCohog final : public Processor {
       return Features{{device, luma.size()}, {device, luma.size()}};
     });
     features->made_with = gradient_;
-    // The scan is the longest work of a frame, so it starts first.
+    // The scan's queue parts from the chain's here, so it does not wait for the gradient.
     if (items_) scan(frame, *items_, Crowding::sparse);
     if (windows_) scan(frame, *windows_, Crowding::full);
     orient(frame.queue(), luma, features->made_with, features->bins.luma(), features->strength.luma());
@@ -179,7 +178,7 @@ class CudaCohog final : public Processor {
     const auto candidates = candidates_.acquire([&] { return DetectionList(side_, scanner.capacity()); });
     const ConstPlane luma = frame.luma();
     frame.queue_aside(side_);
-    routine_->run([&] { scanner.run(luma, static_cast<float>(score_threshold()), *candidates); });
+    scanner.run(luma, static_cast<float>(score_threshold()), *candidates);
     frame.attach(CandidatesMeta{candidates, classes_, crowding});
   }
 
@@ -192,7 +191,6 @@ class CudaCohog final : public Processor {
   GradientParams gradient_;
   Setup setup_;
   DevicePtr side_;  // on which the items are found, beside the edges
-  std::unique_ptr<Routine> routine_;
   std::optional<ItemScanner> items_;
   std::optional<WindowScanner> windows_;
   Recycler<Features> features_;

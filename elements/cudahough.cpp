@@ -107,7 +107,6 @@ class CudaHough final : public Processor {
     if (setup.device != setup_.device || setup.search.size != setup_.search.size) {
       own_features_.reset();
       host_lines_ = {};
-      routine_ = setup.device->make_routine();
     }
     setup_ = {};
     weights_.reset();
@@ -132,7 +131,7 @@ class CudaHough final : public Processor {
     if (!ballots) return skip(frame);
     const auto lines = lines_.acquire([&] { return Array<Line>(stream_->device(), host_lines_.size()); });
     frame.queue();
-    routine_->run([&] { hough_->run(ballots->bins, ballots->strength, lines->data()); });
+    hough_->run(ballots->bins, ballots->strength, lines->data());
     attach(frame, lines);
   }
 
@@ -339,7 +338,6 @@ class CudaHough final : public Processor {
   HoughParams params_;
   Stripes stripes_ = kAllColumns;  // of the features that the search reads
   std::unique_ptr<Hough> hough_;
-  std::unique_ptr<Routine> routine_;
   TensorInput tensors_;
   std::optional<TensorWeights> weights_;
   bool has_seen_map_ = false;

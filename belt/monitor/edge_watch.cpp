@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/core/prefetch.hpp"
 #include "kernels/probe/probe.hpp"
 
 namespace beltvision {
@@ -47,6 +48,12 @@ void EdgeWatch::start(Device& queue, ConstPlane luma, const probe::Colours& colo
   job.band_length = static_cast<int>(lines.size()) / bands;
   job.out = memory_.readings.data();
   probe_frame(queue, job);
+}
+
+// What a GPU has written is in no cache of this core.
+Sighting EdgeWatch::finish(Log log) {
+  prefetch(memory_.readings.data(), sizeof(Readings));
+  return lookout_->sight(*memory_.readings.data(), log);
 }
 
 }  // namespace beltvision

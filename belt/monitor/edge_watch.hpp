@@ -27,7 +27,7 @@ class EdgeWatch {
   void start(Device& queue, ConstPlane luma, const probe::Colours& colours, const Array<Line>& lines,
              int bands, std::optional<Duration> elapsed);
   // After the frame was waited for.
-  [[nodiscard]] Sighting finish(Log log) { return lookout_->sight(*memory_.readings.data(), log); }
+  [[nodiscard]] Sighting finish(Log log);
 
  private:
   struct DeviceMemory {

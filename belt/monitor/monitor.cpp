@@ -114,13 +114,10 @@ void Monitor::read_edges(const Observation& frame, Progress& progress) {
   progress.learned = edge_watch_.learned();
 }
 
-// Motion and the probe both only read the picture, so they may overlap.
-Parcel Monitor::start_motion(Device& queue, const Observation& frame, const Progress& progress,
-                             Overlap overlap) {
+Parcel Monitor::start_motion(Device& queue, const Observation& frame, const Progress& progress) {
   if (progress.jumped) follow_afresh();
   if (!has_belt() || frame.is_damaged || frame.is_still) return {};
-  return motion_watch_->start(queue, frame.luma, progress.since_whole_frame,
-                              watches_edges() ? overlap : Overlap::none);
+  return motion_watch_->start(queue, frame.luma, progress.since_whole_frame);
 }
 
 void Monitor::follow(const Observation& frame, Progress& progress) {

@@ -113,8 +113,7 @@ class Monitor {
   void read_edges(const Observation& frame, Progress& progress);
 
   // This may also come straight after start_edges(). It returns its results for the queue to deliver.
-  [[nodiscard]] Parcel start_motion(Device& queue, const Observation& frame, const Progress& progress,
-                                    Overlap overlap);
+  [[nodiscard]] Parcel start_motion(Device& queue, const Observation& frame, const Progress& progress);
   // The first step that needs the boxes.
   void follow(const Observation& frame, Progress& progress);
 

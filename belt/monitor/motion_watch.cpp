@@ -32,10 +32,10 @@ MotionWatch::MotionWatch(const DevicePtr& device, const View& view)
       next_totals_(device, 1),
       host_totals_(device, 1, Place::host) {}
 
-Parcel MotionWatch::start(Device& queue, ConstPlane luma, Duration elapsed, Overlap overlap) {
+Parcel MotionWatch::start(Device& queue, ConstPlane luma, Duration elapsed) {
   if (!has_room()) return {};
   match_motion(queue, {luma, layout_, odometer_.plan(elapsed), pictures_.data(), traces_.data(),
-                       next_traces_.data(), totals_.data(), next_totals_.data(), overlap});
+                       next_traces_.data(), totals_.data(), next_totals_.data()});
   std::swap(totals_, next_totals_);
   return {host_totals_.data(), next_totals_.data(), sizeof(motion::Totals)};
 }

@@ -3,7 +3,6 @@
 
 #include "belt/line/view.hpp"
 #include "belt/motion/odometer.hpp"
-#include "kernels/core/overlap.hpp"
 
 namespace beltvision {
 
@@ -13,7 +12,7 @@ class MotionWatch {
   MotionWatch(const DevicePtr& device, const View& view);
 
   // Queues the work on a frame, and returns its results for the queue to deliver.
-  [[nodiscard]] Parcel start(Device& queue, ConstPlane luma, Duration elapsed, Overlap overlap);
+  [[nodiscard]] Parcel start(Device& queue, ConstPlane luma, Duration elapsed);
   // After the frame was waited for. How many pixels the belt has moved down since the last frame.
   [[nodiscard]] Measure finish(Measure drift_percent);
 

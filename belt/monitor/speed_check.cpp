@@ -27,8 +27,7 @@ Trial tried(MotionWatch& watch, Device& cpu, std::span<const TimedLuma> frames, 
   Trial trial;
   Duration last = frames.front().time;
   for (const auto& [luma, time] : frames) {
-    cpu.deliver(
-        {watch.start(cpu, luma, std::max(time - std::exchange(last, time), Duration{}), Overlap::none)});
+    cpu.deliver({watch.start(cpu, luma, std::max(time - std::exchange(last, time), Duration{}))});
     (void)watch.finish(std::nullopt);
     if (to_seconds(time - frames.front().time) < settling) continue;
     ++trial.frames;

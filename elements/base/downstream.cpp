@@ -3,16 +3,10 @@
 
 #include <string_view>
 
-#include "elements/base/ref.hpp"
+#include "elements/base/bins.hpp"
 
 namespace beltvision {
 namespace {
-
-bool never_touches_pixels(GstElement* element) {
-  GstElementFactory* factory = gst_element_get_factory(element);
-  const std::string_view name = factory == nullptr ? "" : GST_OBJECT_NAME(factory);
-  return name == "queue" || name == "capsfilter";
-}
 
 template <bool (*Matches)(GstElementFactory*)>
 gboolean leads_to(GstPad* source, gpointer /*data*/ = nullptr) {
@@ -37,18 +31,22 @@ bool is_of_nvcodec(GstElementFactory* factory) {
 
 }  // namespace
 
-bool leads_to_ours(GstPad* source) {
+Next next_after(GstPad* source) {
   const Ref peer(gst_pad_get_peer(source));
-  if (!peer) return false;
+  if (!peer) return Next::foreign;
   if (GST_IS_PROXY_PAD(peer.get())) {
     const Ref other_side(GST_PAD_CAST(gst_proxy_pad_get_internal(GST_PROXY_PAD(peer.get()))));
-    return other_side && leads_to_ours(other_side.get());
+    return other_side ? next_after(other_side.get()) : Next::foreign;
   }
   const Ref element(gst_pad_get_parent_element(peer.get()));
-  if (!element) return false;
-  if (never_touches_pixels(element.get()))
-    return leads_to_ours(Ref(gst_element_get_static_pad(element.get(), "src")).get());
-  return g_type_get_qdata(G_OBJECT_TYPE(element.get()), own_type_mark()) != nullptr;
+  if (!element) return Next::foreign;
+  // These two never touch pixels.
+  if (const std::string_view name = factory_name(element.get()); name == "queue" || name == "capsfilter") {
+    const Next next = next_after(Ref(gst_element_get_static_pad(element.get(), "src")).get());
+    return name == "queue" && next == Next::ours ? Next::ours_past_a_queue : next;
+  }
+  return g_type_get_qdata(G_OBJECT_TYPE(element.get()), own_type_mark()) != nullptr ? Next::ours
+                                                                                    : Next::foreign;
 }
 
 bool leads_to_video_encoder(GstPad* source) { return leads_to<encodes_video>(source) != FALSE; }

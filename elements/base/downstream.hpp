@@ -8,8 +8,9 @@ namespace beltvision {
 // Marks the types that follow a frame's queue.
 inline GQuark own_type_mark() { return g_quark_from_static_string("beltvision-transform"); }
 
-// Whether the next element to use a frame from this pad is one of ours.
-bool leads_to_ours(GstPad* source);
+// The next element to use a frame from this pad.
+enum class Next { foreign, ours, ours_past_a_queue };
+Next next_after(GstPad* source);
 
 // These look along every branch, to its end.
 bool leads_to_video_encoder(GstPad* source);

@@ -22,7 +22,9 @@ void clear_if_new(GstBuffer* frame, Device& gpu) {
 }
 
 void join_side(ChainMeta& chain, Device& device) {
-  if (const DevicePtr side = std::exchange(chain.side, nullptr)) device.follow_queue(*side);
+  if (!chain.side) return;
+  chain.submit();
+  device.follow_queue(*std::exchange(chain.side, nullptr));
 }
 
 void settle_on(Device& device, ChainMeta& chain, GstElement* element, const char* why) {
@@ -30,6 +32,7 @@ void settle_on(Device& device, ChainMeta& chain, GstElement* element, const char
     LOG_STEP(element, "waiting for the GPU, for {}", why);
     const DeviceScope scope(device);
     join_side(chain, device);
+    device.submit();
     device.wait();
   }
   chain.queued = false;
@@ -70,16 +73,19 @@ Frame::Frame(Stream& stream, GstBuffer* input, GstBuffer* output, GstClockTime s
 Device& Frame::queue() {
   if (stream_.placement.context) {
     chain_->queued = true;
+    device()->hold_back();
     if (input_ != output_ && !chain_->source) chain_->source = Ref<GstBuffer>::share(input_);
   }
   return *device();
 }
 
 void Frame::queue_aside(const DevicePtr& side) {
-  if (&queue() == side.get() || chain_->side == side) return;
-  join();
-  side->follow_queue(*stream_.device());
-  chain_->side = side;
+  if (&queue() != side.get() && chain_->side != side) {
+    join();
+    side->follow_queue(*stream_.device());
+    chain_->side = side;
+  }
+  side->hold_back();
 }
 
 void Frame::join() {
@@ -90,6 +96,7 @@ void Frame::join() {
 void Frame::wait(const char* why) { settle_on(*device(), *chain_, stream_.element, why); }
 
 void Frame::take_off(const Milestones& milestones) {
+  chain_->submit();
   if (chain_->queued) (trunk_milestone_ = milestones.trunk.get())->set(*stream_.device());
   if (const DevicePtr side = std::exchange(chain_->side, nullptr))
     (side_milestone_ = milestones.side.get())->set(*side);
@@ -178,10 +185,13 @@ Frame::Canvas Frame::canvas() {
   join();
   chain_->luma = nullptr;
   input_map_.reset();
+  has_canvas_ = true;
   return {map_input(GST_MAP_READWRITE), on_device(input_)};
 }
 
+// A pad probe that maps the frame waits for the kernels that have started, and knows of no others.
 void Frame::finish() {
+  if (output_map_ || has_canvas_) device()->submit();
   if (!output_map_ || !stream_.output_copy.device()) return;
   LOG_STEP(stream_.element, "downloading the output, since downstream takes no CUDA memory");
   copy_image(queue(), output_map_->image(), stream_.output_copy.image());

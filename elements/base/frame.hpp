@@ -92,7 +92,7 @@ class Frame {
   };
   Canvas canvas();
 
-  // Brings a filter's output to its buffer.
+  // Starts the work on the pixels, and brings a filter's output to its buffer.
   void finish();
   // A copy of the frame and its metas in system memory.
   Ref<GstBuffer> download();
@@ -108,7 +108,7 @@ class Frame {
   GstBuffer* output_;
   GstClockTime stream_time_;
   int place_;
-  bool deferred_ = false;
+  bool deferred_ = false, has_canvas_ = false;
   const DevicePtr* branch_ = nullptr;
   Milestone *trunk_milestone_ = nullptr, *side_milestone_ = nullptr;  // that are yet to be awaited
   ChainMeta* chain_;

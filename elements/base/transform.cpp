@@ -1,6 +1,5 @@
 #include "elements/base/transform.hpp"
 
-#include "elements/base/downstream.hpp"
 #include "elements/base/origin.hpp"
 #include "elements/memory/pinned_pool.hpp"
 #include "kernels/core/gpu.hpp"
@@ -178,7 +177,7 @@ bool Transform::needs_no_new_frames() const {
 
 void Transform::look_downstream() {
   interrupt_flights();
-  next_is_ours_ = leads_to_ours(base_->srcpad);
+  next_ = next_after(base_->srcpad);
   nvcodec_follows_ = role_ == Role::filter && leads_to_nvcodec(base_->srcpad);
   if (nvcodec_follows_)
     LOG_CHOICE(base_, "an nvcodec element follows, so each frame waits for the context's work");
@@ -284,8 +283,9 @@ Ref<GstBuffer> Transform::conclude(Passage& passage) {
   }
   passage.frame.reset();
   Ref<GstBuffer> output = std::move(passage.output ? passage.output : passage.input);
-  if (!next_is_ours_) {
-    ChainMeta& chain = *Meta<ChainMeta>::find(output.get());
+  ChainMeta& chain = *Meta<ChainMeta>::find(output.get());
+  if (next_ != Next::ours) chain.submit();
+  if (next_ == Next::foreign) {
     settle(chain, GST_ELEMENT_CAST(base_), "an element that is not ours");
     chain.luma = nullptr;  // others may change the pixels
   }

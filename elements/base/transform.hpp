@@ -6,6 +6,7 @@
 #include "elements/base/caps.hpp"
 #include "elements/base/depth_watch.hpp"
 #include "elements/base/device_chooser.hpp"
+#include "elements/base/downstream.hpp"
 #include "elements/base/flights.hpp"
 #include "elements/base/object.hpp"
 #include "kernels/core/error.hpp"
@@ -118,7 +119,8 @@ class Transform : public Object {
   Array<uint32_t> peak_;
 
   std::atomic<bool> relinked_ = true;
-  bool next_is_ours_ = false, nvcodec_follows_ = false;
+  Next next_ = Next::foreign;
+  bool nvcodec_follows_ = false;
   bool downstream_takes_padding_ = false;
 
   std::atomic<int> frames_in_flight_ = 0;  // at most

@@ -26,6 +26,20 @@ bool survives(GType api, Pixels pixels) {
 
 }  // namespace
 
+void ChainMeta::submit() const {
+  if (!queued) return;
+  const DeviceScope scope(*placement.device);
+  placement.device->submit();
+  if (side) side->submit();
+}
+
+ChainMeta::~ChainMeta() {
+  try {
+    submit();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nobody wants this frame's results
+  }
+}
+
 template struct Meta<ChainMeta>;
 template struct Meta<HintsMeta>;
 template struct Meta<FeaturesMeta>;

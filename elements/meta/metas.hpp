@@ -30,6 +30,11 @@ struct ChainMeta {
   std::shared_ptr<const ImageBuffer> luma;  // the device's copy, if the frame's own will not do
   int bit_depth = 0;                        // as the chain's first element has it
   DevicePtr side;  // a branch of the device, with work on this frame that the device does not follow yet
+
+  // A frame may be dropped between two elements, and its memory freed. No kernel must start after that.
+  ~ChainMeta();
+  // Starts the kernels that are held back.
+  void submit() const;
 };
 
 class ModelFile;

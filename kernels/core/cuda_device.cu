@@ -55,6 +55,7 @@ class Event final : public Milestone {
   void await(Device& queue) override {
     check(cudaStreamWaitEvent(CudaDevice::from(queue).stream(), event_), "follow a stream");
   }
+  void wait(Device& /*queue*/) override { check(cudaEventSynchronize(event_), "finish its work"); }
 
  private:
   DevicePtr device_;
@@ -112,9 +113,10 @@ std::unique_ptr<Milestone> CudaDevice::make_milestone() {
 }
 
 CudaDevice::~CudaDevice() {
-  if (followed_ == nullptr && !owns_stream_) return;
+  if (followed_ == nullptr && !owns_stream_ && graphs_.empty()) return;
   try {
     const DeviceScope scope(*this);
+    graphs_.clear();
     if (followed_ != nullptr) cudaEventDestroy(followed_);
     if (owns_stream_) cudaStreamDestroy(stream_);
   } catch (const std::exception&) {  // the context is gone, and its streams with it
@@ -148,7 +150,7 @@ void CudaDevice::clear(void* memory, size_t bytes) {
 void CudaDevice::release(void* memory, Place place) noexcept {
   try {
     const DeviceScope scope(*this);
-    launch_noted();  // they may use it
+    stream();  // starts the kernels that were held back, which may use it
     place == Place::host ? cudaFreeHost(memory) : cudaFree(memory);
   } catch (const std::exception&) {  // the context is gone, and its memory with it
   }
@@ -165,7 +167,7 @@ void CudaDevice::copy_rows(void* to, size_t to_pitch, const void* from, size_t f
 
 void CudaDevice::deliver(const Parcels& parcels) {
   if (std::any_of(parcels.begin(), parcels.end(), [](const Parcel& parcel) { return parcel.bytes > 0; }))
-    launch(*this, deliver_kernel, {dim3(kDeliveryBlocks, parcels.size()), kDeliveryThreads}, parcels);
+    launch(deliver_kernel, {dim3(kDeliveryBlocks, parcels.size()), kDeliveryThreads}, parcels);
 }
 
 void CudaDevice::follow(void* cuda_stream) {
@@ -179,6 +181,45 @@ void CudaDevice::follow(void* cuda_stream) {
     return check(cudaStreamSynchronize(other), "wait for a stream");
   }
   check(cudaStreamWaitEvent(stream(), followed_), "follow a stream");
+}
+
+void CudaDevice::hold_back() {
+  if (!GraphCache::kWorks) return;
+  const std::lock_guard lock(launching_);
+  if (holder_ != std::this_thread::get_id()) launch_held();
+  holder_ = std::this_thread::get_id();
+}
+
+void CudaDevice::submit() {
+  const std::lock_guard lock(launching_);
+  launch_held();
+  holder_ = {};
+}
+
+cudaStream_t CudaDevice::stream() {
+  const std::lock_guard lock(launching_);
+  launch_held();
+  return stream_;
+}
+
+// Another thread cuts the list short at any place, which is not worth a graph.
+void CudaDevice::launch_held() {
+  const std::unique_ptr<LaunchList, void (*)(LaunchList*)> once(&held_, [](LaunchList* done) { done->clear(); });
+  if (held_.size() > 1 && holder_ == std::this_thread::get_id())
+    return graphs_.launch(held_, stream_, starts_kernels_early_);
+  for (size_t i = 0; i < held_.size(); ++i) {
+    LaunchList::Arguments arguments;
+    const cudaKernelNodeParams kernel = held_.at(i, arguments);
+    launch_now(kernel.func, {kernel.gridDim, kernel.blockDim, kernel.sharedMemBytes}, arguments.data());
+  }
+}
+
+void CudaDevice::launch_now(const void* kernel, Grid grid, void** arguments) const {
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{grid.blocks, grid.threads, grid.shared_bytes,
+                                  stream_,     &early,       starts_kernels_early_ ? 1U : 0U};
+  check(cudaLaunchKernelExC(&config, kernel, arguments), "start a kernel");
 }
 
 void CudaDevice::wait() { check(cudaStreamSynchronize(stream()), "finish its work"); }

@@ -3,7 +3,6 @@
 
 #include <cuda_runtime.h>
 
-#include <atomic>
 #include <mutex>
 #include <stdexcept>
 #include <string>
@@ -11,8 +10,8 @@
 
 #include "kernels/core/arguments.hpp"
 #include "kernels/core/gpu.hpp"
+#include "kernels/core/graph_cache.cuh"
 #include "kernels/core/image.hpp"
-#include "kernels/core/launch_list.cuh"
 #include "kernels/core/overlap.hpp"
 
 namespace beltvision::cuda {
@@ -55,25 +54,22 @@ class CudaDevice : public Device {
   const Device& trunk() const override { return *(trunk_ ? trunk_.get() : this); }
   void follow_queue(Device& other) override { follow(from(other).stream()); }
   std::unique_ptr<Milestone> make_milestone() override;
+  void hold_back() override;
+  void submit() override;
 
-  std::unique_ptr<Routine> make_routine() override;
-
-  // While a routine runs, its thread's launches are only noted. Another thread's routine then launches at
-  // once.
-  void start_noting(LaunchList& launches);
-  void stop_noting(const LaunchList& launches) noexcept;
-  LaunchList* notes() const { return noter_ == std::this_thread::get_id() ? notes_ : nullptr; }
-  void launch_noted() const;
-  void launch_now(const void* kernel, Grid grid, void** arguments) const;
-
-  // Whatever is queued in it comes after the launches that were noted.
-  cudaStream_t stream() const {
-    launch_noted();
-    return stream_;
+  template <class... Params>
+  void launch(void (*kernel)(Params...), Grid grid, const std::type_identity_t<Params>&... arguments) {
+    const std::lock_guard lock(launching_);
+    if (holder_ == std::this_thread::get_id()) return held_.add(kernel, grid, arguments...);
+    launch_held();
+    void* pointers[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+    launch_now(reinterpret_cast<const void*>(kernel), grid, pointers);
   }
+
+  // Whatever is queued in it comes after the kernels that were held back.
+  cudaStream_t stream();
   int multiprocessors() const { return card_.multiprocessors; }
   size_t shared_bytes() const { return card_.shared_bytes; }
-  bool starts_kernels_early() const { return starts_kernels_early_; }
 
  protected:
   CudaDevice(std::shared_ptr<CudaContext> context, Card card, cudaStream_t borrowed)
@@ -85,6 +81,10 @@ class CudaDevice : public Device {
  private:
   CudaDevice(CudaDevice& parent, Urgency urgency);
 
+  // These need the lock.
+  void launch_held();
+  void launch_now(const void* kernel, Grid grid, void** arguments) const;
+
   DevicePtr trunk_;  // of a branch
   std::shared_ptr<CudaContext> context_;
   Card card_{};
@@ -92,8 +92,10 @@ class CudaDevice : public Device {
   bool owns_stream_ = false, starts_kernels_early_ = false;
   std::mutex following_;  // elements on both sides of a queue share the event
   cudaEvent_t followed_ = nullptr;
-  std::atomic<std::thread::id> noter_;
-  LaunchList* notes_ = nullptr;
+  std::mutex launching_;  // and these
+  std::thread::id holder_;
+  LaunchList held_;
+  GraphCache graphs_;
 };
 
 // Every kernel calls this before it touches any memory but its own tables. From sm_90 on, launch() sets a
@@ -117,10 +119,7 @@ inline int columns_of_blocks(int working, Overlap overlap) {
 template <class... Params>
 void launch(Device& device, void (*kernel)(Params...), Grid grid,
             const std::type_identity_t<Params>&... arguments) {
-  const CudaDevice& gpu = CudaDevice::from(device);
-  if (LaunchList* notes = gpu.notes()) return notes->add(kernel, grid, arguments...);
-  void* pointers[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
-  gpu.launch_now(reinterpret_cast<const void*>(kernel), grid, pointers);
+  CudaDevice::from(device).launch(kernel, grid, arguments...);
 }
 
 // Lets a kernel have all the shared memory that the card gives a block. The limit is the kernel's, for every

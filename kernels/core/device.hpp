@@ -25,7 +25,8 @@ using DevicePtr = std::shared_ptr<Device>;
 // Whose kernels start first, where several queues have some ready.
 enum class Urgency { usual, high };
 
-// A point in one queue's work, for which another queue can wait later on. The CPU has nothing to wait for.
+// A point in one queue's work, for which the host or another queue can wait later on. The CPU has nothing to
+// wait for.
 class Milestone {
  public:
   Milestone() = default;
@@ -36,31 +37,8 @@ class Milestone {
   virtual void set(Device& /*queue*/) {}
   // The queue's later work starts after that point. The host does not wait.
   virtual void await(Device& /*queue*/) {}
-};
-
-// Operations that a queue is given again and again, on memory that takes turns. Launching a small kernel
-// takes longer than running it, so a GPU gets them as one CUDA graph.
-class Routine {
- public:
-  Routine() = default;
-  Routine(const Routine&) = delete;
-  Routine& operator=(const Routine&) = delete;
-  virtual ~Routine() = default;
-
-  // Has the effect of calling `operations`. For one thread at a time.
-  template <class Operations>
-  void run(Operations&& operations) {
-    begin();
-    const auto end_it = [](Routine* routine) { routine->end(); };
-    const std::unique_ptr<Routine, decltype(end_it)> scope(this, end_it);
-    std::forward<Operations>(operations)();
-    submit();
-  }
-
- private:
-  virtual void begin() {}
-  virtual void submit() {}
-  virtual void end() noexcept {}
+  // The host waits for that point, in the queue where it was set.
+  virtual void wait(Device& queue);
 };
 
 // A few kilobytes of results, in whole 32-bit words, on their way to memory that was allocated as
@@ -119,11 +97,19 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual void follow_queue(Device& /*other*/) {}
   // For the queues of this trunk.
   [[nodiscard]] virtual std::unique_ptr<Milestone> make_milestone() { return std::make_unique<Milestone>(); }
-  [[nodiscard]] virtual std::unique_ptr<Routine> make_routine() { return std::make_unique<Routine>(); }
+
+  // Launching a small kernel takes longer than running it. From here on a GPU holds this thread's kernels
+  // back, and starts them as one CUDA graph at submit(), or when anything else is asked of the queue. Memory
+  // that is not this queue's own must last until then.
+  virtual void hold_back() {}
+  // Starts what is held back, and holds no more back.
+  virtual void submit() {}
 
   // The CPU's threads, if it has more than one.
   [[nodiscard]] virtual Workers* workers() { return nullptr; }
 };
+
+inline void Milestone::wait(Device& queue) { queue.wait(); }
 
 inline constexpr int kMaxThreads = 256;
 

@@ -1,4 +1,4 @@
-// Launches that were noted, and not yet given to a stream.
+// Launches that are held back, and not yet given to a stream.
 #pragma once
 
 #include <cuda_runtime.h>

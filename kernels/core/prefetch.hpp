@@ -5,9 +5,10 @@
 
 namespace beltvision {
 
+inline constexpr int kCacheLine = 64;
+
 // Asks for memory that will soon be used. It need not exist.
 [[gnu::always_inline]] inline void prefetch(const void* first, ptrdiff_t bytes) {
-  constexpr ptrdiff_t kCacheLine = 64;
   for (ptrdiff_t at = 0; at < bytes; at += kCacheLine)
     __builtin_prefetch(static_cast<const char*>(first) + at);
 }

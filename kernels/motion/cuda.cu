@@ -89,10 +89,9 @@ __global__ void __launch_bounds__(kMaxSamples) motion_kernel(const __grid_consta
   __shared__ int32_t medium[kMaxSamples / stride_of(1)], coarse[kMaxSamples / stride_of(2)];
   __shared__ Word now[kLaneWords], before[kMaxMatches][kLayerWords];
   __shared__ int32_t change, patches;
-  begin_kernel(job.overlap);
+  begin_kernel();
   const Layout& layout = job.layout;
   const int lane = blockIdx.x, i = threadIdx.x, trace = lane * kMaxSamples + i;
-  if (lane == layout.lane_count) return;
 
   // All that is read from memory is asked for here, so that the waits overlap.
   const int32_t background = job.traces->background[trace];
@@ -151,8 +150,7 @@ __global__ void __launch_bounds__(kMaxSamples) motion_kernel(const __grid_consta
 
 void match_motion(Device& device, const Job& job) {
   require_aligned(job.luma);
-  launch(device, motion_kernel,
-         {dim3(columns_of_blocks(job.layout.lane_count, job.overlap)), dim3(kMaxSamples)}, job);
+  launch(device, motion_kernel, {dim3(job.layout.lane_count), dim3(kMaxSamples)}, job);
 }
 
 }  // namespace beltvision::cuda

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "kernels/core/image.hpp"
-#include "kernels/core/overlap.hpp"
 
 namespace beltvision::motion {
 
@@ -103,7 +102,6 @@ struct Job {
   Traces* next_traces;
   Totals* totals;       // zero beforehand
   Totals* next_totals;  // set to zero for the next job
-  Overlap overlap = Overlap::none;
 };
 
 // Of the values around one, which lie `step` apart. It must be at least 2 from either end.

@@ -84,14 +84,18 @@ Row time_clip(const Bench& bench, const std::string& name, const Clip& clip, con
   return row;
 }
 
-// Each line has a thread that feeds it, and all take their context from the frames.
+// Each line has a thread that feeds it, and all take their context from the frames. With the uploader's meta,
+// they would all take its stream too.
 Row time_many(const Bench& bench, const Clip& clip, int count) {
   const std::string name = fmt::format("{} lines in one context, in all", count);
   std::deque<Clip> clips;
   std::deque<DeviceLine> lines;
   for (int i = 0; i < count; ++i) {
     Clip& own = clips.emplace_back(Clip{clip.caps});
-    for (const Ref<GstBuffer>& frame : clip.frames) own.frames.emplace_back(gst_buffer_copy(frame.get()));
+    for (const Ref<GstBuffer>& frame : clip.frames) {
+      GstBuffer* copy = own.frames.emplace_back(gst_buffer_copy(frame.get())).get();
+      gst_buffer_remove_meta(copy, gst_buffer_get_meta(copy, g_type_from_name("BeltvisionChainMetaAPI")));
+    }
     lines.emplace_back(own, Variant{}.chain(clip, 0));
   }
   const double time = bench.time_of([&](int /*call*/) {

@@ -125,12 +125,13 @@ TEST_F(Contexts, AFrameThatIsStillBeingWrittenIsWaitedFor) {
   }
 }
 
-// The host has written the frame, so our own map starts its upload, on a stream that is busy.
+// The host has written the frame, so our own map starts its upload, on a stream that is busy. Each frame is
+// new, since one that was uploaded before is still marked as unfinished.
 TEST_F(Contexts, AnUploadThatOurMapStartsIsWaitedFor) {
   Harness warp("cudawarp rotate=180 backend=cuda");
   const VideoFormat format = warp.take_caps(kSmallOnDevice);
-  const auto [frame, stream] = frame_on_device(context.get(), format);
   for (int n = 1; n < 6; ++n) {
+    const auto [frame, stream] = frame_on_device(context.get(), format);
     gst_buffer_memset(frame.get(), 0, n, gst_buffer_get_size(frame.get()));
     hold_up(stream);
     EXPECT_EQ(warp.picture_from(frame).at(0, 30, 20), n);

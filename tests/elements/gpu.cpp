@@ -1,6 +1,7 @@
 // CUDA memory, contexts and streams. The Gpu suite also runs on the simulated GPU.
 #include <set>
 
+#include "elements/base/probes.hpp"
 #include "tests/elements/launch.hpp"
 #include "tests/support/device_line.hpp"
 
@@ -119,6 +120,32 @@ TEST_F(Gpu, ThreadsBetweenTheElementsChangeNothing) {
       launch(camera(6) +
              " ! cudawarp ! queue ! cudawarp config={config} ! queue ! cudacohog model={model} ! queue ! "
              "cudahough ! queue ! rboxnms ! queue ! beltmonitor ! queue ! beltoverlay"));
+}
+
+// A dropped frame may be freed at once, and the next frame must not start kernels that read it.
+TEST_F(Gpu, FramesMayBeDroppedBetweenTheElements) {
+  const auto records_on = [](const char* backend) {
+    cli::Pipeline pipeline(with_files(
+        camera(12) +
+        fmt::format(" ! cudawarp config={{config}} backend={0} ! cudacohog model={{model}} backend={0} ! "
+                    "cudahough name=finder backend={0} ! rboxnms backend={0} ! beltmonitor "
+                    "name=end backend={0} ! fakesink",
+                    backend)));
+    const Ref source(gst_element_get_static_pad(pipeline.element("finder").get(), "src"));
+    add_probe(source.get(), GST_PAD_PROBE_TYPE_BUFFER,
+              [frames = 0](GstPad* /*pad*/, GstPadProbeInfo& info) mutable {
+                if (++frames % 3 != 0) return GST_PAD_PROBE_OK;
+                // Its memory then does not return to the pool.
+                GST_BUFFER_FLAG_SET(GST_PAD_PROBE_INFO_BUFFER(&info), GST_BUFFER_FLAG_TAG_MEMORY);
+                return GST_PAD_PROBE_DROP;
+              });
+    Outcome outcome;
+    pipeline.watch("end", [&](GstBuffer* frame, GstPad* pad) { outcome.take(frame, pad); });
+    pipeline.play();
+    EXPECT_EQ(outcome.records.size(), 8U);
+    return outcome.json;
+  };
+  EXPECT_EQ(records_on("cuda"), records_on("cpu"));
 }
 
 TEST_F(Gpu, TheOverlayLeavesAnotherBranchClean) {

@@ -69,7 +69,9 @@ class Counter {
       if (call == CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020 ||
           call == CUPTI_RUNTIME_TRACE_CBID_cudaMallocHost_v3020)
         ++t.allocations;
-      if (call == CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020) ++t.waits;
+      if (call == CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020 ||
+          call == CUPTI_RUNTIME_TRACE_CBID_cudaEventSynchronize_v3020)
+        ++t.waits;
     }
     if (record.kind != CUPTI_ACTIVITY_KIND_MEMCPY) return;
     const auto& copy =
@@ -104,13 +106,13 @@ class Transfers : public testing::Test {
   }
 };
 
-TEST_F(Transfers, TheResultsComeBackWithOneWaitAndNoCopy) {
+TEST_F(Transfers, TheResultsComeBackWithTwoWaitsAndNoCopy) {
   const Traffic traffic = traffic_of("cudawarp", "fakesink");
   EXPECT_EQ(traffic.up, 0);
   EXPECT_EQ(traffic.down, 0);
   EXPECT_GE(traffic.kernels, 5);
   EXPECT_EQ(traffic.allocations, 0);
-  EXPECT_EQ(traffic.waits, 1);
+  EXPECT_EQ(traffic.waits, 2);
 }
 
 TEST_F(Transfers, FramesInFlightAreNotCopiedAndSoonAllocateNothing) {

@@ -62,8 +62,7 @@ Score score_of(const Shoot& shoot, double settling = 0.6, double tolerance = 0.0
   int count = 0;
   for (size_t i = 0, changed = 0; i < reel.frames.size(); ++i) {
     const size_t last = at_least<size_t>(i, 1) - 1;
-    cpu->deliver({watch.start(*cpu, reel.frames[i].luma, reel.frames[i].time - reel.frames[last].time,
-                              Overlap::none)});
+    cpu->deliver({watch.start(*cpu, reel.frames[i].luma, reel.frames[i].time - reel.frames[last].time)});
     const Measure shift = watch.finish(std::nullopt);
     const double truth = reel.speeds[i];
     if (truth != reel.speeds[last]) changed = i;

@@ -53,6 +53,7 @@ void DeviceLine::push(int frames) {
   for (int i = 0; i < frames; ++i, ++pushed_) {
     GstBuffer* frame = clip_.frames[pushed_ % clip_.frames.size()].get();
     GST_BUFFER_PTS(frame) = pushed_ * GST_SECOND / 30;
+    if (pushed_ > 0) GST_BUFFER_FLAG_UNSET(frame, GST_BUFFER_FLAG_DISCONT);
     if (gst_pad_push(source_.get(), gst_buffer_ref(frame)) != GST_FLOW_OK) {
       pipeline_.play([] { return false; });  // throws the error that is on the bus
       throw std::runtime_error("the chain refused a frame");

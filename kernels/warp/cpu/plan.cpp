@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "kernels/core/each.hpp"
+#include "kernels/core/prefetch.hpp"
 #include "kernels/warp/backends.hpp"
 #include "kernels/warp/cpu/plan.hpp"
 
@@ -42,7 +43,7 @@ void plan_words(Plan& plan, const ConstSamples& source, bool fixed_point) {
 
 // A warp that shrinks skips rows, and reads two new ones for each of its own.
 void plan_prefetch(Plan& plan, Slopes slopes) {
-  constexpr float kCacheLine = 64, kMost = 64;
+  constexpr float kMost = 64;
   const auto rows = static_cast<int>(clamped(slopes.v_down + 0.5F, 1.F, kMost));
   const int first = round_up(kRowsAhead, rows);
   plan.rows_ahead = {first, first + at_most(rows, 2)};
