@@ -272,7 +272,8 @@ Lack Choice::lack(int side) const {
                                : Lack::unlike;
 }
 
-// A frayed or curved edge shows as several lines that touch or cross. Their steps are merged.
+// A frayed or curved edge shows as several lines that touch or cross. Their steps are merged, as far as they
+// are not lines of the surroundings.
 Fit Choice::blended_fit(int side, float slope) const {
   constexpr float kApart = 0.015F, kMostRise = 3;
 
@@ -287,7 +288,8 @@ Fit Choice::blended_fit(int side, float slope) const {
     const Candidate& line = candidates_[side][place];
     const float apart = line.fit.offset - own.fit.offset;
     const float gap = positive_part(2 * std::abs(apart) * per_pixel_ - distance(line.fit, own.fit)) / kApart;
-    const float weight = (1 - gap * gap) * line.clarity * line.clarity;
+    const float share = line.clarity * (place == chosen_[side] ? 1 : 1 - line.cues[Cue::old_line]);
+    const float weight = (1 - gap * gap) * share * share;
     if (weight <= 0 || distance(line.fit, own.fit) > kSameEdge) continue;
     shares[count++] = {&line.steps, weight};
     sum = {sum.offset + weight * line.fit.offset, sum.slope + weight * line.fit.slope,

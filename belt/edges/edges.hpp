@@ -38,6 +38,8 @@ double drift_share(const BeltFrame& belt, const Edges& edges);
 
 // How far an edge may lie from where it was calibrated, as a fraction of the belt's width.
 inline constexpr double kEdgeBand = 0.18;
+// And how far it can move in a second.
+inline constexpr double kMaxDriftSpeed = 0.1;
 
 // The columns around each calibrated edge, left then right.
 Stripes edge_bands(const BeltFrame& belt);

@@ -181,7 +181,7 @@ Sighting Lookout::sight_video(const Readings& readings, Log log) {
   const BeltFrame& belt = *view_->belt;
   Edges edges = choose(readings, log);
   if (!runaway_.admits(belt, edges, time_) && (edges.left || edges.right)) {
-    log("the edges are dropped: the belt left the search bands, and these lines do not look like its return");
+    log("the edges are dropped: the belt has run far off, and these lines do not look like its return");
     edges = {};
     lacks_.fill(Lack::ran_away);
   }

@@ -8,8 +8,9 @@ namespace {
 // Distances are fractions of the belt's width, and times are seconds.
 constexpr double kRim = 0.03;  // of the band: a belt that is lost here may have left it
 constexpr double kStep = 0.02;
+constexpr double kFar = 0.05;
 constexpr double kSameWidth = 0.02, kShareOfConfidence = 0.75;
-constexpr double kUsualTime = 10, kReturnTime = 1;
+constexpr double kUsualTime = 10, kReturnTime = 1, kLeapTime = 0.2;
 
 }  // namespace
 
@@ -36,6 +37,12 @@ bool Runaway::admits(const BeltFrame& belt, const Edges& edges, double time) {
     usual_since_ = since.value_or(time);
     if (time - *usual_since_ < kReturnTime) return false;
   }
+
+  // Where it has run off, the border of its bed can look just like an edge. So it takes both to bring it
+  // back.
+  const bool leapt = std::abs(drift - drift_) > kStep + kMaxDriftSpeed * std::min(time - time_, kLeapTime);
+  if (!look && usual_ && has_crept_off_ && leapt && drift / drift_ < 0.5) return false;
+  has_crept_off_ = std::abs(drift) > kFar && !leapt && (has_crept_off_ || std::abs(drift_) <= kFar);
 
   if (look) {
     const Look usual = usual_.value_or(*look);

@@ -1,5 +1,5 @@
-// Remembers a belt that has run out of the search bands, where a rail or a row of items would pass for its
-// edge.
+// Remembers a belt that has run far off or out of the search bands, where its bed, a rail or a row of items
+// would pass for its edge.
 #pragma once
 
 #include "belt/edges/edges.hpp"
@@ -20,6 +20,7 @@ class Runaway {
   [[nodiscard]] bool looks_usual(const Look& look) const;
 
   double drift_ = 0, time_ = 0;  // of the last edges that were admitted
+  bool has_crept_off_ = false;   // they were far from home, and had been followed all the way there
   std::optional<Look> usual_;
   std::optional<double> usual_since_;  // for a pair that is not yet admitted
 };

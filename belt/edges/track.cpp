@@ -7,7 +7,7 @@ namespace {
 
 // Distances are fractions of the belt's width, and times are seconds.
 constexpr double kMemory = 0.9;
-constexpr double kJitter = 0.008, kMaxSpeed = 0.1;
+constexpr double kJitter = 0.008;
 constexpr double kWidthSpread = 0.0003;  // from one frame to the next
 constexpr double kWidthWander = 0.001;   // in a second
 constexpr double kErrorInDoubt = 0.02;   // of an edge with no confidence at all
@@ -21,7 +21,8 @@ double squared(double value) { return value * value; }
 Expectation EdgeTrack::expectation(double time) const {
   const double elapsed = time - last_time_;
   if (elapsed > kMemory) return {};
-  Expectation expected{last_, (kJitter + kMaxSpeed * elapsed) * calibrated_width_, width_, width_jitter_};
+  Expectation expected{last_, (kJitter + kMaxDriftSpeed * elapsed) * calibrated_width_, width_,
+                       width_jitter_};
   for (int side = 0; side < probe::kSides; ++side) {
     const std::optional<Edge>& other = last_.on(1 - side);
     if (!last_.on(side) && other && width_)

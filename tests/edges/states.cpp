@@ -180,6 +180,49 @@ TEST_F(States, ABeltThatWasPutRightUnseenIsFoundAgain) {
   EXPECT_NEAR(hold(1.5, belt_at(20)).drift_mm.value_or(0), 20, 1);
 }
 
+// Of a belt of 1000 pixels.
+class Running : public testing::Test {
+ protected:
+  enum class Seen { both, left };
+
+  bool admits(double drift, Seen seen) {
+    Edges edges{Edge{.offset = drift - 500, .confidence = 1}, Edge{.offset = drift + 500, .confidence = 1}};
+    if (seen == Seen::left) edges.right.reset();
+    return runaway_.admits({.width_px = 1000}, edges, time_ += 0.1);
+  }
+  void creep(int from, int to, Seen seen) {
+    for (int drift = from; drift != to; drift += from < to ? 5 : -5)
+      ASSERT_TRUE(admits(drift, seen)) << drift;
+  }
+
+ private:
+  Runaway runaway_;
+  double time_ = 0;
+};
+
+TEST_F(Running, ALoneLineDoesNotBringBackABeltThatCreptOff) {
+  creep(0, 70, Seen::both);
+  creep(70, 110, Seen::left);
+  for (int frame = 0; frame < 100; ++frame) ASSERT_FALSE(admits(-20, Seen::left)) << "the border of its bed";
+  EXPECT_TRUE(admits(0, Seen::both));
+  EXPECT_TRUE(admits(0, Seen::left));
+}
+
+TEST_F(Running, ALoneEdgeMayComeBackTheWayItLeft) {
+  creep(0, 110, Seen::both);
+  creep(110, -50, Seen::left);
+}
+
+TEST_F(Running, ALeapToAWrongLineIsNotHeldAgainstTheRightOne) {
+  creep(0, 10, Seen::both);
+  for (const double drift : {90, 92, 94, 10}) EXPECT_TRUE(admits(drift, Seen::left)) << drift;
+}
+
+TEST_F(Running, ACameraThatSeesOneEdgeFindsABeltThatWasPutRight) {
+  creep(0, 110, Seen::left);
+  EXPECT_TRUE(admits(0, Seen::left));
+}
+
 TEST_F(States, ACoveredLensHasNoNumbersFromItsFirstFrame) {
   hold(0.5, belt_at(30));
   const Shade cover = [](double x, double /*y*/) { return 35 + x / 90; };
