@@ -102,6 +102,7 @@ ColourRun<Count> colours_from(const Thumbnail::value_type& row, int first) {
 template <int Count>
 class StepRun {
  public:
+  StepRun() = default;
   StepRun(const Thumbnail::value_type& row, int first)
       : cells_(colours_from<kCells>(row, first - kStepCells)) {}
 

@@ -62,15 +62,25 @@ void Steps::add_steps_of_cells(const BeltFrame& belt, const Thumbnail& cells) {
   constexpr int kReach = 3, kFlank = 2 * kStepCells;  // columns
   constexpr float kMuchClearer = 0.4F;
   const Borders borders = borders_along(belt, probed_.offset, probed_.slope);
+  constexpr int kSteps = round_up(2 * (kReach + kFlank) + 1, 4);
+  const auto first_of = [&](int i) { return borders[i] - kReach - kFlank; };
+  std::array<int, kStretches> unclear;
+  int count = 0;
   for (int i = 0; i < kStretches; ++i) {
-    if (clarity_[i] > 1 - kMuchClearer ||
-        !mean_of<2 * kStepCells>(cells[i], borders[i] - kStepCells).in_view())
-      continue;
+    if (clarity_[i] <= 1 - kMuchClearer &&
+        mean_of<2 * kStepCells>(cells[i], borders[i] - kStepCells).in_view())
+      unclear[count++] = i;
+  }
+  // In passes, since a vector that is loaded astride two fresh stores must wait for both.
+  std::array<StepRun<kSteps>, kStretches> runs;
+  std::array<std::array<float, kSteps>, kStretches> all_sizes;
+  for (const int i : std::span(unclear).first(count)) std::construct_at(&runs[i], cells[i], first_of(i));
+  for (const int i : std::span(unclear).first(count)) {
+    for (int k = 0; k < kSteps; ++k) all_sizes[i][k] = runs[i][k].size();
+  }
+  for (const int i : std::span(unclear).first(count)) {
     in_view_[i] = 1;
-    std::array<float, round_up(2 * (kReach + kFlank) + 1, 4)> sizes;
-    const int first = borders[i] - kReach - kFlank;
-    const StepRun<sizes.size()> steps(cells[i], first);
-    for (int k = 0; k < std::ssize(sizes); ++k) sizes[k] = steps[k].size();
+    const auto& sizes = all_sizes[i];
     const auto near = std::span(sizes).subspan(kFlank, 2 * kReach + 1);
     const int peak = kFlank + static_cast<int>(std::ranges::max_element(near) - near.begin());
     if (sizes[peak] < std::max(sizes[peak - 1], sizes[peak + 1]))
@@ -79,10 +89,10 @@ void Steps::add_steps_of_cells(const BeltFrame& belt, const Thumbnail& cells) {
     const float clarity = clarity_of(sizes[peak], 2 * noise);
     if (clarity < clarity_[i] + kMuchClearer) continue;
     const float column =
-        static_cast<float>(first + peak) + peak_offset(sizes[peak - 1], sizes[peak], sizes[peak + 1]);
+        static_cast<float>(first_of(i) + peak) + peak_offset(sizes[peak - 1], sizes[peak], sizes[peak + 1]);
     x_[i] = share_at(column) * static_cast<float>(belt.width_px);
     y_[i] = place_of_stretch(belt, i);
-    rises_[i] = std::copysign(sizes[peak], steps[peak].y);
+    rises_[i] = std::copysign(sizes[peak], runs[i][peak].y);
     noises_[i] = noise;
     clarity_[i] = clarity;
   }

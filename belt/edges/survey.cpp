@@ -123,12 +123,18 @@ Proposals propose_edges(const BeltFrame& belt, const Thumbnail& cells, int side,
   std::array<float, kPlaces> best{};
   std::array<int, kPlaces> tilts{};
   for (int tilt = -kTilts; tilt <= kTilts; ++tilt) {
-    std::array<float, kPlaces> sums{};
-    for (int row = 0; row < kStretches; ++row) {
-      const int start =
-          kMargin +
-          nearest_whole(static_cast<float>(tilt * kTiltCells * (2 * row + 1 - kStretches)) / kStretches);
-      for (int i = 0; i < kPlaces; ++i) sums[i] += crisp[row][start + i];
+    std::array<const float*, kStretches> rows;
+    for (int row = 0; row < kStretches; ++row)
+      rows[row] =
+          &crisp[row]
+                [kMargin + nearest_whole(static_cast<float>(tilt * kTiltCells * (2 * row + 1 - kStretches)) /
+                                         kStretches)];
+    std::array<float, kPlaces> sums;
+    for (int i = 0; i < kPlaces; ++i) {
+      float sum = 0;
+      BV_UNROLL
+      for (const float* row : rows) sum += row[i];
+      sums[i] = sum;
     }
     for (int i = 0; i < kPlaces; ++i) {
       tilts[i] = sums[i] > best[i] ? tilt : tilts[i];
