@@ -160,6 +160,8 @@ class BeltMonitor final : public Processor {
     visit.resets_trip = reset_->exchange(false);
     visit.exports_metas = settings_.export_metas;
     observe(frame, visit);
+    if (visit.boxes != nullptr)
+      frame.queue_after(visit.boxes->device()).deliver({visit.reader.start(*visit.boxes)});
     frame.defer();
   }
 
@@ -239,22 +241,22 @@ class BeltMonitor final : public Processor {
       frame.wait();
     } else {
       if (watches_edges_) probed_->set(frame.queue());
-      start_motion_and_boxes(frame, visit);
+      frame.submit();
+      start_motion(frame, visit);
       if (watches_edges_) probed_->wait(*frame.device());
     }
     monitor_->read_edges(visit.seen, visit.progress);
   }
 
-  void start_motion_and_boxes(Frame& frame, Visit& visit) {
-    frame.join();
+  void start_motion(Frame& frame, Visit& visit) {
     Device& queue = frame.queue();
-    const Parcel motion = monitor_->start_motion(queue, visit.seen, visit.progress);
-    queue.deliver({motion, visit.boxes != nullptr ? visit.reader.start(*visit.boxes) : Parcel{}});
+    queue.deliver({monitor_->start_motion(queue, visit.seen, visit.progress)});
+    frame.join();
     queue.submit();
   }
 
   void follow(Frame& frame, Visit& visit) {
-    if (frame.is_in_flight()) start_motion_and_boxes(frame, visit);
+    if (frame.is_in_flight()) start_motion(frame, visit);
     frame.wait();
     if (visit.boxes != nullptr) visit.seen.boxes = visit.reader.finish(*frame.device());
     monitor_->follow(visit.seen, visit.progress);

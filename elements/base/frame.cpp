@@ -88,6 +88,12 @@ void Frame::queue_aside(const DevicePtr& side) {
   side->hold_back();
 }
 
+Device& Frame::queue_after(const DevicePtr& maker) {
+  if (chain_->side != maker) return queue();
+  queue_aside(maker);
+  return *maker;
+}
+
 void Frame::join() {
   join_side(*chain_, *device());
   if (Milestone* side = std::exchange(side_milestone_, nullptr)) side->await(queue());

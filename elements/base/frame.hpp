@@ -60,8 +60,12 @@ class Frame {
   [[nodiscard]] const DevicePtr& device() const { return branch_ != nullptr ? *branch_ : stream_.device(); }
   // The same for a branch of that device, whose work runs beside that of later elements.
   void queue_aside(const DevicePtr& side);
-  // Work that is queued from here on starts after that.
+  // The queue on which some results of this frame were made, or else queue().
+  Device& queue_after(const DevicePtr& maker);
+  // Work that is queued from here on starts after that of the branch.
   void join();
+  // Starts the kernels that its queues hold back.
+  void submit() const { chain_->submit(); }
   // Blocks until all queued work is done. In flight, that of a side queue counts only after join().
   void wait(const char* why = "its results");
 

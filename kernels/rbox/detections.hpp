@@ -47,7 +47,7 @@ class DetectionListOf {
 using DetectionList = DetectionListOf<float>;
 
 // Brings lists to the host. Their lengths are not known beforehand, so it takes a little more than the last
-// had.
+// had: a round number, so that a graph seldom needs an update.
 class DetectionReader {
  public:
   // Returns what the device is to deliver. The list must hold until finish().
@@ -56,7 +56,7 @@ class DetectionReader {
       host_ = DetectionList(list.device(), list.capacity(), Place::host);
     }
     list_ = &list;
-    taken_ = at_most(*host_.count() + kSpare, list.capacity());
+    taken_ = at_most(round_up(*host_.count() + kSpare, kSpare), list.capacity());
     return host_.parcel_from(list, taken_);
   }
 
