@@ -272,8 +272,7 @@ Lack Choice::lack(int side) const {
                                : Lack::unlike;
 }
 
-// A frayed or curved edge shows as several lines that touch or cross. Their steps are merged, as far as they
-// are not lines of the surroundings.
+// A frayed or curved edge shows as several lines that touch or cross. Their steps are merged.
 Fit Choice::blended_fit(int side, float slope) const {
   constexpr float kApart = 0.015F, kMostRise = 3;
 
@@ -288,7 +287,9 @@ Fit Choice::blended_fit(int side, float slope) const {
     const Candidate& line = candidates_[side][place];
     const float apart = line.fit.offset - own.fit.offset;
     const float gap = positive_part(2 * std::abs(apart) * per_pixel_ - distance(line.fit, own.fit)) / kApart;
-    const float share = line.clarity * (place == chosen_[side] ? 1 : 1 - line.cues[Cue::old_line]);
+    // Frame by frame, a line of the surroundings would drag a followed edge over to itself.
+    const bool may_drag = expected_.edges.on(side) && place != chosen_[side];
+    const float share = line.clarity * (may_drag ? 1 - line.cues[Cue::old_line] : 1);
     const float weight = (1 - gap * gap) * share * share;
     if (weight <= 0 || distance(line.fit, own.fit) > kSameEdge) continue;
     shares[count++] = {&line.steps, weight};
