@@ -105,8 +105,7 @@ class CudaCohog final : public Processor {
     items_.reset();
     windows_.reset();
     side_ = file_ ? setup.device->branch(Urgency::usual) : nullptr;
-    if (model_ != nullptr)
-      items_.emplace(side_, setup.size, setup.scales, model_->templates, ItemScanner::Scales::side_by_side);
+    if (model_ != nullptr) items_.emplace(side_, setup.size, setup.scales, model_->templates);
     if (model_ != nullptr && warned_of_ != file_) {
       if (const std::optional<std::string> warning = model_->shape_warning(stream.hints->scale)) {
         post_warning(stream.element, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, *warning);

@@ -22,7 +22,7 @@ std::vector<cohog::ClassRule> weighted_classes(const Templates& templates, doubl
 }  // namespace
 
 ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const double> picture_scales,
-                         const Templates& templates, Scales order)
+                         const Templates& templates)
     : gradient_{.min_gradient = static_cast<double>(templates.min_gradient)},
       class_count_(static_cast<int>(templates.classes.size())),
       tally_(device, 1) {
@@ -33,18 +33,15 @@ ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const 
   std::vector<double> in_order(picture_scales.begin(), picture_scales.end());
   std::ranges::sort(in_order);
   for (const double scale : picture_scales) {
-    const bool is_last = levels_.size() + 1 == picture_scales.size();
-    const DevicePtr queue = is_last || order == Scales::in_turn ? device : device->branch(Urgency::usual);
-    Shrink shrink(queue, picture, scale);
+    Shrink shrink(device, picture, scale);
     const Size size = shrink.output_size();
-    levels_.push_back({queue,
-                       static_cast<float>(scale),
+    levels_.push_back({static_cast<float>(scale),
                        {device, weighted_classes(templates, scale / in_order[in_order.size() / 2])},
                        std::move(shrink),
-                       {queue, size},
-                       {queue, size},
-                       {queue, size},
-                       make_scorer(queue, size, templates.weights)});
+                       {device, size},
+                       {device, size},
+                       {device, size},
+                       make_scorer(device, size, templates.weights)});
     capacity_ += max_candidates(cells_of(size), class_count_);
   }
 }
@@ -52,26 +49,20 @@ ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const 
 void ItemScanner::run(ConstPlane luma, float threshold, const DetectionList& candidates) {
   check_argument(candidates.capacity() >= capacity_, "the list is too short for the candidates");
   Device& device = *tally_.device();
-  for (Level& level : levels_) {
-    Device& queue = *level.queue;
-    if (&queue != &device) {
-      queue.follow_queue(device);
-      queue.hold_back();
-    }
-    level.shrink.run(luma, level.small.luma());
-    orient(queue, level.small.luma(), gradient_, level.bins.luma(), level.strength.luma());
-    level.map = level.scorer->run(level.bins.luma());
-    if (&queue != &device) queue.submit();
-  }
-  for (const Level& level : levels_) {
-    if (level.queue.get() != &device) device.follow_queue(*level.queue);
-  }
   int first_index = 0;
-  for (const Level& level : levels_) {
-    find_candidates(
-        device, {level.map, level.classes.data(), class_count_, threshold, level.picture_scale, first_index},
-        tally_.data(), candidates);
-    first_index += class_count_ * level.map.width * level.map.height;
+  const auto orient_level = [&](const Level& level, Overlap overlap) {
+    orient(device, level.small.luma(), gradient_, level.bins.luma(), level.strength.luma(), 1, overlap);
+  };
+  for (const Level& level : levels_) level.shrink.run(luma, level.small.luma());
+  orient_level(levels_.front(), Overlap::none);
+  for (size_t i = 0; i < levels_.size(); ++i) {
+    const Level& level = levels_[i];
+    const cohog::ScoreMap map = level.scorer->run(level.bins.luma());
+    if (i + 1 < levels_.size()) orient_level(levels_[i + 1], Overlap::previous);
+    find_candidates(device,
+                    {map, level.classes.data(), class_count_, threshold, level.picture_scale, first_index},
+                    tally_.data(), candidates);
+    first_index += class_count_ * map.width * map.height;
   }
 }
 

@@ -21,12 +21,9 @@ struct Templates {
 
 class ItemScanner {
  public:
-  // Side by side takes a branch of the device for each further scale, which pays for a stream of pictures.
-  enum class Scales { in_turn, side_by_side };
-
   // A scale is picture pixels per template pixel. The picture is scanned once at each.
   ItemScanner(const DevicePtr& device, Size picture, std::span<const double> picture_scales,
-              const Templates& templates, Scales order = Scales::in_turn);
+              const Templates& templates);
   ItemScanner(const DevicePtr& device, Size picture, double picture_scale, const Templates& templates)
       : ItemScanner(device, picture, std::span(&picture_scale, 1), templates) {}
 
@@ -37,13 +34,11 @@ class ItemScanner {
 
  private:
   struct Level {
-    DevicePtr queue;
     float picture_scale;
     Array<cohog::ClassRule> classes;
     Shrink shrink;
     ImageBuffer small, bins, strength;
     std::unique_ptr<Scorer> scorer;
-    cohog::ScoreMap map{};
   };
 
   GradientParams gradient_;
