@@ -5,10 +5,9 @@
 
 namespace beltvision {
 
-// One late frame does not end it, and a burst from a decoder does not start it. Many lines that share a card
-// are each too slow for it, so their threads do not crowd the cores.
+// One late frame does not end it, and a burst from a decoder does not start it.
 bool Pace::is_brisk(Clock::time_point now) {
-  constexpr std::chrono::microseconds kBrisk(200);
+  constexpr std::chrono::microseconds kBrisk(500);
   constexpr int kEnough = 16, kMost = 64, kPenalty = 8;
   credit_ = clamped(credit_ + (now - std::exchange(last_, now) < kBrisk ? 1 : -kPenalty), 0, kMost);
   return credit_ >= kEnough;

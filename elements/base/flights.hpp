@@ -20,7 +20,7 @@ struct FlightSettings {
     table.push_back(
         {"frames-in-flight",
          "How many frames it may hold, and pass on from a thread of its own (0: none; unset: only "
-         "on a GPU, while a source that is not live gives over 5,000 a second)",
+         "on a GPU, while a source that is not live gives over 2,000 a second)",
          &FlightSettings::frames_in_flight,
          {.max = kMaxFramesInFlight}});
     return table;
