@@ -204,7 +204,8 @@ cudaStream_t CudaDevice::stream() {
 
 // Another thread cuts the list short at any place, which is not worth a graph.
 void CudaDevice::launch_held() {
-  const std::unique_ptr<LaunchList, void (*)(LaunchList*)> once(&held_, [](LaunchList* done) { done->clear(); });
+  const std::unique_ptr<LaunchList, void (*)(LaunchList*)> once(&held_,
+                                                                [](LaunchList* done) { done->clear(); });
   if (held_.size() > 1 && holder_ == std::this_thread::get_id())
     return graphs_.launch(held_, stream_, starts_kernels_early_);
   for (size_t i = 0; i < held_.size(); ++i) {

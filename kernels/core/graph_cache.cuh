@@ -1,5 +1,5 @@
-// Starts lists of launches as CUDA graphs. A graph is kept for each set of arguments, so that a running stream
-// has few to update.
+// Starts lists of launches as CUDA graphs. A graph is kept for each set of arguments, so that a running
+// stream has few to update.
 #pragma once
 
 #include <memory>

@@ -11,7 +11,8 @@ constexpr int kTileColumns = 8, kTileRows = 4, kTilesAcross = 4, kTilesDown = 4;
 constexpr int kWarps = 8;
 static_assert(kStrokesPerGroup == 32);
 
-// The pixels of some patches. Their centres lie half a pixel inside, as far as a stroke's smooth edge reaches.
+// The pixels of some patches. Their centres lie half a pixel inside, as far as a stroke's smooth edge
+// reaches.
 template <int Columns, int Rows>
 struct Area {
   static constexpr float kHalfWidth = Columns, kHalfHeight = Rows;
@@ -31,7 +32,8 @@ struct Area {
   __device__ bool meets(const Brush& brush) const {
     const drawing::Spine& s = brush.spine;
     return fabsf(s.x + s.along_x / 2 - x) < fabsf(s.along_x / 2) + brush.reach + kHalfWidth &&
-           fabsf(s.y + s.along_y / 2 - y) < fabsf(s.along_y / 2) + brush.reach + kHalfHeight && is_near(brush);
+           fabsf(s.y + s.along_y / 2 - y) < fabsf(s.along_y / 2) + brush.reach + kHalfHeight &&
+           is_near(brush);
   }
 };
 

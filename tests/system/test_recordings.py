@@ -203,10 +203,8 @@ def turned_video(folder, degrees):
     "colours", ["", "-colorspace smpte170m -color_primaries smpte170m -color_trc smpte170m", "-pix_fmt yuvj422p"]
 )
 def test_writing_a_video_changes_no_record(folder, truth, colours):
-    ffmpeg(
-        folder,
-        f"-i belt.y4m -frames:v 12 -vf hue=s=4,colorbalance=rm=.4 -c:v {ENCODERS['h264']} -pix_fmt yuv420p {colours} tinted.mp4",
-    )
+    tint = "-vf hue=s=4,colorbalance=rm=.4 -pix_fmt yuv420p"
+    ffmpeg(folder, f"-i belt.y4m -frames:v 12 {tint} {colours} -c:v {ENCODERS['h264']} tinted.mp4")
     plain = run(folder, "tinted.mp4")
     assert_whole(plain, truth[:12])
     assert run(folder, "tinted.mp4", "--video", "annotated.mp4").records == plain.records

@@ -124,7 +124,7 @@ void push_tenth(DeviceLine& line, int frames, int tenth) {
 // The line with all that it can put out, on the far `share` of the belt. The clip goes round, so items keep
 // coming and going.
 void soak(const std::string& backend, Size camera, double share, int frames,
-          DeviceLine::Source source = DeviceLine::Source::recording) {
+          DeviceLine::Source source = DeviceLine::Source::recording, const std::string& flights = "") {
   const bool on_gpu = backend == "cuda";
   const DevicePtr gpu = on_gpu ? open_gpu(0) : nullptr;
   const Scratch folder;
@@ -142,9 +142,15 @@ void soak(const std::string& backend, Size camera, double share, int frames,
   DeviceLine line(
       clip,
       with_files("cudawarp config=" + folder / "line.toml" + " backend=" + backend + " ! " + kAnalysis +
-                 " name=monitor location=/dev/null export-metas=true post-messages=false ! "
-                 "beltoverlay ! fakesink"),
+                 " name=monitor location=/dev/null export-metas=true post-messages=false " + flights +
+                 " ! beltoverlay name=overlay " + flights + " ! fakesink"),
       source);
+  // The pools grow to the most frames that were ever in flight. A sink that stalls brings that about at once,
+  // and a second stall must add nothing.
+  line.pipeline().watch("overlay", [frames, seen = 0](GstBuffer* /*frame*/, GstPad* /*pad*/) mutable {
+    if (++seen == frames / 20 || seen == frames / 2)
+      std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  });
   line.push(static_cast<int>(clip.frames.size()));
   std::vector<size_t> items;
   for (const auto& record : line.records()) items.push_back(record->items.size());
@@ -172,9 +178,13 @@ void soak(const std::string& backend, Size camera, double share, int frames,
 
 constexpr double kShortBelt = 0.3;
 
-// Frames in flight would still be filling their pools.
+// With frames in flight, a GPU would still be preparing its graphs.
 TEST_P(Endurance, FiveHundredFrames) {
   soak(on_gpu() ? "cuda" : "cpu", kSmallCamera, kShortBelt, 500, DeviceLine::Source::live);
+}
+
+TEST(Soak, FiveHundredFramesInFlight) {
+  soak("cpu", kSmallCamera, kShortBelt, 500, DeviceLine::Source::recording, "frames-in-flight=6");
 }
 
 TEST(Soak, AHundredThousandFramesOnTheCpu) {
