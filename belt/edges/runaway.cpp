@@ -38,8 +38,7 @@ bool Runaway::admits(const BeltFrame& belt, const Edges& edges, double time) {
     if (time - *usual_since_ < kReturnTime) return false;
   }
 
-  // Where it has run off, the border of its bed can look just like an edge. So it takes both to bring it
-  // back.
+  // The border of the bed that it has bared can look just like an edge, so only both bring it back.
   const bool leapt = std::abs(drift - drift_) > kStep + kMaxDriftSpeed * std::min(time - time_, kLeapTime);
   if (!look && usual_ && has_crept_off_ && leapt && drift / drift_ < 0.5) return false;
   has_crept_off_ = std::abs(drift) > kFar && !leapt && (has_crept_off_ || std::abs(drift_) <= kFar);

@@ -124,11 +124,11 @@ Proposals propose_edges(const BeltFrame& belt, const Thumbnail& cells, int side,
   std::array<int, kPlaces> tilts{};
   for (int tilt = -kTilts; tilt <= kTilts; ++tilt) {
     std::array<const float*, kStretches> rows;
-    for (int row = 0; row < kStretches; ++row)
-      rows[row] =
-          &crisp[row]
-                [kMargin + nearest_whole(static_cast<float>(tilt * kTiltCells * (2 * row + 1 - kStretches)) /
-                                         kStretches)];
+    for (int row = 0; row < kStretches; ++row) {
+      const int lean = tilt * kTiltCells * (2 * row + 1 - kStretches);
+      rows[row] = &crisp[row][kMargin + nearest_whole(static_cast<float>(lean) / kStretches)];
+    }
+    // With the rows as the outer loop, GCC would not vectorise it.
     std::array<float, kPlaces> sums;
     for (int i = 0; i < kPlaces; ++i) {
       float sum = 0;
