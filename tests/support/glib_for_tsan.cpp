@@ -27,12 +27,16 @@ void gst_mini_object_unref(GstMiniObject* object) {
   kReal(object);
 }
 
+gboolean gst_mini_object_is_writable(const GstMiniObject* object) {
+  REAL(gst_mini_object_is_writable);
+  const gboolean is_alone = kReal(object);
+  if (is_alone) __tsan_acquire(const_cast<GstMiniObject*>(object));
+  return is_alone;
+}
+
 // The real one lets go of the original from inside its library, and so past the function above.
 GstMiniObject* gst_mini_object_make_writable(GstMiniObject* object) {
-  if (gst_mini_object_is_writable(object)) {
-    __tsan_acquire(object);
-    return object;
-  }
+  if (gst_mini_object_is_writable(object)) return object;
   GstMiniObject* copy = gst_mini_object_copy(object);
   gst_mini_object_unref(object);
   return copy;
