@@ -49,6 +49,12 @@ def seconds_until(condition):
     return time.monotonic() - start
 
 
+def whole_lines(file):
+    """What another process has written so far. A reader can see the first part of a single write."""
+    written = file.read_bytes() if file.exists() else b""
+    return written[: written.rfind(b"\n") + 1].decode()
+
+
 def listens(port):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
@@ -164,7 +170,7 @@ class Service(Process):
         return self
 
     def log(self):
-        return self.log_file.read_text() if self.log_file.exists() else ""
+        return whole_lines(self.log_file)
 
     def reload(self, text=None):
         """Returns what the service says of it."""

@@ -54,7 +54,7 @@ def test_a_trip_shows_in_the_register_the_event_and_a_clip_within_a_second(tmp_p
 
     # The camera writes its truth as it renders, up to one frame before that frame is due.
     def true_drift():
-        return json.loads(truth.read_text().splitlines()[-1])["belt"]["drift_mm"]
+        return json.loads(p.whole_lines(truth).splitlines()[-1])["belt"]["drift_mm"]
 
     wait_for(lambda: true_drift() < 0, pause=0.01)
     earlier, heard_earlier = set(service.files("a", "clips/*-trip.mp4")), len(heard.of("a", "alarm"))
