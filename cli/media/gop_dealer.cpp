@@ -6,6 +6,7 @@
 #include <cmath>
 #include <deque>
 #include <future>
+#include <memory>
 
 #include "cli/media/decoders.hpp"
 #include "cli/media/gop_syntax.hpp"
@@ -71,9 +72,9 @@ struct Run {
   }
 };
 
-class ProbingDealer final : public GopDealer {
+class GopDealer {
  public:
-  ProbingDealer(GstElement* decoder, Decoders wanted, std::atomic<bool>& has_dealt)
+  GopDealer(GstElement* decoder, Decoders wanted, std::atomic<bool>& has_dealt)
       : decoder_(decoder), wanted_(wanted), has_dealt_(has_dealt) {}
 
   GstPadProbeReturn on_input(GstPadProbeInfo& info) {
@@ -98,13 +99,6 @@ class ProbingDealer final : public GopDealer {
       shift_ = latest_ + GST_BUFFER_DURATION(picture) - GST_BUFFER_PTS(picture);
     latest_ = GST_BUFFER_PTS(picture) + shift_;
     if (shift_ != 0) GST_BUFFER_PTS(writable_buffer(info)) = latest_;
-  }
-
-  void finish() override {
-    GST_PAD_STREAM_LOCK(sink());
-    guarded(decoder_, [&] { pass_all(true); });
-    is_given_up_ = true;
-    GST_PAD_STREAM_UNLOCK(sink());
   }
 
  private:
@@ -295,18 +289,16 @@ class ProbingDealer final : public GopDealer {
 
 }  // namespace
 
-std::shared_ptr<GopDealer> GopDealer::attach(GstElement* element, Decoders wanted,
-                                             std::atomic<bool>& has_dealt) {
+void deal_out(GstElement* element, Decoders wanted, std::atomic<bool>& has_dealt) {
   // The CPU's decoders use all cores by themselves.
   const bool is_wanted = wanted.count > 1 || (wanted.count == 0 && is_nvdec(factory_name(element)));
-  if (!is_wanted || !GST_IS_VIDEO_DECODER(element)) return nullptr;
-  const auto dealer = std::make_shared<ProbingDealer>(element, wanted, has_dealt);
+  if (!is_wanted || !GST_IS_VIDEO_DECODER(element)) return;
+  const auto dealer = std::make_shared<GopDealer>(element, wanted, has_dealt);
   add_probe(GST_VIDEO_DECODER_SINK_PAD(element),
             static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM),
             [dealer](GstPad* /*pad*/, GstPadProbeInfo& info) { return dealer->on_input(info); });
   add_probe(GST_VIDEO_DECODER_SRC_PAD(element), GST_PAD_PROBE_TYPE_BUFFER,
             [dealer](GstPad* /*pad*/, GstPadProbeInfo& info) { dealer->on_output(info); });
-  return dealer;
 }
 
 }  // namespace beltvision::cli

@@ -8,7 +8,6 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 
 #include "elements/base/ref.hpp"
 
@@ -24,21 +23,9 @@ struct Decoders {
   uintmax_t file_bytes = 0;  // which tell how many are worth starting
 };
 
-class GopDealer {
- public:
-  // For any element of a decodebin that reads a file. Null unless it is a decoder that may be helped. The
-  // dealer lasts as long as the decoder, and must be the first to put a probe on it.
-  // It sets `has_dealt`, which must outlast it, before a side decoder's first picture leaves.
-  static std::shared_ptr<GopDealer> attach(GstElement* element, Decoders wanted,
-                                           std::atomic<bool>& has_dealt);
-
-  GopDealer() = default;
-  GopDealer(const GopDealer&) = delete;
-  GopDealer& operator=(const GopDealer&) = delete;
-  virtual ~GopDealer() = default;
-
-  // Passes on all that was read ahead, when reading has failed. For any thread.
-  virtual void finish() = 0;
-};
+// For any element of a decodebin that reads a file. It does nothing unless that is a decoder that may be
+// helped, and must be the first to put a probe on it.
+// It sets `has_dealt`, which must outlast the decoder, before a side decoder's first picture leaves.
+void deal_out(GstElement* element, Decoders wanted, std::atomic<bool>& has_dealt);
 
 }  // namespace beltvision::cli

@@ -116,10 +116,10 @@ void Input::set_decoders(Decoders decoders) {
 }
 
 void Input::connect(Pipeline& pipeline) {
-  pipeline.before_failing([this](const BusError& error) {
-    if (is_of_the_input(error)) intake_.finish_reading();
-  });
-  if (stills_.empty()) intake_.attach(pipeline, "frames");
+  if (stills_.empty()) {
+    pipeline.play_out_failed_reads();
+    intake_.attach(pipeline, "frames");
+  }
   pipeline.watch("frames", [this](GstBuffer* frame, GstPad* pad) { note_frame(frame, pad); });
   if (is_jpeg_still_ || !whole_format_.empty()) return pipeline.set("input", "location", path_);
   if (stills_.empty())

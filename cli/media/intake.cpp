@@ -9,12 +9,8 @@ void Intake::attach(Pipeline& pipeline, const char* frames) {
   const Ref<GstElement> last = pipeline.element(frames);
   timer_.restart();
   chose_nvdec_ = false;
-  for_each_element_ever(pipeline.get(), [this](GstElement* element) {
-    if (const std::shared_ptr<GopDealer> dealer = GopDealer::attach(element, settings.decoders, has_dealt_)) {
-      const std::lock_guard lock(dealers_mutex_);
-      dealers_.push_back(dealer);
-    }
-  });
+  for_each_element_ever(pipeline.get(),
+                        [this](GstElement* element) { deal_out(element, settings.decoders, has_dealt_); });
   watch_coding(pipeline.get());
   depth->attach(last.get());
   for_each_element_ever(pipeline.get(),
@@ -39,15 +35,6 @@ void Intake::prepare(GstElement* element, GstElement* reporter) {
     skip_decoders(element, [this](std::string_view decoder) {
       return settings.fallbacks.cpu_decoder && is_nvdec(decoder);
     });
-  }
-}
-
-void Intake::finish_reading() {
-  std::unique_lock lock(dealers_mutex_);
-  const std::vector<std::weak_ptr<GopDealer>> dealers = dealers_;
-  lock.unlock();
-  for (const std::weak_ptr<GopDealer>& held : dealers) {
-    if (const std::shared_ptr<GopDealer> dealer = held.lock()) dealer->finish();
   }
 }
 

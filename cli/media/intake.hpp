@@ -2,9 +2,6 @@
 // elements that GStreamer picks, times the frames, and knows what else to try if none come.
 #pragma once
 
-#include <mutex>
-#include <vector>
-
 #include "cli/media/frame_timer.hpp"
 #include "cli/media/gop_dealer.hpp"
 #include "cli/media/pipeline.hpp"
@@ -30,8 +27,6 @@ class Intake {
   // This must outlive the pipeline. `frames` names the videoconvert that the decoded frames leave.
   void attach(Pipeline& pipeline, const char* frames);
 
-  // Passes on the frames that were read ahead, after the source has failed.
-  void finish_reading();
   // Whether frames have come from more than one decoder.
   [[nodiscard]] bool has_dealt() const { return has_dealt_; }
   // After a try that gave no frames. Each that was in use is dropped, since it did not help.
@@ -49,8 +44,6 @@ class Intake {
   RtspSession rtsp_;
   FrameTimer timer_;
   std::atomic<bool> chose_nvdec_ = false, has_dealt_ = false;
-  std::mutex dealers_mutex_;
-  std::vector<std::weak_ptr<GopDealer>> dealers_;
 };
 
 }  // namespace beltvision::cli

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/media/keep_alive.hpp"
+#include "cli/media/play_out.hpp"
 #include "elements/base/bins.hpp"
 #include "elements/base/messages.hpp"
 #include "support/warning.hpp"
@@ -46,15 +47,6 @@ void report_silent_failures(GstElement* pipeline) {
     if (has_class(element.get(), "Demux")) report_if_given_up(element.get());
     if (factory_name(element.get()) == "multiqueue")
       gst_element_foreach_src_pad(element.get(), report_if_refused, nullptr);
-  }
-}
-
-// After an error a pipeline goes no further toward playing, and a sink that has only prerolled blocks its
-// frames.
-void release_sinks(GstElement* pipeline) {
-  for (const Ref<GstElement>& element : elements_in(pipeline)) {
-    if (GST_OBJECT_FLAG_IS_SET(element.get(), GST_ELEMENT_FLAG_SINK))
-      gst_element_set_state(element.get(), GST_STATE_PLAYING);
   }
 }
 
@@ -108,8 +100,12 @@ void Pipeline::watch(const char* name, FrameWatcher watcher) {
             [&] { (*static_cast<FrameWatcher*>(data))(GST_PAD_PROBE_INFO_BUFFER(info), pad); });
     return GST_PAD_PROBE_OK;
   };
+  watchers_.emplace_back([this, watcher = std::move(watcher)](GstBuffer* frame, GstPad* pad) {
+    ++frames_watched_;
+    watcher(frame, pad);
+  });
   gst_pad_add_probe(Ref(gst_element_get_static_pad(element(name).get(), "src")).get(),
-                    GST_PAD_PROBE_TYPE_BUFFER, probe, &watchers_.emplace_back(std::move(watcher)), nullptr);
+                    GST_PAD_PROBE_TYPE_BUFFER, probe, &watchers_.back(), nullptr);
 }
 
 void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
@@ -119,28 +115,35 @@ void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
   constexpr auto kWanted = static_cast<GstMessageType>(GST_MESSAGE_ERROR | GST_MESSAGE_WARNING |
                                                        GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION);
   std::set<std::string> told;
+  std::exception_ptr failure;
+  std::optional<PlayOut> play_out;
   for (GstClockTime last_tick = gst_util_get_timestamp();;) {
     const Ref message(gst_bus_timed_pop_filtered(bus.get(), kTick, kWanted));
     if (!message && refused)
       throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
     if (message && message->type == GST_MESSAGE_ERROR) {
-      const BusError error(message.get());  // stopping takes a decoder out of its bin, and so its path
-      if (before_failing_) {
-        release_sinks(pipeline_.get());
-        before_failing_(error);
+      if (!failure) {
+        // Stopping takes a decoder out of its bin, and so its path.
+        failure = std::make_exception_ptr(BusError(message.get()));
+        if (plays_out_ && !refused && PlayOut::follows(message.get())) play_out.emplace(pipeline_.get());
+      } else if (!is_flow_error(message.get())) {
+        break;
       }
-      stop();
-      throw BusError(error);
+      if (!play_out) break;
+    } else if (message && message->type == GST_MESSAGE_WARNING) {
+      if (warnings == Warnings::printed) warn_once(message.get(), told);
+    } else if (message) {
+      if (message->type == GST_MESSAGE_APPLICATION) failure = nullptr;
+      break;
     }
-    if (message && message->type != GST_MESSAGE_WARNING) break;
-    if (message && warnings == Warnings::printed) warn_once(message.get(), told);
     // A source that warns without pause must not keep the ticks away.
     if (message && gst_util_get_timestamp() - last_tick < kTick) continue;
     report_silent_failures(pipeline_.get());
-    if (tick && !tick()) break;
+    if ((tick && !tick()) || (play_out && play_out->is_over(frames_watched_))) break;
     last_tick = gst_util_get_timestamp();
   }
   stop();
+  if (failure) std::rethrow_exception(failure);
 }
 
 bool Pipeline::preroll() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <functional>
 #include <list>
@@ -43,8 +44,9 @@ class Pipeline {
   // Plays until the stream ends, or `tick` returns false; it is called ten times a second.
   // Throws a BusError for the first error.
   void play(const std::function<bool()>& tick = nullptr, Warnings warnings = Warnings::printed);
-  // It sees that error first, while frames still flow.
-  void before_failing(std::function<void(const BusError&)> handler) { before_failing_ = std::move(handler); }
+  // If that error is a source's or a demuxer's own, play() first waits for all that was read before it. When
+  // it is interrupted meanwhile, the rest was not wanted, and it throws nothing.
+  void play_out_failed_reads() { plays_out_ = true; }
   // Brings the first buffer to the sink, and no more. False if that fails.
   [[nodiscard]] bool preroll() const;
   // Ends the stream in good order, so that files are finished.
@@ -58,7 +60,8 @@ class Pipeline {
  private:
   Ref<GstElement> pipeline_;
   std::list<FrameWatcher> watchers_;
-  std::function<void(const BusError&)> before_failing_;
+  std::atomic<int64_t> frames_watched_ = 0;
+  bool plays_out_ = false;
 };
 
 }  // namespace beltvision::cli

@@ -88,14 +88,17 @@ def test_ctrl_c_and_a_full_disk_end_it_in_good_order(clips, tmp_path):
     assert (done.returncode, "/dev/full" in done.stderr) == (3, True)
 
 
-def test_a_file_that_breaks_off_before_the_first_picture_is_shown(clips, backend, tmp_path):  # noqa: F811
-    data = bytearray((clips / "b-frames.mp4").read_bytes())
-    for sample in 30, 50:
-        size = data.find(b"stsz") + 16 + 4 * sample
-        (tmp_path / "broken.mp4").write_bytes(data[:size] + b"\x7f\0\0\0" + data[size + 4 :])
-        line = f"run {tmp_path}/broken.mp4 --backend {backend} -o {tmp_path}/out.jsonl --decoders 3"
+@pytest.mark.parametrize("sound", [5, 50, 100])
+def test_a_file_that_breaks_off_gives_every_picture_before_the_break(clips, backend, tmp_path, sound):  # noqa: F811
+    data = (clips / "b-frames.mp4").read_bytes()
+    size = data.find(b"stsz") + 16 + 4 * sound
+    (tmp_path / "broken.mp4").write_bytes(data[:size] + b"\x7f\0\0\0" + data[size + 4 :])
+    for count in 1, 3:
+        line = f"run {tmp_path}/broken.mp4 --backend {backend} -o {tmp_path}/{count} --decoders {count}"
         code, said, _ = command(clips, line)
         assert (code, "failed partway" in said[-1]) == (3, True)
+    assert len(records_in((tmp_path / "1").read_text())) == sound
+    assert (tmp_path / "3").read_text() == (tmp_path / "1").read_text()
 
 
 def test_a_baseline_of_a_file_with_a_gap_is_that_of_one_decoder(clips, backend, tmp_path):  # noqa: F811
