@@ -329,6 +329,41 @@ TEST_P(Warping, ArraysOfAnyTypeAndStridesAreRightAndGiveThePlainBits) {
   }
 }
 
+// The source fills its memory exactly, and is nearly upright, so that the CPU shuffles to its last pixel.
+TEST_P(Warping, AChannelIsTheSameAloneAndAmongOthers) {
+  constexpr int kRows = 9, kColumns = 96;
+  for (int i = 0; i < 9; ++i) {
+    const int channels = 2 + i % 3, width = std::array{33, 34, 110}[i / 3];
+    const Homography map{{(width - 1.2) / (kColumns - 1), 0.01, 0.1, 0.008, 0.89, 0.05, 0, 0, 1}};
+    // `step` bytes lie from one pixel to the next.
+    const auto warped = [&](const std::vector<uint8_t>& bytes, int first, int count, ptrdiff_t step) {
+      const Array<uint8_t> from(device, bytes), to(device, size_t{kRows} * kColumns * count);
+      warp_arrays(
+          device,
+          {from.data() + first, SampleType::uint8, {1, kRows, width, count}, {0, width * step, step, 1}},
+          {to.data(),
+           SampleType::uint8,
+           {1, kRows, kColumns, count},
+           {0, ptrdiff_t{kColumns} * count, count, 1}},
+          {{0}, {map}, Method::bilinear, Border::constant, {0}});
+      return fetch(*device, to.data(), to.size());
+    };
+    const auto channel_of = [&](const std::vector<uint8_t>& pixels, size_t channel) {
+      std::vector<uint8_t> plane;
+      for (size_t at = channel; at < pixels.size(); at += channels) plane.push_back(pixels[at]);
+      return plane;
+    };
+    std::vector<uint8_t> pixels(size_t{kRows} * width * channels);
+    for (uint8_t& byte : pixels) byte = static_cast<uint8_t>(random());
+    const std::vector<uint8_t> together = warped(pixels, 0, channels, channels);
+    for (int c = 0; c < channels; ++c) {
+      const std::vector<uint8_t> alone = warped(channel_of(pixels, c), 0, 1, 1);
+      EXPECT_TRUE(channel_of(together, c) == alone) << "case " << i;
+      EXPECT_TRUE(warped(pixels, c, 1, channels) == alone) << "case " << i;
+    }
+  }
+}
+
 TEST(GpuWarps, RefuseRowsThatLieTooFarApart) {
   NEEDS_GPU();
   const DevicePtr device = open_gpu(0);

@@ -1,5 +1,5 @@
-// Most vectors of a FixedPointJob on a plane read only a window of three short rows, and shuffling that is
-// cheaper than gathering.
+// Most vectors of a FixedPointJob read only a window of three short rows, and shuffling that is cheaper than
+// gathering.
 // runs.cpp includes this once for each vector target.
 
 namespace beltvision::warping::HWY_NAMESPACE {
@@ -7,6 +7,9 @@ namespace beltvision::warping::HWY_NAMESPACE {
 constexpr int kWindowPixels = kLanes == 16 ? 32 : 16;
 constexpr int kWindowAcross = (kWindowPixels - 1) * kOne,
               kWindowDown = 2 * kOne;  // coordinates lie below these
+
+// In bytes. Only AVX-512 picks from a row of colour pixels with one shuffle.
+constexpr int kWidestStep = kLanes == 16 ? 4 : 2;
 
 // For each vector of a run.
 struct alignas(64) Windows {
@@ -22,7 +25,7 @@ HWY_INLINE bool find_windows(const Setup<float>& setup, const Plan& plan, const 
                              Windows& windows) {
   constexpr int kSlack = kOne / 32;  // for rounding, and for a lens's curve
   const int vectors = ceil_div(length, kLanes);
-  const int last_left = setup.source.width - kWindowPixels - (plan.pixel_step - setup.channels);
+  const int last_left = setup.source.width - kWindowPixels - (plan.pixel_step > setup.channels ? 1 : 0);
   bool all_fit = true;
   for (int i = 0; i < vectors; i += kLanes) {
     const auto pixels = hn::ShiftLeft<hwy::CeilLog2(kLanes)>(hn::Min(counting_from(i), all(vectors - 1)));
@@ -47,7 +50,7 @@ HWY_INLINE bool find_windows(const Setup<float>& setup, const Plan& plan, const 
   return all_fit;
 }
 
-// Takes pixels of `Step` bytes, each with its right neighbour, from a row of a window.
+// Takes two bytes of pixels of `Step` bytes, each with its right neighbour's, from a row of a window.
 template <int Step>
 class PairPicker {
  public:
@@ -55,11 +58,24 @@ class PairPicker {
   HWY_INLINE explicit PairPicker(Words doubled_u) : places_(columns_of(doubled_u)) {}
 
   // Highway cannot look 16-bit lanes up.
-  HWY_INLINE Words operator()(const uint8_t* row) const {
+  HWY_INLINE Words operator()(const uint8_t* row, int half) const {
+    if constexpr (Step > 2) {
+      const auto halves = hn::Add(hn::Add(places_, places_), all(half * 0x10001));
+      return {_mm512_permutex2var_epi16(words_at(row).raw, halves.raw,
+                                        words_at(row + ptrdiff_t{Step} * kLanes).raw)};
+    }
     const auto pixels = Step == 1
                             ? _mm512_cvtepu8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(row)))
                             : _mm512_loadu_si512(row);
     return {_mm512_permutexvar_epi16(places_.raw, pixels)};
+  }
+
+  // A word for each pixel.
+  static HWY_INLINE Words words_at(const uint8_t* pixels) {
+    if constexpr (Step == 4) return {_mm512_loadu_si512(pixels)};
+    static constexpr Shuffle kSpreading{{0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11}};
+    const auto blocks = _mm512_setr_epi32(0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11);
+    return shuffled({_mm512_permutexvar_epi32(blocks, _mm512_maskz_loadu_epi32(0xfff, pixels))}, kSpreading);
   }
 #else
   // A place with its top bit set gives a zero.
@@ -70,7 +86,7 @@ class PairPicker {
                                                                 hn::Set(Shorts(), 0x202)),
                                                         hn::Set(Shorts(), 0x100)))) {}
 
-  HWY_INLINE Words operator()(const uint8_t* row) const {
+  HWY_INLINE Words operator()(const uint8_t* row, int /*half*/) const {
     const Bytes bytes;
     const auto places = hn::BitCast(bytes, places_);
     const auto from = [&](const uint8_t* half, hn::Vec<Bytes> within) HWY_ATTR {
@@ -99,7 +115,8 @@ HWY_INLINE Words chosen(Mask mask, Words yes, Words no) {
 }
 
 struct alignas(64) Pairs {
-  RunOf<int32_t> tops, bottoms, doubled_us, vs;
+  std::array<RunOf<int32_t>, kWidestStep / 2> tops, bottoms;  // for each half of a pixel's word
+  RunOf<int32_t> doubled_us, vs;
 };
 
 // False if a tap turns out to lie outside its window.
@@ -117,62 +134,72 @@ HWY_NOINLINE bool pick_pairs(const uint8_t* source, ptrdiff_t pitch, const Sourc
     hwy::Prefetch(window + kRowsAhead * pitch);
     const PairPicker<Step> pick(doubled(u));
     const auto lower = hn::Gt(v, all(kOne - 1));
-    const auto upper = pick(window), middle = pick(window + pitch), bottom = pick(window + 2 * pitch);
+    for (int half = 0; 2 * half < Step; ++half) {
+      const auto middle = pick(window + pitch, half);
+      hn::Store(chosen(lower, middle, pick(window, half)), Ints(), &pairs.tops[half][i * kLanes]);
+      hn::Store(chosen(lower, pick(window + 2 * pitch, half), middle), Ints(),
+                &pairs.bottoms[half][i * kLanes]);
+    }
     hn::Store(doubled(u), Ints(), &pairs.doubled_us[i * kLanes]);
     hn::Store(v, Ints(), &pairs.vs[i * kLanes]);
-    hn::Store(chosen(lower, middle, upper), Ints(), &pairs.tops[i * kLanes]);
-    hn::Store(chosen(lower, bottom, middle), Ints(), &pairs.bottoms[i * kLanes]);
   }
   return hn::AllTrue(Ints(), hn::And(is_below(hn::BitCast(Ints(), most_u), kWindowAcross),
                                      is_below(hn::BitCast(Ints(), most_v), kWindowDown)));
 }
 
-// `low` is the channel in a pixel's low byte. Unit is a result's width in `out`.
+// Unit is a result's width in `out`.
 template <int Channels, class Unit>
-HWY_NOINLINE void blend_pairs(const Plan& plan, int low, const Pairs& pairs, Span vectors, uint8_t* out) {
-  const auto put_low = places_of(plan.puts[low]), put_high = places_of(plan.puts[1 - low]);
+HWY_NOINLINE void blend_pairs(const ConstSamples& source, const Plan& plan, const Pairs& pairs, Span vectors,
+                              uint8_t* out) {
+  Lanes<Channels> puts;  // for each byte of a pixel
+  for (int c = 0; c < Channels; ++c)
+    puts.set(Channels == 1 ? 0 : static_cast<int>(source.offsets[c]), places_of(plan.puts[c]));
   for (ptrdiff_t i = ptrdiff_t{vectors.begin} * kLanes; i < ptrdiff_t{vectors.end} * kLanes; i += kLanes) {
     const auto across = pair_weights(hn::Load(Ints(), &pairs.doubled_us[i])),
                down = down_weights(hn::Load(Ints(), &pairs.vs[i]));
-    const auto tops = hn::Load(Ints(), &pairs.tops[i]), bottoms = hn::Load(Ints(), &pairs.bottoms[i]);
-    const auto channel = [&](Words top, Words bottom, Words put) HWY_ATTR {
-      return hn::TableLookupBytesOr0(
-          blended(hn::And(top, all(0xff00ff)), hn::And(bottom, all(0xff00ff)), across, down), put);
-    };
-    auto result = channel(tops, bottoms, put_low);
-    if constexpr (Channels == 2)
-      result = hn::Or(result, channel(hn::ShiftRight<8>(tops), hn::ShiftRight<8>(bottoms), put_high));
+    auto result = all(0);
+    BV_UNROLL
+    for (int byte = 0; byte < Channels; ++byte) {
+      const auto taps = [&](const auto& halves) HWY_ATTR {
+        const auto both = hn::Load(Ints(), &halves[byte / 2][i]);
+        return hn::And(byte % 2 == 0 ? both : hn::ShiftRight<8>(both), all(0xff00ff));
+      };
+      result =
+          hn::Or(result, hn::TableLookupBytesOr0(blended(taps(pairs.tops), taps(pairs.bottoms), across, down),
+                                                 puts.at(byte)));
+    }
     store_narrowed<Unit>(result, out + i * sizeof(Unit));
   }
 }
 
-template <class Source>
+// For pixels of `Step` bytes, or of more.
+template <int Step, class Source>
 HWY_INLINE bool blend_by_shuffling(const Setup<float>& setup, const Plan& plan, const Source& spots,
                                    const Windows& windows, Span vectors, Results& results) {
-  const bool single = plan.channels == 1;
-  const int first = static_cast<int>(setup.source.offsets[0]);
-  const auto pick = plan.pixel_step == 1 ? pick_pairs<1, Source> : pick_pairs<2, Source>;
-  Pairs pairs;
-  if (!pick(setup.source.data + (single ? setup.source.offsets[0] : 0), plan.row_step, spots, windows,
-            vectors, pairs))
-    return false;
-  if (results.straight != nullptr) {
-    (single ? blend_pairs<1, uint8_t> : blend_pairs<2, uint16_t>)(plan, single ? 0 : first, pairs, vectors,
-                                                                  results.straight);
-  } else {
-    (single ? blend_pairs<1, uint32_t>
-            : blend_pairs<2, uint32_t>)(plan, single ? 0 : first, pairs, vectors,
-                                        reinterpret_cast<uint8_t*>(results.words[0].data()));
+  if constexpr (Step < kWidestStep) {
+    if (plan.pixel_step > Step)
+      return blend_by_shuffling<Step + 1>(setup, plan, spots, windows, vectors, results);
   }
+  const bool single = plan.channels == 1;
+  Pairs pairs;
+  if (!pick_pairs<Step>(setup.source.data + (single ? setup.source.offsets[0] : 0), plan.row_step, spots,
+                        windows, vectors, pairs))
+    return false;
+  using Pixel = std::conditional_t<Step == 2, uint16_t, uint32_t>;
+  const bool straight = results.straight != nullptr;
+  const auto blend = straight ? (single ? blend_pairs<1, uint8_t> : blend_pairs<Step, Pixel>)
+                              : (single ? blend_pairs<1, uint32_t> : blend_pairs<Step, uint32_t>);
+  blend(setup.source, plan, pairs, vectors,
+        straight ? results.straight : reinterpret_cast<uint8_t*>(results.words[0].data()));
   return true;
 }
 
 HWY_INLINE bool suits_windows(const Setup<float>& setup, const Plan& plan) {
   const ConstSamples& source = setup.source;
-  if (source.width <= kWindowPixels || source.height < 3) return false;
-  if (setup.channels == 1) return plan.pixel_step == 1 || plan.pixel_step == 2;
-  return setup.channels == 2 && plan.pixel_step == 2 && source.offsets[0] + source.offsets[1] == 1 &&
-         plan.merged_bytes > 0;
+  if (source.width <= kWindowPixels || source.height < 3 || plan.pixel_step < 1 ||
+      plan.pixel_step > kWidestStep)
+    return false;
+  return setup.channels == 1 || (is_packed(source, setup.channels, 1) && plan.merged_bytes > 0);
 }
 
 // gather(pixels) makes those that no window serves.
@@ -187,7 +214,7 @@ HWY_INLINE void blend_run(const Setup<float>& setup, const Plan& plan, const Sou
   for (Span vectors; vectors.end < count;) {
     vectors = {vectors.end, all_fit ? count : vectors.end};
     while (vectors.end < count && fits(vectors.end) == fits(vectors.begin)) ++vectors.end;
-    if (!fits(vectors.begin) || !blend_by_shuffling(setup, plan, spots, windows, vectors, results))
+    if (!fits(vectors.begin) || !blend_by_shuffling<1>(setup, plan, spots, windows, vectors, results))
       gather({vectors.begin * kLanes, vectors.end * kLanes});
   }
 }
