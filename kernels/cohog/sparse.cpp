@@ -82,16 +82,34 @@ class BinMask {
 constexpr int kPaddedOffsets = 32;
 using MovedCells = std::array<uint64_t, kPaddedOffsets>;
 
+// Compress(). Without the instruction, Highway 1.0 copies a table to the stack for each call.
+template <class D>
+HWY_INLINE hn::Vec<D> moved_to_the_front(D words, hn::Vec<D> values, hn::Mask<D> used) {
+#if HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 && HWY_TARGET <= HWY_SSSE3
+  static constexpr auto kSetBits = [] {
+    std::array<std::array<uint8_t, 8>, 256> places{};
+    for (unsigned mask = 0; mask < places.size(); ++mask) {
+      for (unsigned bits = mask, count = 0; bits != 0; bits &= bits - 1)
+        places[mask][count++] = static_cast<uint8_t>(std::countr_zero(bits));
+    }
+    return places;
+  }();
+  std::array<uint8_t, 8> mask{};
+  hn::StoreMaskBits(words, used, mask.data());
+  const auto places = hn::PromoteTo(words, hn::LoadU(hn::Rebind<uint8_t, D>(), kSetBits[mask[0]].data()));
+  return hn::TableLookupLanes(values, hn::IndicesFromVec(words, places));
+#else
+  static_cast<void>(words);
+  return hn::Compress(values, used);
+#endif
+}
+
 // A count is the number of bits that a bin's mask shares with another's, moved. Returns the end of the terms.
 HWY_INLINE Term* add_pair(uint64_t own, const MovedCells& moved, uint32_t pair, Term* terms) {
   static_assert(sizeof(Term) == sizeof(uint32_t) && std::endian::native == std::endian::little);
-  const hn::CappedTag<uint64_t, 8> longs;
-  const auto counts_from = [&](size_t first) HWY_ATTR {
-    return hn::PopulationCount(hn::And(hn::LoadU(longs, &moved[first]), hn::Set(longs, own)));
-  };
 #if HWY_TARGET == HWY_SCALAR
   for (size_t i = 0; i < kOffsets; ++i) {
-    *terms = {static_cast<uint16_t>(i * kPairs + pair), static_cast<uint16_t>(hn::GetLane(counts_from(i)))};
+    *terms = {static_cast<uint16_t>(i * kPairs + pair), static_cast<uint16_t>(std::popcount(moved[i] & own))};
     terms += terms->count != 0 ? 1 : 0;
   }
 #else
@@ -100,15 +118,21 @@ HWY_INLINE Term* add_pair(uint64_t own, const MovedCells& moved, uint32_t pair, 
     for (uint32_t i = 0; i < kPaddedOffsets; ++i) indices[i] = i * kPairs;
     return indices;
   }();
+  const hn::CappedTag<uint64_t, 8> longs;
   const hn::Repartition<uint32_t, decltype(longs)> words;
+  const hn::Repartition<uint16_t, decltype(longs)> shorts;
+  const hn::Repartition<uint8_t, decltype(longs)> bytes;
+  const auto counts_from = [&](size_t first) HWY_ATTR {
+    const auto shared = hn::And(hn::LoadU(longs, &moved[first]), hn::Set(longs, own));
+    return hn::SumsOf8(hn::PopulationCount(hn::BitCast(bytes, shared)));
+  };
   for (size_t i = 0; i < kPaddedOffsets; i += hn::Lanes(words)) {
     const auto counts = hn::ConcatEven(words, hn::BitCast(words, counts_from(i + hn::Lanes(longs))),
                                        hn::BitCast(words, counts_from(i)));
     const auto indices = hn::Add(hn::LoadU(words, &kFirstIndices[i]), hn::Set(words, pair));
     const auto used = hn::Ne(counts, hn::Zero(words));
-    std::array<uint32_t, hn::MaxLanes(words)> packed;
-    hn::StoreU(hn::Compress(hn::Or(indices, hn::ShiftLeft<16>(counts)), used), words, packed.data());
-    std::memcpy(terms, packed.data(), sizeof packed);
+    const auto packed = moved_to_the_front(words, hn::Or(indices, hn::ShiftLeft<16>(counts)), used);
+    hn::StoreU(hn::BitCast(shorts, packed), shorts, reinterpret_cast<uint16_t*>(terms));
     terms += hn::CountTrue(words, used);
   }
 #endif

@@ -20,6 +20,7 @@ HWY_BEFORE_NAMESPACE();
 // Each needs those before it.
 #include "kernels/warp/cpu/coordinates-inl.hpp"
 #include "kernels/warp/cpu/fixed_point-inl.hpp"
+#include "kernels/warp/cpu/pickers-inl.hpp"
 #include "kernels/warp/cpu/precise-inl.hpp"
 #include "kernels/warp/cpu/windows-inl.hpp"
 

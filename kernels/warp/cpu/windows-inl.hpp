@@ -4,12 +4,8 @@
 
 namespace beltvision::warping::HWY_NAMESPACE {
 
-constexpr int kWindowPixels = kLanes == 16 ? 32 : 16;
 constexpr int kWindowAcross = (kWindowPixels - 1) * kOne,
               kWindowDown = 2 * kOne;  // coordinates lie below these
-
-// In bytes. Only AVX-512 picks from a row of colour pixels with one shuffle.
-constexpr int kWidestStep = kLanes == 16 ? 4 : 2;
 
 // For each vector of a run.
 struct alignas(64) Windows {
@@ -48,70 +44,6 @@ HWY_INLINE bool find_windows(const Setup<float>& setup, const Plan& plan, const 
     all_fit &= hn::AllTrue(Ints(), fits);
   }
   return all_fit;
-}
-
-// Takes two bytes of pixels of `Step` bytes, each with its right neighbour's, from a row of a window.
-template <int Step>
-class PairPicker {
- public:
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  HWY_INLINE explicit PairPicker(Words doubled_u) : places_(columns_of(doubled_u)) {}
-
-  // Highway cannot look 16-bit lanes up.
-  HWY_INLINE Words operator()(const uint8_t* row, int half) const {
-    if constexpr (Step > 2) {
-      const auto halves = hn::Add(hn::Add(places_, places_), all(half * 0x10001));
-      return {_mm512_permutex2var_epi16(words_at(row).raw, halves.raw,
-                                        words_at(row + ptrdiff_t{Step} * kLanes).raw)};
-    }
-    const auto pixels = Step == 1
-                            ? _mm512_cvtepu8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(row)))
-                            : _mm512_loadu_si512(row);
-    return {_mm512_permutexvar_epi16(places_.raw, pixels)};
-  }
-
-  // A word for each pixel.
-  static HWY_INLINE Words words_at(const uint8_t* pixels) {
-    if constexpr (Step == 4) return {_mm512_loadu_si512(pixels)};
-    static constexpr Shuffle kSpreading{{0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11}};
-    const auto blocks = _mm512_setr_epi32(0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11);
-    return shuffled({_mm512_permutexvar_epi32(blocks, _mm512_maskz_loadu_epi32(0xfff, pixels))}, kSpreading);
-  }
-#else
-  // A place with its top bit set gives a zero.
-  HWY_INLINE explicit PairPicker(Words doubled_u)
-      : places_(hn::BitCast(Ints(), Step == 1 ? hn::Or(hn::BitCast(Shorts(), columns_of(doubled_u)),
-                                                       hn::Set(Shorts(), -0x8000))
-                                              : hn::Add(hn::Mul(hn::BitCast(Shorts(), columns_of(doubled_u)),
-                                                                hn::Set(Shorts(), 0x202)),
-                                                        hn::Set(Shorts(), 0x100)))) {}
-
-  HWY_INLINE Words operator()(const uint8_t* row, int /*half*/) const {
-    const Bytes bytes;
-    const auto places = hn::BitCast(bytes, places_);
-    const auto from = [&](const uint8_t* half, hn::Vec<Bytes> within) HWY_ATTR {
-      return hn::BitCast(Ints(), hn::TableLookupBytesOr0(hn::LoadDup128(bytes, half), within));
-    };
-    if constexpr (Step == 1) return from(row, places);
-    const auto in_second = hn::VecFromMask(bytes, hn::TestBit(places, hn::Set(bytes, 16)));
-    return hn::Or(from(row, hn::Or(places, in_second)), from(row + 16, hn::Sub(places, hn::Set(bytes, 16))));
-  }
-#endif
-
- private:
-  // Of the left tap and of the right one.
-  static HWY_INLINE Words columns_of(Words doubled_u) {
-    return hn::BitCast(
-        Ints(), hn::ShiftRight<kFractionBits>(hn::BitCast(Shorts(), hn::Add(doubled_u, all(kOne << 16)))));
-  }
-
-  Words places_;
-};
-
-// IfThenElse(), by the instruction for floats, which takes whole words.
-HWY_INLINE Words chosen(Mask mask, Words yes, Words no) {
-  return hn::BitCast(Ints(), hn::IfThenElse(hn::RebindMask(Floats(), mask), hn::BitCast(Floats(), yes),
-                                            hn::BitCast(Floats(), no)));
 }
 
 struct alignas(64) Pairs {
