@@ -82,7 +82,7 @@ if not get_option('kernels_only')
                'bench/deep_hough.cpp', 'bench/python_calls.cpp',
                'bench/features.cpp', 'bench/line.cpp', 'bench/main.cpp', 'bench/nvidia.cpp', 'bench/warps.cpp',
                override_options: ['optimization=2'],
-               dependencies: [line, json, dependency('dl'), opencv, static_parts, cpp.find_library('opencv_imgproc'),
+               dependencies: [line, json, highway, dependency('dl'), opencv, static_parts, cpp.find_library('opencv_imgproc'),
                               cpp.find_library('opencv_core')])
   endif
 endif

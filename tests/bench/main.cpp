@@ -1,4 +1,6 @@
 // Times each operation and the reference line beside their peers, and checks what it times.
+#include <hwy/highway.h>
+
 #include <opencv2/core.hpp>
 
 #include "elements/base/ref.hpp"
@@ -28,7 +30,7 @@ constexpr std::array<Group, 8> kGroups{{{"line", time_line},
                                         {"python", time_python_calls}}};
 
 struct Options {
-  std::string json, backend;
+  std::string json, backend, vectors;
   std::vector<std::string> groups;
   size_t shared_bytes = 0;
 
@@ -42,12 +44,15 @@ Options parse_options(int count, char** words) {
   std::ranges::transform(kGroups, names.begin(), &Group::name);
   char* json = nullptr;
   char* backend = nullptr;
+  char* vectors = nullptr;
   int shared_kb = 0;
-  const std::array<GOptionEntry, 4> entries{{
+  const std::array<GOptionEntry, 5> entries{{
       {"json", 0, 0, G_OPTION_ARG_FILENAME, &json, "Also write the table to this file", "FILE"},
       {"backend", 0, 0, G_OPTION_ARG_STRING, &backend, "Time only this one", "cuda|cpu"},
       {"shared-kb", 0, 0, G_OPTION_ARG_INT, &shared_kb,
        "Give the operations no more shared memory, as on a smaller card", "64"},
+      {"vectors", 0, 0, G_OPTION_ARG_STRING, &vectors,
+       "Give our CPU code these instructions, as on an older processor", "avx2"},
   }};
   const std::unique_ptr<GOptionContext, decltype(&g_option_context_free)> context(
       g_option_context_new("[GROUP...]"), g_option_context_free);
@@ -56,8 +61,11 @@ Options parse_options(int count, char** words) {
   GError* error = nullptr;
   if (g_option_context_parse(context.get(), &count, &words, &error) == FALSE)
     throw InputError("{}. See --help.", Owned<GError>(error)->message);
-  Options options{
-      take_text(json), take_text(backend), {words + 1, words + count}, static_cast<size_t>(shared_kb) * 1024};
+  Options options{take_text(json),
+                  take_text(backend),
+                  take_text(vectors),
+                  {words + 1, words + count},
+                  static_cast<size_t>(shared_kb) * 1024};
   if (!options.backend.empty() && options.backend != "cuda" && options.backend != "cpu")
     throw InputError("There is no back end \"{}\". Give cuda or cpu.", options.backend);
   if (shared_kb != 0 && shared_kb < 64)
@@ -88,6 +96,15 @@ std::map<std::string, Peer> time_torch() {
   return peers;
 }
 
+void use_vectors(const std::string& wanted) {
+  std::vector<std::string> names;
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    if (names.emplace_back(lower_case(hwy::TargetName(target))) == lower_case(wanted))
+      return hwy::SetSupportedTargetsForTest(target);
+  }
+  throw InputError("This processor has no vectors \"{}\". Use: {}.", wanted, listed(names));
+}
+
 void run_groups(const Options& options, const Bench& bench, const std::string& title) {
   bench.table.start_section(title);
   for (const Group& group : kGroups) {
@@ -97,6 +114,7 @@ void run_groups(const Options& options, const Bench& bench, const std::string& t
 }
 
 void run(const Options& options) {
+  if (!options.vectors.empty()) use_vectors(options.vectors);
   Table table;
   fmt::print(
       "Every result is checked. The GPU's targets and limits are those of an H100. OpenCV is " CV_VERSION
