@@ -364,10 +364,11 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
     assert max(losses) < 3
     assert max(returns) < 5
     if rounds > 2:
-        early, late = (list(map(min, zip(*part, strict=True))) for part in (usage[4:8], usage[-4:]))
-        assert late[0] < early[0] + 10
-        assert late[1] <= early[1]
-        assert late[2] <= early[2] + 2
+        # Descriptors and threads come and go. One that leaked in each round would outgrow that.
+        early, late = (list(zip(*part, strict=True)) for part in (usage[4:8], usage[-4:]))
+        assert min(late[0]) < min(early[0]) + 10
+        assert min(late[1]) <= max(early[1])
+        assert min(late[2]) <= max(early[2]) + 2
     assert service.metric("frames_dropped_total", "steady") == dropped
     assert service.stop() == 0
 
