@@ -158,12 +158,22 @@ void add_to_columns(const Plan& plan, const uint8_t* HWY_RESTRICT orientations,
   const auto second = static_cast<uint8_t>(plan.fans[0].second);
   const uint8_t floor = plan.floor;
   const uint8_t cap = plan.cap;
-  for (ptrdiff_t x = 0; x < count; ++x) {
-    const auto above = static_cast<uint8_t>(at_least(strengths[x], floor) - floor);
-    const uint8_t weight = at_most(above, cap);
-    const uint8_t orientation = orientations[x] & known;
-    pairs[x].first += orientation == first ? weight : 0;
-    pairs[x].second += orientation == second ? weight : 0;
+  // In one pass, the compiler would part the pairs and join them again.
+  constexpr ptrdiff_t kAtOnce = 1024;
+  std::array<uint8_t, 2 * kAtOnce> weights;
+  for (ptrdiff_t left = 0; left < count; left += kAtOnce) {
+    const ptrdiff_t length = at_most(count - left, kAtOnce);
+    for (ptrdiff_t x = 0; x < length; ++x) {
+      const auto above = static_cast<uint8_t>(at_least(strengths[left + x], floor) - floor);
+      const uint8_t weight = at_most(above, cap);
+      const uint8_t orientation = orientations[left + x] & known;
+      weights[2 * x] = orientation == first ? weight : 0;
+      weights[2 * x + 1] = orientation == second ? weight : 0;
+    }
+    for (ptrdiff_t x = 0; x < length; ++x) {
+      pairs[left + x].first += weights[2 * x];
+      pairs[left + x].second += weights[2 * x + 1];
+    }
   }
 }
 
