@@ -50,6 +50,25 @@ void report_silent_failures(GstElement* pipeline) {
   }
 }
 
+// What a pipeline's messages say of its end.
+struct Ending {
+  GstElement* pipeline;
+  bool plays_out;
+  std::exception_ptr failure;
+  std::optional<PlayOut> play_out;
+
+  // Whether the pipeline is to stop now.
+  bool comes_with(GstMessage* message) {
+    if (message->type == GST_MESSAGE_APPLICATION) failure = nullptr;
+    if (message->type != GST_MESSAGE_ERROR) return message->type != GST_MESSAGE_WARNING;
+    if (failure) return !is_flow_error(message);
+    // Stopping takes a decoder out of its bin, and so its path.
+    failure = std::make_exception_ptr(BusError(message));
+    if (plays_out && PlayOut::follows(message)) play_out.emplace(pipeline, message);
+    return !play_out;
+  }
+};
+
 }  // namespace
 
 BusError::BusError(GstMessage* message) : BusError(*error_in(message), message->src) {
@@ -115,35 +134,22 @@ void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
   constexpr auto kWanted = static_cast<GstMessageType>(GST_MESSAGE_ERROR | GST_MESSAGE_WARNING |
                                                        GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION);
   std::set<std::string> told;
-  std::exception_ptr failure;
-  std::optional<PlayOut> play_out;
+  Ending ending{pipeline_.get(), plays_out_ && !refused};
   for (GstClockTime last_tick = gst_util_get_timestamp();;) {
     const Ref message(gst_bus_timed_pop_filtered(bus.get(), kTick, kWanted));
     if (!message && refused)
       throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
-    if (message && message->type == GST_MESSAGE_ERROR) {
-      if (!failure) {
-        // Stopping takes a decoder out of its bin, and so its path.
-        failure = std::make_exception_ptr(BusError(message.get()));
-        if (plays_out_ && !refused && PlayOut::follows(message.get())) play_out.emplace(pipeline_.get());
-      } else if (!is_flow_error(message.get())) {
-        break;
-      }
-      if (!play_out) break;
-    } else if (message && message->type == GST_MESSAGE_WARNING) {
-      if (warnings == Warnings::printed) warn_once(message.get(), told);
-    } else if (message) {
-      if (message->type == GST_MESSAGE_APPLICATION) failure = nullptr;
-      break;
-    }
+    if (message && ending.comes_with(message.get())) break;
+    if (message && message->type == GST_MESSAGE_WARNING && warnings == Warnings::printed)
+      warn_once(message.get(), told);
     // A source that warns without pause must not keep the ticks away.
     if (message && gst_util_get_timestamp() - last_tick < kTick) continue;
     report_silent_failures(pipeline_.get());
-    if ((tick && !tick()) || (play_out && play_out->is_over(frames_watched_))) break;
+    if ((tick && !tick()) || (ending.play_out && ending.play_out->is_over(frames_watched_))) break;
     last_tick = gst_util_get_timestamp();
   }
   stop();
-  if (failure) std::rethrow_exception(failure);
+  if (ending.failure) std::rethrow_exception(ending.failure);
 }
 
 bool Pipeline::preroll() const {

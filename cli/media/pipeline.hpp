@@ -44,7 +44,7 @@ class Pipeline {
   // Plays until the stream ends, or `tick` returns false; it is called ten times a second.
   // Throws a BusError for the first error.
   void play(const std::function<bool()>& tick = nullptr, Warnings warnings = Warnings::printed);
-  // If that error is a source's or a demuxer's own, play() first waits for all that was read before it. When
+  // If that error is a reader's own, play() first waits for all that was read before it. When
   // it is interrupted meanwhile, the rest was not wanted, and it throws nothing.
   void play_out_failed_reads() { plays_out_ = true; }
   // Brings the first buffer to the sink, and no more. False if that fails.

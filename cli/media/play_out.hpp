@@ -1,5 +1,5 @@
-// A source or a demuxer that fails is ahead of the analysis. It ends its stream, and the frames that lie in
-// queues and decoders can still be measured.
+// A reader that fails, be it a source, a demuxer or a parser, is ahead of the analysis. The end of its stream
+// brings out the frames that lie in queues and decoders.
 #pragma once
 
 #include <vector>
@@ -17,12 +17,13 @@ class PlayOut {
   // Whether this error is a reader's own, with a stream behind it.
   static bool follows(GstMessage* error);
 
-  explicit PlayOut(GstElement* pipeline);
+  PlayOut(GstElement* pipeline, GstMessage* error);
 
-  // Whether the stream's end has reached the sinks, or that count has stood still for long.
+  // For each tick. Whether the stream's end has reached the sinks, or that count has stood still for long.
   bool is_over(int64_t frames);
 
  private:
+  Ref<GstElement> reader_;
   std::vector<Ref<GstElement>> sinks_;
   int64_t frames_ = 0;
   Clock::time_point last_frame_ = Clock::now();
