@@ -364,11 +364,11 @@ def test_a_camera_that_is_killed_or_stalled_comes_back_alone(tmp_path, keep, mod
     assert max(losses) < 3
     assert max(returns) < 5
     if rounds > 2:
-        # Descriptors and threads come and go. One that leaked in each round would outgrow that.
+        # Descriptors come and go. One that leaked in each round would outgrow that.
         early, late = (list(zip(*part, strict=True)) for part in (usage[4:8], usage[-4:]))
         assert min(late[0]) < min(early[0]) + 10
         assert min(late[1]) <= max(early[1])
-        assert min(late[2]) <= max(early[2]) + 2
+        assert min(late[2]) <= min(early[2]) + 2
     assert service.metric("frames_dropped_total", "steady") == dropped
     assert service.stop() == 0
 
