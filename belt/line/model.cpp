@@ -157,7 +157,7 @@ std::optional<std::string> Model::shape_warning(const PictureScale& picture) con
 }
 
 void check_scales(std::span<const double> factors) {
-  constexpr size_t kMaxScales = 16;
+  constexpr size_t kMaxScales = Scorer::kMaxLevels;
   if (factors.empty() || factors.size() > kMaxScales ||
       !std::ranges::all_of(factors, [](double f) { return f >= 0.1 && f <= 10; }))
     throw InputError(

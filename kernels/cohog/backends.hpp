@@ -22,7 +22,8 @@ struct GradientJob {
 namespace cpu {
 void gradient(Device& device, const cohog::GradientJob& job);
 void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output);
-std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, std::span<const Size> levels,
+                                    std::span<const int8_t> weights);
 void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* tally,
                      const DetectionList& list);
 }  // namespace cpu
@@ -30,7 +31,8 @@ void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* t
 namespace cuda {
 void gradient(Device& device, const cohog::GradientJob& job);
 void shrink(Device& device, cohog::ShrinkRule rule, ConstPlane input, Plane output);
-std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights);
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, std::span<const Size> levels,
+                                    std::span<const int8_t> weights);
 void find_candidates(Device& device, const cohog::CandidateJob& job, uint64_t* tally,
                      const DetectionList& list);
 }  // namespace cuda

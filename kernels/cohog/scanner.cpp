@@ -32,33 +32,38 @@ ItemScanner::ItemScanner(const DevicePtr& device, Size picture, std::span<const 
       "a scanner needs a scale, and the templates of each class");
   std::vector<double> in_order(picture_scales.begin(), picture_scales.end());
   std::ranges::sort(in_order);
+  std::vector<Size> sizes;
   for (const double scale : picture_scales) {
     Shrink shrink(device, picture, scale);
-    const Size size = shrink.output_size();
+    const Size size = sizes.emplace_back(shrink.output_size());
     levels_.push_back({static_cast<float>(scale),
                        {device, weighted_classes(templates, scale / in_order[in_order.size() / 2])},
                        std::move(shrink),
                        {device, size},
                        {device, size},
-                       {device, size},
-                       make_scorer(device, size, templates.weights)});
+                       {device, size}});
+    bins_.emplace_back(levels_.back().bins.luma());
     capacity_ += max_candidates(cells_of(size), class_count_);
   }
+  scorer_ = make_scorer(device, sizes, templates.weights);
 }
 
 void ItemScanner::run(ConstPlane luma, float threshold, const DetectionList& candidates) {
   check_argument(candidates.capacity() >= capacity_, "the list is too short for the candidates");
   Device& device = *tally_.device();
-  int first_index = 0;
   const auto orient_level = [&](const Level& level, Overlap overlap) {
     orient(device, level.small.luma(), gradient_, level.bins.luma(), level.strength.luma(), 1, overlap);
   };
-  for (const Level& level : levels_) level.shrink.run(luma, level.small.luma());
-  orient_level(levels_.front(), Overlap::none);
+  for (size_t i = 0; i < levels_.size(); ++i) {
+    levels_[i].shrink.run(luma, levels_[i].small.luma());
+    if (i > 0) orient_level(levels_[i - 1], Overlap::previous);
+  }
+  orient_level(levels_.back(), Overlap::none);
+  const std::span<const cohog::ScoreMap> maps = scorer_->run(bins_);
+  int first_index = 0;
   for (size_t i = 0; i < levels_.size(); ++i) {
     const Level& level = levels_[i];
-    const cohog::ScoreMap map = level.scorer->run(level.bins.luma());
-    if (i + 1 < levels_.size()) orient_level(levels_[i + 1], Overlap::previous);
+    const cohog::ScoreMap map = maps[i];
     find_candidates(device,
                     {map, level.classes.data(), class_count_, threshold, level.picture_scale, first_index},
                     tally_.data(), candidates);

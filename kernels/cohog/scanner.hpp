@@ -38,13 +38,14 @@ class ItemScanner {
     Array<cohog::ClassRule> classes;
     Shrink shrink;
     ImageBuffer small, bins, strength;
-    std::unique_ptr<Scorer> scorer;
   };
 
   GradientParams gradient_;
   int class_count_;
   Array<uint64_t> tally_;
   std::vector<Level> levels_;
+  std::vector<ConstPlane> bins_;  // of each level
+  std::unique_ptr<Scorer> scorer_;
   int capacity_ = 0;
 };
 

@@ -9,11 +9,17 @@
 
 namespace beltvision {
 
-std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights,
-                                    Size window) {
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, std::span<const Size> levels,
+                                    std::span<const int8_t> weights, Size window) {
   using namespace cohog;
   constexpr size_t kMaxScores = 1 << 30;
-  check_size(bins, "The picture to score");
+  check_argument(!levels.empty() && levels.size() <= Scorer::kMaxLevels,
+                 "a scorer has too few or too many levels");
+  size_t cells = 0;
+  for (const Size bins : levels) {
+    check_size(bins, "The picture to score");
+    cells += static_cast<size_t>(cells_of(bins).width) * cells_of(bins).height;
+  }
   if (window.width < 1 || window.height < 1 || window.width > kWindow || window.height > kWindow)
     throw InputError("A window cannot have {}x{} cells. Give from 1 to {} each way.", window.width,
                      window.height, kWindow);
@@ -22,7 +28,7 @@ std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::spa
                  "a scorer needs the weights of a whole number of templates");
   const size_t rows = weights.size() / row_length;
   const size_t templates = rows / window.height;
-  if (templates * cells_of(bins).width * cells_of(bins).height > kMaxScores)
+  if (templates * cells > kMaxScores)
     throw InputError("There would be more than {} scores. Take the templates in parts.", kMaxScores);
 
   // Both back ends know one window. A smaller one lies in its middle, among zeros.
@@ -33,7 +39,7 @@ std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::spa
                 &padded[row / window.height * kTemplateWeights +
                         (corner + row % window.height * kWindow) * kCellCounts]);
   }
-  return BV_DISPATCH(*device, make_scorer(device, bins, padded));
+  return BV_DISPATCH(*device, make_scorer(device, levels, padded));
 }
 
 }  // namespace beltvision

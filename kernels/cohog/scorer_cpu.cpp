@@ -16,31 +16,35 @@ static_assert(kWindow * kWindow * kRotations <= kColumns);
 
 constexpr size_t kMostSums = 1 << 27;  // of all threads
 
+// A matrix for each twelve templates: [count][window y][window x][template], padded.
+Array<int8_t> matrices_of(const DevicePtr& device, std::span<const int8_t> weights) {
+  Array<int8_t> matrices(
+      device, ceil_div(static_cast<int>(weights.size() / kTemplateWeights), kRotations) * kMatrixBytes);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const size_t window =
+        kWindow * kWindow - 1 - i % kTemplateWeights / kCellCounts;  // of those that hold the cell
+    const size_t rotation = i / kTemplateWeights % kRotations;
+    const size_t matrix = i / kTemplateWeights / kRotations;
+    matrices.data()[matrix * kMatrixBytes + i % kCellCounts * kColumns + window * kRotations + rotation] =
+        weights[i];
+  }
+  return matrices;
+}
+
 // Sums are kept with twelve templates side by side, and a margin around the map. A cell's products for one
 // row of windows are then one run of them.
-class CpuScorer final : public Scorer {
+class LevelScorer {
  public:
-  CpuScorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights)
-      : Scorer(bins),
-        device_(device),
+  LevelScorer(Device& device, Size bins, int templates, const Array<int8_t>& matrices)
+      : device_(&device),
         cells_(cells_of(bins)),
-        templates_(static_cast<int>(weights.size() / kTemplateWeights)),
-        weights_(device, ceil_div(templates_, kRotations) * kMatrixBytes),
-        sums_(*device, index_of(ceil_div(templates_, kRotations), 0, 0), kMostSums),
+        templates_(templates),
+        weights_(matrices.data(), matrices.size()),
+        sums_(device, index_of(ceil_div(templates_, kRotations), 0, 0), kMostSums),
         batches_(sums_.workers()),
-        map_(static_cast<size_t>(templates_) * cells_.width * cells_.height) {
-    for (size_t i = 0; i < weights.size(); ++i) {
-      const size_t window =
-          kWindow * kWindow - 1 - i % kTemplateWeights / kCellCounts;  // of those that hold the cell
-      const size_t rotation = i / kTemplateWeights % kRotations;
-      const size_t matrix = i / kTemplateWeights / kRotations;
-      weights_.data()[matrix * kMatrixBytes + i % kCellCounts * kColumns + window * kRotations + rotation] =
-          weights[i];
-    }
-  }
+        map_(static_cast<size_t>(templates_) * cells_.width * cells_.height) {}
 
- private:
-  ScoreMap score(ConstPlane bins) override {
+  ScoreMap score(ConstPlane bins) {
     constexpr int kCellsWorthAThread = 100;
     in_parallel(*device_, cells_.height,
                 sums_.workers() > 1 ? kCellsWorthAThread / cells_.width : cells_.height,
@@ -59,6 +63,7 @@ class CpuScorer final : public Scorer {
     return {map_.data(), cells_.width, cells_.height};
   }
 
+ private:
   // Of a row's cells that have terms. They share the weights that they read, and their products stay in the
   // cache.
   struct Batch {
@@ -89,20 +94,37 @@ class CpuScorer final : public Scorer {
     }
   }
 
-  DevicePtr device_;
+  Device* device_;
   Size cells_;
   int templates_;
-  // A matrix for each twelve templates: [count][window y][window x][template], padded.
-  Array<int8_t> weights_;
+  std::span<const int8_t> weights_;
   Tallies<int32_t> sums_;
   std::vector<Batch> batches_;  // for each worker
   std::vector<int32_t> map_;
 };
 
+class CpuScorer final : public Scorer {
+ public:
+  CpuScorer(const DevicePtr& device, std::span<const Size> levels, std::span<const int8_t> weights)
+      : Scorer(levels), matrices_(matrices_of(device, weights)) {
+    for (const Size bins : levels)
+      levels_.emplace_back(*device, bins, static_cast<int>(weights.size() / kTemplateWeights), matrices_);
+  }
+
+ private:
+  void score(std::span<const ConstPlane> levels, std::span<ScoreMap> maps) override {
+    for (size_t i = 0; i < levels.size(); ++i) maps[i] = levels_[i].score(levels[i]);
+  }
+
+  Array<int8_t> matrices_;
+  std::vector<LevelScorer> levels_;
+};
+
 }  // namespace
 
-std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) {
-  return std::make_unique<CpuScorer>(device, bins, weights);
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, std::span<const Size> levels,
+                                    std::span<const int8_t> weights) {
+  return std::make_unique<CpuScorer>(device, levels, weights);
 }
 
 }  // namespace beltvision::cpu

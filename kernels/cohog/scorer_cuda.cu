@@ -9,7 +9,8 @@
 // column. The window's row only picks the accumulator, so one load of A feeds seven products.
 //
 // Sum: shuffles add the window's columns, and integer atomics join tiles and stages, exactly in any order.
-// Blocks also share out the stages, so that a small picture still fills the card.
+// Blocks also share out the stages, so that a small picture still fills the card. One launch takes all levels
+// of a pyramid, since each block has a fixed cost.
 #include <vector>
 
 #include "kernels/cohog/backends.hpp"
@@ -38,14 +39,19 @@ using TallTile = Tile<15, kRotations, 1, 1>;
 using ShortTile = Tile<8, kRotations, 1, 1>;  // fits a card with 64 KB of shared memory
 using OneTemplateTile = Tile<7, 1, 4, 4>;
 
-struct Job {
+struct Level {
   ConstPlane bins;
-  const uint2* weights;
   Size cells;
+  int first_tile, tiles_across, first_sum;
+};
+
+struct Job {
+  const uint2* weights;
   int parts;           // blocks that share a tile's stages
   int32_t* sums;       // zero on entry
   int32_t* next_sums;  // cleared for the next frame, which saves a memset
-  int sum_count;
+  int sum_count, level_count;
+  std::array<Level, Scorer::kMaxLevels> levels;
 };
 
 // [template][stage][bin][window row][lane]: the order in which lanes load mma's B operand.
@@ -174,10 +180,14 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kBlocksAtOnce)
   const auto counters = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
   const int lane = threadIdx.x % 32, group = lane / 4, member = lane % 4;
   const int warp = __shfl_sync(kWholeWarp, threadIdx.x / 32, 0);  // tells the compiler that it is uniform
-  const int own_template = blockIdx.z / job.parts * Tile::kTemplates + warp * Tile::kBinsEach / kBins;
-  const int first_bin = warp * Tile::kBinsEach % kBins, part = blockIdx.z % job.parts;
+  const int own_template = blockIdx.y / job.parts * Tile::kTemplates + warp * Tile::kBinsEach / kBins;
+  const int first_bin = warp * Tile::kBinsEach % kBins, part = blockIdx.y % job.parts;
   const int first_stage = part * kStages / job.parts, end_stage = (part + 1) * kStages / job.parts;
-  const int cell_x = blockIdx.x * kTileColumns, cell_y = blockIdx.y * kRows;
+  int level_index = job.level_count - 1;
+  while (static_cast<int>(blockIdx.x) < job.levels[level_index].first_tile) --level_index;
+  const Level& level = job.levels[level_index];
+  const int tile = blockIdx.x - level.first_tile;
+  const int cell_x = tile % level.tiles_across * kTileColumns, cell_y = tile / level.tiles_across * kRows;
 
   uint2 ahead[kWindow];  // weights go from L2 straight to registers, one step ahead
   const auto fetch = [&](int stage, int bin) {
@@ -188,9 +198,9 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kBlocksAtOnce)
   };
   begin_kernel();
   fetch(first_stage, 0);
-  load_pixels<Tile>(job.bins, cell_x, cell_y, pixels);
-  const int block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-  const int all_threads = gridDim.x * gridDim.y * gridDim.z * kThreads;
+  load_pixels<Tile>(level.bins, cell_x, cell_y, pixels);
+  const int block = blockIdx.y * gridDim.x + blockIdx.x;
+  const int all_threads = gridDim.x * gridDim.y * kThreads;
   for (int i = block * kThreads + threadIdx.x; i < job.sum_count; i += all_threads) job.next_sums[i] = 0;
 
   int products[kWindowRows][4] = {};
@@ -236,55 +246,71 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kBlocksAtOnce)
 #pragma unroll
   for (int row = 0; row < kWindowRows; ++row) totals[row] = sum_columns(products[row], group, member);
   const int x = cell_x + group + 8 * (member - 1) + kWindow / 2, top = cell_y - kWindow / 2;
-  if (member == 3 || x < 0 || x >= job.cells.width) return;
-  int32_t* out = job.sums + (own_template * job.cells.height + top) * job.cells.width + x;
+  const Size cells = level.cells;
+  if (member == 3 || x < 0 || x >= cells.width) return;
+  int32_t* out = job.sums + level.first_sum + (own_template * cells.height + top) * cells.width + x;
 #pragma unroll
-  for (int row = 0; row < kWindowRows; ++row, out += job.cells.width) {
-    if (top + row >= 0 && top + row < job.cells.height) atomicAdd(out, totals[row]);
+  for (int row = 0; row < kWindowRows; ++row, out += cells.width) {
+    if (top + row >= 0 && top + row < cells.height) atomicAdd(out, totals[row]);
   }
+}
+
+// The number that finishes soonest. A block costs its stages, and a start.
+int parts_for(int tiles, int blocks_at_once) {
+  constexpr double kStagesPerStart = 0.4;
+  return std::ranges::min({1, 2, 4, kStages}, {}, [&](int parts) {
+    return ceil_div(tiles * parts, blocks_at_once) * (kStages / parts + kStagesPerStart);
+  });
 }
 
 class CudaScorer final : public Scorer {
  public:
-  CudaScorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights)
-      : Scorer(bins), weights_(device, pack(weights)) {
+  CudaScorer(const DevicePtr& device, std::span<const Size> levels, std::span<const int8_t> weights)
+      : Scorer(levels), weights_(device, pack(weights)) {
     const DeviceScope scope(*device);
     const CudaDevice& card = CudaDevice::from(*device);
     const int templates = static_cast<int>(weights.size() / kTemplateWeights);
-    job_.cells = cells_of(bins);
+    const int most_rows = cells_of(std::ranges::max(levels, {}, &Size::height)).height;
     if (templates % kRotations != 0) {
-      lay_out<OneTemplateTile>(card, templates);
-    } else if (card.shared_bytes() >= TallTile::kSharedBytes && job_.cells.height > ShortTile::kRows) {
-      lay_out<TallTile>(card, templates);
+      lay_out<OneTemplateTile>(card, levels, templates);
+    } else if (card.shared_bytes() >= TallTile::kSharedBytes && most_rows > ShortTile::kRows) {
+      lay_out<TallTile>(card, levels, templates);
     } else {
-      lay_out<ShortTile>(card, templates);
+      lay_out<ShortTile>(card, levels, templates);
     }
     job_.weights = reinterpret_cast<const uint2*>(weights_.data());
-    job_.sum_count = templates * job_.cells.width * job_.cells.height;
     sums_ = Array<int32_t>(device, 2 * static_cast<size_t>(job_.sum_count));
     job_.sums = sums_.data();
     job_.next_sums = sums_.data() + job_.sum_count;
   }
 
  private:
-  ScoreMap score(ConstPlane bins) override {
-    require_aligned(bins);
-    job_.bins = bins;
+  void score(std::span<const ConstPlane> levels, std::span<ScoreMap> maps) override {
+    for (const ConstPlane& bins : levels) require_aligned(bins);
     std::swap(job_.sums, job_.next_sums);
+    for (size_t i = 0; i < levels.size(); ++i) {
+      Level& level = job_.levels[i];
+      level.bins = levels[i];
+      maps[i] = {job_.sums + level.first_sum, level.cells.width, level.cells.height};
+    }
     launch(*sums_.device(), kernel_, grid_, job_);
-    return {job_.sums, job_.cells.width, job_.cells.height};
   }
 
   template <class Tile>
-  void lay_out(const CudaDevice& card, int templates) {
+  void lay_out(const CudaDevice& card, std::span<const Size> levels, int templates) {
     kernel_ = scores_kernel<Tile>;
     allow_all_shared_memory(kernel_);
-    const dim3 tiles(ceil_div(job_.cells.width, kTileColumns), ceil_div(job_.cells.height, Tile::kRows),
-                     templates / Tile::kTemplates);
-    const auto at_once = static_cast<unsigned>(card.multiprocessors() * Tile::kBlocksAtOnce);
-    job_.parts = kStages;
-    while (job_.parts > 1 && tiles.x * tiles.y * tiles.z * job_.parts > at_once) job_.parts /= 2;
-    grid_ = {dim3(tiles.x, tiles.y, tiles.z * job_.parts), Tile::kThreads, Tile::kSharedBytes};
+    int tiles = 0;
+    for (const Size bins : levels) {
+      const Size cells = cells_of(bins);
+      const int across = ceil_div(cells.width, kTileColumns);
+      job_.levels[job_.level_count++] = {{}, cells, tiles, across, job_.sum_count};
+      tiles += across * ceil_div(cells.height, Tile::kRows);
+      job_.sum_count += templates * cells.width * cells.height;
+    }
+    const int groups = templates / Tile::kTemplates;
+    job_.parts = parts_for(tiles * groups, card.multiprocessors() * Tile::kBlocksAtOnce);
+    grid_ = {dim3(tiles, groups * job_.parts), Tile::kThreads, Tile::kSharedBytes};
   }
 
   Array<int8_t> weights_;
@@ -296,8 +322,9 @@ class CudaScorer final : public Scorer {
 
 }  // namespace
 
-std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) {
-  return std::make_unique<CudaScorer>(device, bins, weights);
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, std::span<const Size> levels,
+                                    std::span<const int8_t> weights) {
+  return std::make_unique<CudaScorer>(device, levels, weights);
 }
 
 }  // namespace beltvision::cuda

@@ -1,5 +1,6 @@
 #include "kernels/cohog/scanner.hpp"
 
+#include <deque>
 #include <numeric>
 #include <set>
 
@@ -201,6 +202,43 @@ TEST_P(Cohog, ScoresEqualOneWindowAtATime) {
                   reference::window_score(bins, cell % map.width, cell / map.width,
                                           std::span(weights).subspan(index * kTemplateWeights)))
             << size.width << " wide, cell " << cell << ", template " << index;
+      }
+    }
+  }
+}
+
+TEST_P(Cohog, EachLevelOfAPyramidIsScoredAsIfAlone) {
+  for (const size_t count : {size_t{3}, Scorer::kMaxLevels}) {
+    std::vector<Size> sizes{{600, 338}, {5, 4}};
+    while (sizes.size() < count)
+      sizes.push_back({static_cast<int>(1 + random() % 400), static_cast<int>(1 + random() % 200)});
+    const size_t templates = count == 3 ? 2 * kRotations : 2;
+    std::vector<int8_t> weights(kTemplateWeights * templates);
+    for (int8_t& weight : weights) weight = static_cast<int8_t>(random());
+    const auto scorer = make_scorer(device, sizes, weights);
+    for (int frame = 0; frame < 3; ++frame) {
+      std::vector<Grid> levels;
+      std::deque<GuardedPlane> owners;
+      std::vector<ConstPlane> planes;
+      for (const Size size : sizes) {
+        levels.push_back(Grid::of(size.width, size.height,
+                                  [&](int, int) { return random() % 8 == 0 ? random() % 8 : 255; }));
+        planes.emplace_back(owners.emplace_back(device, levels.back()).plane());
+      }
+      const std::span<const ScoreMap> maps = scorer->run(planes);
+      for (size_t level = 0; level < count; ++level) {
+        const ScoreMap map = maps[level];
+        ASSERT_EQ((Size{map.width, map.height}), cells_of(sizes[level]));
+        const size_t cells = static_cast<size_t>(map.width) * map.height;
+        const std::vector<int32_t> sums = fetch(*device, map.sums, templates * cells);
+        for (size_t i = 0; i < 40; ++i) {
+          const size_t place = i < 2 ? i * (sums.size() - 1) : random() % sums.size();
+          const auto cell = static_cast<int>(place % cells);
+          ASSERT_EQ(sums[place],
+                    reference::window_score(levels[level], cell % map.width, cell / map.width,
+                                            std::span(weights).subspan(place / cells * kTemplateWeights)))
+              << "level " << level << " of " << count << ", score " << place;
+        }
       }
     }
   }

@@ -64,15 +64,17 @@ class SimulatedDevice final : public Device {
 };
 
 struct SimulatedScorer final : Scorer {
-  explicit SimulatedScorer(Size bins) : Scorer(bins) {}
-  cohog::ScoreMap score(ConstPlane bins) override {
-    enqueue([bins, scorer = real, to = sums.data(), count = sums.size()] {
-      std::copy_n(scorer->run(bins).sums, count, to);
+  explicit SimulatedScorer(std::span<const Size> levels) : Scorer(levels) {}
+  void score(std::span<const ConstPlane> levels, std::span<cohog::ScoreMap> maps) override {
+    enqueue([all_bins = std::vector(levels.begin(), levels.end()), scorer = real, to = std::span(sums)] {
+      const std::span<const cohog::ScoreMap> made = scorer->run(all_bins);
+      for (size_t i = 0; i < made.size(); ++i) std::copy_n(made[i].sums, to[i].size(), to[i].data());
     });
-    return {sums.data(), cells_of(bins.size()).width, cells_of(bins.size()).height};
+    for (size_t i = 0; i < levels.size(); ++i)
+      maps[i] = {sums[i].data(), cells_of(levels[i].size()).width, cells_of(levels[i].size()).height};
   }
   std::shared_ptr<Scorer> real;
-  Array<int32_t> sums;
+  std::vector<Array<int32_t>> sums;
 };
 
 struct SimulatedHough final : Hough {
@@ -149,11 +151,13 @@ void paint(Device& device, std::span<const Stroke> strokes, const Stroke* groups
   enqueue([=, &device] { cpu::paint(device, strokes, groups, image); });
 }
 
-std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, Size bins, std::span<const int8_t> weights) {
-  auto scorer = std::make_unique<SimulatedScorer>(bins);
-  scorer->real = cpu::make_scorer(device, bins, weights);
-  scorer->sums = Array<int32_t>(
-      device, weights.size() / cohog::kTemplateWeights * cells_of(bins).width * cells_of(bins).height);
+std::unique_ptr<Scorer> make_scorer(const DevicePtr& device, std::span<const Size> levels,
+                                    std::span<const int8_t> weights) {
+  auto scorer = std::make_unique<SimulatedScorer>(levels);
+  scorer->real = cpu::make_scorer(device, levels, weights);
+  for (const Size bins : levels)
+    scorer->sums.emplace_back(
+        device, weights.size() / cohog::kTemplateWeights * cells_of(bins).width * cells_of(bins).height);
   return scorer;
 }
 
