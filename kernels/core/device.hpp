@@ -48,7 +48,7 @@ struct Parcel {
   const void* from = nullptr;
   size_t bytes = 0;
 };
-using Parcels = std::array<Parcel, 3>;
+using Parcels = std::array<Parcel, 2>;
 
 // A queue of work: the CPU, which does it at once, or one CUDA stream. Work is done in the order of the
 // calls. Operations and copies need a DeviceScope on the calling thread; allocating and releasing make their

@@ -87,44 +87,59 @@ __device__ int enlist(const Job& job, const Run& run, const Voting::Layer& layer
   return count;
 }
 
-// A lane's column of a histogram, whose first row is the lowest rho that the tile meets.
+// A lane's column of a histogram that is so many lanes wide. Its first row is the lowest rho that the tile
+// meets.
+template <int Width>
 struct Column {
+  static constexpr uint32_t kRowBytes = Width * sizeof(uint32_t);
   Heading heading;
   int lowest;
-  int corner;  // the row of the tile's first pixel, in fixed point, with the half that rounds it
+  int corner;    // the row of the tile's first pixel, in fixed point, with the half that rounds it
+  uint32_t top;  // its address in shared memory
 
   Column() = default;
-  __device__ Column(const Heading& h, Size tile, int right, int down) : heading(h) {
-    corner = right * h.cos + down * h.sin + (1 << (kFractionBits - 1));
+  __device__ Column(const Heading& h, Size tile, Size from_centre, const uint32_t* first)
+      : heading(h), top(static_cast<uint32_t>(__cvta_generic_to_shared(first))) {
+    corner = from_centre.width * h.cos + from_centre.height * h.sin + (1 << (kFractionBits - 1));
     lowest = (corner + min((tile.width - 1) * h.cos, 0) + min((tile.height - 1) * h.sin, 0)) >> kFractionBits;
     corner -= lowest * (1 << kFractionBits);
+    asm("" : "+r"(corner), "+r"(lowest));  // or the compiler keeps their terms instead, and spills
   }
 
-  template <int Width>
-  __device__ void vote(uint32_t voter, uint32_t* histogram, int lane) const {
-    constexpr int kRowBytes = Width * sizeof(uint32_t);
+  // One dot product drops the row's fraction and makes it an address.
+  __device__ void vote(uint32_t voter) const {
+    static_assert(kFractionBits == 16);
     const int x = voter & 0xff, y = __byte_perm(voter, 0, 0x4441);
     const uint32_t row = x * heading.cos + (y * heading.sin + corner);
-    const uint32_t byte = (row / ((1 << kFractionBits) / kRowBytes) & ~(kRowBytes - 1U)) | lane * 4;
-    atomicAdd(reinterpret_cast<uint32_t*>(reinterpret_cast<char*>(histogram) + byte),
-              __byte_perm(voter, 0, 0x4342));
+    asm volatile("red.shared.add.u32 [%0],%1;" ::"r"(__dp2a_lo(row, kRowBytes << 8, top)),
+                 "r"(__byte_perm(voter, 0, 0x4342)));
   }
 
-  // Without a branch, which would cost more than the rest of a row's work.
+  // Adds `count` rows to the votes: from `row` on, `step` apart, and round from the last to the first.
   template <bool Oriented>
-  __device__ void hand_in(const Job& job, const Voting::Layer& layer, int row, uint32_t count) const {
-    uint32_t* place =
-        job.votes + (layer.first_vote + (heading.index + (lowest + row) * job.angles) * (Oriented ? 2 : 1));
-    if (heading.cos == 0 && heading.sin == 0) count = 0;
-    if constexpr (Oriented) {
-      const uint32_t low = heading.polarity == 0 ? 0x4410 : 0x4432;
-      asm volatile(
-          "{.reg .pred p; .reg .b64 v; setp.ne.u32 p,%1,0; mov.b64 v,{%2,%3}; @p red.global.add.u64 "
-          "[%0],v;}" ::"l"(place),
-          "r"(count), "r"(__byte_perm(count, 0, low)), "r"(__byte_perm(count, 0, low ^ 0x22)));
-    } else {
-      asm volatile("{.reg .pred p; setp.ne.u32 p,%1,0; @p red.global.add.u32 [%0],%1;}" ::"l"(place),
-                   "r"(count));
+  __device__ void hand_in(const Job& job, const Voting::Layer& layer, uint32_t row, int step,
+                          int count) const {
+    using Vote = std::conditional_t<Oriented, unsigned long long, uint32_t>;
+    if (heading.cos == 0 && heading.sin == 0) return;
+    char* first = reinterpret_cast<char*>(reinterpret_cast<Vote*>(job.votes + layer.first_vote) +
+                                          (heading.index + lowest * job.angles));
+    asm("" : "+l"(first));  // or the compiler works it out again for each row
+    const uint32_t stride = job.angles * sizeof(Vote), low = heading.polarity == 0 ? 0x4410 : 0x4432;
+#pragma unroll 2
+    for (int i = 0; i < count; ++i) {
+      uint32_t sums;
+      asm volatile("ld.shared.u32 %0,[%1];" : "=r"(sums) : "r"(top + row * kRowBytes));
+      const char* place = first + uint64_t{row} * stride;
+      if constexpr (Oriented) {
+        asm volatile(
+            "{.reg .pred p; .reg .b64 v; setp.ne.u32 p,%1,0; mov.b64 v,{%2,%3}; @p red.global.add.u64 "
+            "[%0],v;}" ::"l"(place),
+            "r"(sums), "r"(__byte_perm(sums, 0, low)), "r"(__byte_perm(sums, 0, low ^ 0x22)));
+      } else {
+        asm volatile("{.reg .pred p; setp.ne.u32 p,%1,0; @p red.global.add.u32 [%0],%1;}" ::"l"(place),
+                     "r"(sums));
+      }
+      row = min(row + step, row + step - job.rows);
     }
   }
 };
@@ -137,17 +152,17 @@ __global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job 
   const Band& band = layer.band;
   const int left = (band.columns.begin & -kRun) + blockIdx.x * job.tile.width,
             top = blockIdx.y * job.tile.height;
-  Column columns[Slots + 1];
+  const Size from_centre{left - band.centre_x, top - band.centre_y};
+  const Heading* headings = job.headings + layer.first_heading;
+  const uint32_t* histograms = &shared->x;
+  Column<32> columns[Slots];
 #pragma unroll
-  for (int slot = 0; slot <= Slots; ++slot) {
-    columns[slot] = {job.headings[layer.first_heading + slot * 32 + (slot < Slots ? lane : lane % kTail)],
-                     job.tile, left - band.centre_x, top - band.centre_y};
-    if (slot < Slots) columns[slot].corner += slot * job.rows << kFractionBits;
-  }
-  const Column& tail = columns[Slots];
+  for (int slot = 0; slot < Slots; ++slot)
+    columns[slot] = {headings[32 * slot + lane], job.tile, from_centre,
+                     histograms + 32 * slot * job.rows + lane};
+  const Column<kTail> tail(headings[32 * Slots + lane % kTail], job.tile, from_centre,
+                           histograms + 32 * Slots * job.rows + lane % kTail);
   const int histogram_length = (32 * Slots + kTail) / 4 * job.rows;
-  uint32_t* histograms = &shared->x;
-  uint32_t* tail_histogram = histograms + 32 * Slots * job.rows;
   uint4* list = shared + histogram_length + warp * (kListLength / 4);
 #pragma unroll 2
   for (int i = id; i < histogram_length; i += 32 * warps) shared[i] = {};
@@ -166,30 +181,25 @@ __global__ void __launch_bounds__(1024) vote_kernel(const __grid_constant__ Job 
       const uint4 four = list[i];
       for (const uint32_t voter : {four.x, four.y, four.z, four.w}) {
 #pragma unroll
-        for (int slot = 0; slot < Slots; ++slot) columns[slot].template vote<32>(voter, histograms, lane);
+        for (int slot = 0; slot < Slots; ++slot) columns[slot].vote(voter);
       }
     }
 #pragma unroll 2
     for (int i = 0; i < (layer.has_tail != 0 ? count : 0); i += kTailVoters)
-      tail.vote<kTail>((&list->x)[i + lane / kTail], tail_histogram, lane % kTail);
+      tail.vote((&list->x)[i + lane / kTail]);
     __syncwarp();
   }
   __syncthreads();
 
   // Each lane starts at a row of its own, so that neighbours are mostly at one rho, and share a sector.
+  const int turns = (job.rows - warp + warps - 1) / warps;
 #pragma unroll
-  for (int slot = 0; slot < Slots; ++slot) {
-    int row = (warp - columns[slot].lowest) % job.rows;
-    if (row < 0) row += job.rows;
-#pragma unroll 4
-    for (int turn = warp; turn < job.rows; turn += warps) {
-      columns[slot].template hand_in<Oriented>(job, layer, row,
-                                               histograms[(slot * job.rows + row) * 32 + lane]);
-      row += row + warps < job.rows ? warps : warps - job.rows;
-    }
+  for (const Column<32>& column : columns) {
+    const int row = (warp - column.lowest) % job.rows;
+    column.hand_in<Oriented>(job, layer, row < 0 ? row + job.rows : row, warps, turns);
   }
   for (int i = id; i < (layer.has_tail != 0 ? kTail * job.rows : 0); i += 32 * warps)
-    tail.hand_in<Oriented>(job, layer, i / kTail, tail_histogram[i]);
+    tail.hand_in<Oriented>(job, layer, i / kTail, 0, 1);
 }
 
 int slots_for(const Plan& plan) {
@@ -301,8 +311,10 @@ Voting::Voting(const DevicePtr& device, const Plan& plan) : visible_(device, pla
   const int blocks = clamped<double>(1.0 * layers * area.width * area.height / kLargeTile, at_once,
                                      (plan.fans.size() > 1 ? kWaves : 1) * at_once);
   const Size tile = choose_tile(plan, area, layers, blocks, most_rows);
-  // Those without pixels help to clear and to hand in.
-  const int warps = at_most(at_least(ceil_div(tile.width * tile.height, 32 * kRun), 12), most_warps);
+  // No warp idles through another's last turn. In a small tile, some only help to clear and to hand in.
+  const int turns = ceil_div(tile.width * tile.height, 32 * kRun);
+  const int warps = turns > most_warps ? ceil_div(turns, ceil_div(turns, most_warps))
+                                       : at_most(at_least(turns, 12), most_warps);
   const int rows = rows_for(tile, plan.space);
 
   constexpr std::array<std::array<void (*)(Job), kMaxSlots>, kMaxPolarities> kKernels{
