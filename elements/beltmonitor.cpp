@@ -21,7 +21,7 @@ class BeltMonitor final : public Processor {
       "beltmonitor", "BeltvisionMonitor", "Belt monitor", "Filter/Analyzer/Video",
       "Measures the belt's drift and speed, counts its items, and raises alarms"};
   static constexpr const char* kAction = "reset-trip";
-  static constexpr int kStages = 3;
+  static constexpr int kStages = 4;
 
   struct Settings : DeviceSettings, FlightSettings, MessageSettings<true> {
     std::string config, location, camera;
@@ -166,8 +166,9 @@ class BeltMonitor final : public Processor {
   }
 
   void resume(Frame& frame, int stage) override {
-    Visit& visit = visits_.at(frame.place());
-    stage == 0 ? find_edges(frame, visit) : stage == 1 ? follow(frame, visit) : report(frame, visit);
+    constexpr std::array<void (BeltMonitor::*)(Frame&, Visit&), kStages> kSteps{
+        &BeltMonitor::read_ahead, &BeltMonitor::find_edges, &BeltMonitor::find_motion, &BeltMonitor::report};
+    (this->*kSteps.at(stage))(frame, visits_.at(frame.place()));
   }
 
   // Whoever hands a monitor in feeds the frames, and expects each record on return.
@@ -191,6 +192,8 @@ class BeltMonitor final : public Processor {
     bool resets_trip = false, exports_metas = false;
     Staging<DetectionList> staged_boxes;
     Staging<Array<Line>> staged_lines;
+    Array<Readings> readings;
+    FoundCandidates found;
     DetectionReader reader;
   };
 
@@ -228,9 +231,20 @@ class BeltMonitor final : public Processor {
     const auto* lines = frame.find<LinesMeta>();
     if (lines == nullptr)
       throw InputError("beltmonitor got frames without lines. Put cudahough before it and after cudawarp.");
-    seen.lines = &visit.staged_lines.on(stream_->device(), *lines->lines);
-    seen.bands = lines->bands;
-    if (layout_of(stream_->input.pixel_format()).count > 1) seen.colours = probe::Colours::of(frame.pixels());
+    if (visit.readings.device() != stream_->device()) visit.readings = {stream_->device(), 1, Place::host};
+    seen.edges = {.lines = &visit.staged_lines.on(stream_->device(), *lines->lines),
+                  .bands = lines->bands,
+                  .readings = visit.readings.data()};
+    if (layout_of(stream_->input.pixel_format()).count > 1)
+      seen.edges.colours = probe::Colours::of(frame.pixels());
+  }
+
+  void read_ahead(Frame& frame, Visit& visit) {
+    if (!frame.is_in_flight()) return;
+    visit.seen.edges.found = &visit.found;
+    monitor_->start_ahead(frame.queue(), visit.seen);
+    frame.wait();
+    monitor_->read_ahead(visit.seen);
   }
 
   // A frame that has the element to itself gives the device all its work at once. Its edges are then judged
@@ -255,14 +269,15 @@ class BeltMonitor final : public Processor {
     queue.submit();
   }
 
-  void follow(Frame& frame, Visit& visit) {
+  void find_motion(Frame& frame, Visit& visit) {
     if (frame.is_in_flight()) start_motion(frame, visit);
     frame.wait();
     if (visit.boxes != nullptr) visit.seen.boxes = visit.reader.finish(*frame.device());
-    monitor_->follow(visit.seen, visit.progress);
+    monitor_->read_motion(visit.seen, visit.progress);
   }
 
   void report(Frame& frame, Visit& visit) {
+    monitor_->follow(visit.seen, visit.progress);
     if (visit.resets_trip) monitor_->reset_trip();
     const std::shared_ptr<const Record> record = monitor_->conclude(visit.seen, visit.progress);
     if (visit.progress.assumed_time && !visit.seen.is_still && !std::exchange(told_of_time_, true))

@@ -196,6 +196,14 @@ std::optional<Candidate> candidate_from(const BeltFrame& belt, const Steps& step
   return Candidate{steps, fit, fit.offset < 0 ? 0 : 1, place, clarity, seen};
 }
 
+void find_candidates(const BeltFrame& belt, const Readings& readings, FoundCandidates& found) {
+  for (size_t i = 0; i < found.size(); ++i) {
+    const LineReading& reading = readings.lines[i];
+    found[i] = reading.line.votes != 0 ? candidate_from(belt, Steps(belt, reading, readings.thumbnail))
+                                       : std::nullopt;
+  }
+}
+
 void describe(Candidate& candidate, const Setting& setting) { Description(candidate, setting).fill(); }
 
 }  // namespace beltvision

@@ -41,6 +41,11 @@ struct Candidate {
 // Null for a line that cannot be an edge.
 std::optional<Candidate> candidate_from(const BeltFrame& belt, const Steps& steps);
 
+// What candidate_from() makes of each found line. That follows from no earlier frame, so another thread can
+// work it out ahead.
+using FoundCandidates = std::array<std::optional<Candidate>, probe::kFirstGuess>;
+void find_candidates(const BeltFrame& belt, const Readings& readings, FoundCandidates& found);
+
 // This costs more, so it is done only for the lines that stay.
 void describe(Candidate& candidate, const Setting& setting);
 

@@ -23,7 +23,8 @@ float odds_of(float score) {
 
 }  // namespace
 
-Choice::Choice(const Setting& setting, const Readings& readings, const Expectation& expected, Lines lines)
+Choice::Choice(const Setting& setting, const Readings& readings, const Expectation& expected, Lines lines,
+               const FoundCandidates* found)
     : setting_(setting), expected_(expected), per_pixel_(static_cast<float>(1 / setting.belt.width_px)) {
   for (const auto& [cue, base, per_belt, per_ground] : kCueWeights)
     weights_[cue] = base + per_belt * setting.survey.belt_trust + per_ground * setting.survey.ground_trust;
@@ -31,9 +32,16 @@ Choice::Choice(const Setting& setting, const Readings& readings, const Expectati
     const Edge& edge = *expected.edges.on(fit.offset < 0 ? 0 : 1);
     return distance(fit, {static_cast<float>(edge.offset), static_cast<float>(edge.slope)}) < kExpectedReach;
   };
-  for (const LineReading& reading : readings.lines) {
-    if (reading.line.votes != 0 && (lines == Lines::all || is_expected(fit_of(setting.belt, reading.line))))
-      add(Steps(setting.belt, reading, setting.cells));
+  for (size_t i = 0; i < readings.lines.size(); ++i) {
+    const LineReading& reading = readings.lines[i];
+    if (reading.line.votes == 0 ||
+        (lines == Lines::expected && !is_expected(fit_of(setting.belt, reading.line))))
+      continue;
+    if (found != nullptr && i < found->size()) {
+      add((*found)[i]);
+    } else {
+      add(candidate_from(setting.belt, Steps(setting.belt, reading, setting.cells)));
+    }
   }
   if (lines == Lines::all) add_proposals();
   for (int side = 0; side < probe::kSides; ++side) {
@@ -94,8 +102,7 @@ std::optional<float> Choice::continuity(const Candidate& candidate) const {
 }
 
 // Several lines often settle on the same steps. The clearest of them stays.
-void Choice::add(const Steps& steps) {
-  const std::optional<Candidate> candidate = candidate_from(setting_.belt, steps);
+void Choice::add(const std::optional<Candidate>& candidate) {
   if (!candidate) return;
   if (setting_.calibrating && std::abs(std::abs(candidate->place) * per_pixel_ - 0.5F) > kMostMisplaced)
     return;
@@ -122,7 +129,7 @@ void Choice::add_proposals() {
                kCovered;
       };
       if (line && std::ranges::none_of(candidates(side).subspan(1), covers))
-        add(Steps(setting_.belt, *line, setting_.cells));
+        add(candidate_from(setting_.belt, Steps(setting_.belt, *line, setting_.cells)));
     }
   }
 }

@@ -20,8 +20,9 @@ class Choice {
   // Judging every line costs several times as much as judging those where both edges are expected.
   enum class Lines { all, expected };
 
-  // The setting and the expectation must outlive it.
-  Choice(const Setting& setting, const Readings& readings, const Expectation& expected, Lines lines);
+  // The setting and the expectation must outlive it. `found` only saves time.
+  Choice(const Setting& setting, const Readings& readings, const Expectation& expected, Lines lines,
+         const FoundCandidates* found = nullptr);
 
   [[nodiscard]] Edges edges(Log log = {}) const;
   // Why a side has no edge, if it has none.
@@ -46,7 +47,7 @@ class Choice {
   [[nodiscard]] bool may_be_guard(const Candidate& line) const;
   [[nodiscard]] const Candidate* free_one_of(const Candidate& left, const Candidate& right) const;
   [[nodiscard]] std::optional<float> continuity(const Candidate& candidate) const;
-  void add(const Steps& steps);
+  void add(const std::optional<Candidate>& candidate);
   void add_proposals();
   void choose();
   void add_guard_cues(const Candidate& line, Cues& cues) const;

@@ -97,25 +97,27 @@ Edges Lookout::edges_of(const Choice& choice, Log log) {
 }
 
 // A reference that no longer fits must not hide edges that would be seen without it.
-Edges Lookout::judge_all(const Readings& readings, const Survey& survey, float sway, Log log) {
+Edges Lookout::judge_all(const Readings& readings, const FoundCandidates* found, const Survey& survey,
+                         float sway, Log log) {
   constexpr float kStale = 0.3F;
   const BeltFrame& belt = *view_->belt;
   const Edges edges = edges_of({{belt, readings.thumbnail, survey, reference(), sway, guards_},
                                 readings,
                                 expected_,
-                                Choice::Lines::all},
+                                Choice::Lines::all,
+                                found},
                                log);
   if (count_of(edges) == 2 || !reference_ || guards_ || survey.light.trust >= kStale) return edges;
   const Survey plain = survey_of(readings.thumbnail, nullptr, 0);
   const Setting setting{belt, readings.thumbnail, plain, nullptr, sway};
-  const Choice choice(setting, readings, expected_, Choice::Lines::all);
+  const Choice choice(setting, readings, expected_, Choice::Lines::all, found);
   if (count_of(choice.edges()) <= count_of(edges)) return edges;
   log("the reference does not fit this light, so the lines are judged again without it");
   return edges_of(choice, log);
 }
 
-Sighting Lookout::sight_still(const Readings& readings, Log log) {
-  const Edges edges = judge_all(readings, survey_of(readings.thumbnail, reference(), 0), 0, log);
+Sighting Lookout::sight_still(const Readings& readings, const FoundCandidates* found, Log log) {
+  const Edges edges = judge_all(readings, found, survey_of(readings.thumbnail, reference(), 0), 0, log);
   if (!aim_.is_off_in(readings.thumbnail, belt_between(edges)))
     return {edges, measure_belt(*view_, edges, usual_width())};
   log("the edges are dropped: the surroundings have shifted from the reference, so the camera has moved");
@@ -125,21 +127,21 @@ Sighting Lookout::sight_still(const Readings& readings, Log log) {
 }
 
 // While both edges are clear where they are expected, the other lines are judged only now and then.
-Edges Lookout::choose(const Readings& readings, Log log) {
+Edges Lookout::choose(const Readings& readings, const FoundCandidates* found, Log log) {
   constexpr double kClear = 0.7;
   constexpr float kSafeLead = 2;
   const Setting setting{*view_->belt, readings.thumbnail, survey_, reference(), aim_.sway(), guards_};
   if (time_ < next_survey_ && expected_.edges.left && expected_.edges.right) {
-    const Choice choice(setting, readings, expected_, Choice::Lines::expected);
+    const Choice choice(setting, readings, expected_, Choice::Lines::expected, found);
     if (const Edges edges = edges_of(choice, log); are_clear(edges, kClear) && choice.lead() >= kSafeLead)
       return edges;
   }
   next_survey_ = time_ + kSurveyEvery;
   survey_ = survey_of(readings.thumbnail, reference(), nearest_whole(aim_.sway() * kCellsPerWidth));
-  return judge_all(readings, survey_, aim_.sway(), log);
+  return judge_all(readings, found, survey_, aim_.sway(), log);
 }
 
-void Lookout::learn(const Readings& readings, const Edges& edges) {
+void Lookout::learn(const Readings& readings, const FoundCandidates* found, const Edges& edges) {
   constexpr double kTrusted = 0.5, kFitToLearn = 0.85;
   const BeltFrame& belt = *view_->belt;
   if (time_ < next_lesson_ || !aim_.is_confirmed_at(time_)) return;
@@ -153,7 +155,7 @@ void Lookout::learn(const Readings& readings, const Edges& edges) {
   Edges afresh = edges;
   if (reference_) {
     const Survey survey = survey_of(readings.thumbnail, nullptr, 0);
-    afresh = Choice({belt, readings.thumbnail, survey}, readings, {}, Choice::Lines::all).edges();
+    afresh = Choice({belt, readings.thumbnail, survey}, readings, {}, Choice::Lines::all, found).edges();
   }
   const auto misfit = [&](const Edges& pair) {
     return pair.left && pair.right ? std::abs(pair.right->offset - pair.left->offset - belt.width_px)
@@ -170,16 +172,16 @@ void Lookout::learn(const Readings& readings, const Edges& edges) {
   if (learner_->size() == kLessons) learner_.reset();
 }
 
-Sighting Lookout::sight(const Readings& readings, Log log) {
-  Sighting sighting = in_video_ ? sight_video(readings, log) : sight_still(readings, log);
+Sighting Lookout::sight(const Readings& readings, Log log, const FoundCandidates* found) {
+  Sighting sighting = in_video_ ? sight_video(readings, found, log) : sight_still(readings, found, log);
   sighting.belt.left.lack = lacks_[0];
   sighting.belt.right.lack = lacks_[1];
   return sighting;
 }
 
-Sighting Lookout::sight_video(const Readings& readings, Log log) {
+Sighting Lookout::sight_video(const Readings& readings, const FoundCandidates* found, Log log) {
   const BeltFrame& belt = *view_->belt;
-  Edges edges = choose(readings, log);
+  Edges edges = choose(readings, found, log);
   if (!runaway_.admits(belt, edges, time_) && (edges.left || edges.right)) {
     log("the edges are dropped: the belt has run far off, and these lines do not look like its return");
     edges = {};
@@ -195,7 +197,7 @@ Sighting Lookout::sight_video(const Readings& readings, Log log) {
     sighting.belt.state = BeltState::camera_moved;
     runaway_ = {};  // it was not the belt that left
   } else {
-    learn(readings, edges);
+    learn(readings, found, edges);
   }
   sighting.belt.still = stillness_.update(readings.thumbnail, time_);
   return sighting;

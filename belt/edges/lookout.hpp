@@ -34,8 +34,8 @@ class Lookout {
   // What to ask of the probe for the next frame. `elapsed` is the time since the last frame, and null for a
   // picture of its own, unrelated to any other.
   [[nodiscard]] probe::Job next_job(std::optional<Duration> elapsed);
-  // From what the probe then read.
-  Sighting sight(const Readings& readings, Log log = {});
+  // From what the probe then read. `found` only saves time.
+  Sighting sight(const Readings& readings, Log log = {}, const FoundCandidates* found = nullptr);
   // What it has learned of a belt that came without a reference, or null.
   [[nodiscard]] const std::shared_ptr<const Reference>& learned() const { return learned_; }
 
@@ -43,12 +43,13 @@ class Lookout {
   [[nodiscard]] const Reference* reference() const { return reference_ ? &*reference_ : nullptr; }
   [[nodiscard]] double usual_width() const;
   [[nodiscard]] std::optional<Surroundings::Belt> belt_between(const Edges& edges) const;
-  [[nodiscard]] Sighting sight_still(const Readings& readings, Log log);
-  [[nodiscard]] Sighting sight_video(const Readings& readings, Log log);
+  [[nodiscard]] Sighting sight_still(const Readings& readings, const FoundCandidates* found, Log log);
+  [[nodiscard]] Sighting sight_video(const Readings& readings, const FoundCandidates* found, Log log);
   [[nodiscard]] Edges edges_of(const Choice& choice, Log log);
-  [[nodiscard]] Edges judge_all(const Readings& readings, const Survey& survey, float sway, Log log);
-  [[nodiscard]] Edges choose(const Readings& readings, Log log);
-  void learn(const Readings& readings, const Edges& edges);
+  [[nodiscard]] Edges judge_all(const Readings& readings, const FoundCandidates* found, const Survey& survey,
+                                float sway, Log log);
+  [[nodiscard]] Edges choose(const Readings& readings, const FoundCandidates* found, Log log);
+  void learn(const Readings& readings, const FoundCandidates* found, const Edges& edges);
 
   const View* view_;
   bool guards_;

@@ -17,7 +17,7 @@ const Readings& PictureProbe::read(const ConstImage& picture, probe::Job job) {
     rectified_ = ImageBuffer(cpu_, view_.size, picture.format);
   warp_.run(*cpu_, picture, rectified_.image());
   orient(*cpu_, rectified_.luma(), {.stripes = edge_bands(*view_.belt)}, bins_.luma(), strength_.luma());
-  std::array<Line, size_t{probe::kSides} * probe::kFoundLines> lines{};
+  std::array<Line, probe::kFirstGuess> lines{};
   hough_->run(bins_.luma(), strength_.luma(), lines.data());
   job.luma = rectified_.luma();
   job.colours = probe::Colours::of(rectified_.image());

@@ -34,26 +34,45 @@ void EdgeWatch::configure(const DevicePtr& device, const std::shared_ptr<const V
   }
   view_ = view;
   settings_ = settings;
-  memory_ = {{device, view->visible}, {device, 1, Place::host}};
+  visible_ = Array<Span>(device, view->visible);
 }
 
-void EdgeWatch::start(Device& queue, ConstPlane luma, const probe::Colours& colours, const Array<Line>& lines,
-                      int bands, std::optional<Duration> elapsed) {
-  probe::Job job = lookout_->next_job(elapsed);
+void EdgeWatch::read(Device& queue, probe::Job job, probe::Part part, ConstPlane luma,
+                     const EdgeWork& work) const {
+  job.part = part;
   job.luma = luma;
-  job.colours = colours;
-  job.visible = memory_.visible.data();
-  job.found = lines.data();
-  job.bands = bands;
-  job.band_length = static_cast<int>(lines.size()) / bands;
-  job.out = memory_.readings.data();
+  job.colours = work.colours;
+  job.visible = visible_.data();
+  job.found = work.lines->data();
+  job.bands = work.bands;
+  job.band_length = static_cast<int>(work.lines->size()) / work.bands;
+  job.out = work.readings;
   probe_frame(queue, job);
 }
 
-// What a GPU has written is in no cache of this core.
-Sighting EdgeWatch::finish(Log log) {
-  prefetch(memory_.readings.data(), sizeof(Readings));
-  return lookout_->sight(*memory_.readings.data(), log);
+void EdgeWatch::start_ahead(Device& queue, ConstPlane luma, const EdgeWork& work) const {
+  read(queue, probe_job(*view_->belt, view_->size), probe::Part::found_and_thumbnail, luma, work);
+}
+
+// What a GPU or another thread has written is in no cache of this core.
+void EdgeWatch::finish_ahead(const EdgeWork& work) const {
+  prefetch(work.readings, sizeof(Readings));
+  find_candidates(*view_->belt, *work.readings, *work.found);
+}
+
+void EdgeWatch::start(Device& queue, ConstPlane luma, const EdgeWork& work, std::optional<Duration> elapsed) {
+  const bool was_read_ahead = work.found != nullptr;
+  read(queue, lookout_->next_job(elapsed), was_read_ahead ? probe::Part::guesses : probe::Part::all, luma,
+       work);
+  if (!was_read_ahead) return;
+  queue.submit();
+  prefetch(&work.readings->thumbnail, sizeof(Thumbnail));
+  prefetch(work.found, sizeof(FoundCandidates));
+}
+
+Sighting EdgeWatch::finish(const EdgeWork& work, Log log) {
+  prefetch(work.readings, sizeof(Readings));
+  return lookout_->sight(*work.readings, log, work.found);
 }
 
 }  // namespace beltvision

@@ -5,6 +5,15 @@
 
 namespace beltvision {
 
+// What belongs to one frame.
+struct EdgeWork {
+  probe::Colours colours;
+  const Array<Line>* lines = nullptr;  // a list of the same length for each band
+  int bands = 0;
+  Readings* readings = nullptr;      // as Place::host
+  FoundCandidates* found = nullptr;  // only for a frame that is read ahead
+};
+
 // It keeps what it has learned, and the camera's aim, until the corners or the reference change. The view
 // must have a belt.
 class EdgeWatch {
@@ -19,27 +28,26 @@ class EdgeWatch {
   }
   // For the user, if the reference that the settings name cannot serve. Otherwise empty.
   [[nodiscard]] static std::string warning_about(const EdgeSettings& settings, const View& view);
-  void release_device() { memory_ = {}; }
+  void release_device() { visible_ = {}; }
   void lose_track() { lookout_->lose_track(); }
 
-  // Queues the work on a frame. `lines` has a list of the same length for each band. A still has no
-  // `elapsed`.
-  void start(Device& queue, ConstPlane luma, const probe::Colours& colours, const Array<Line>& lines,
-             int bands, std::optional<Duration> elapsed);
+  // These two do what follows from no earlier frame, so another thread may still be at those. The queue is
+  // waited for between them.
+  void start_ahead(Device& queue, ConstPlane luma, const EdgeWork& work) const;
+  void finish_ahead(const EdgeWork& work) const;
+  // Queues the rest of the work on a frame. A still has no `elapsed`.
+  void start(Device& queue, ConstPlane luma, const EdgeWork& work, std::optional<Duration> elapsed);
   // After the frame was waited for.
-  [[nodiscard]] Sighting finish(Log log);
+  [[nodiscard]] Sighting finish(const EdgeWork& work, Log log);
 
  private:
-  struct DeviceMemory {
-    Array<Span> visible;
-    Array<Readings> readings;  // on the host
-  };
+  void read(Device& queue, probe::Job job, probe::Part part, ConstPlane luma, const EdgeWork& work) const;
 
   std::shared_ptr<const View> view_;
   EdgeSettings settings_;
   std::shared_ptr<const Reference> inherited_;
   std::optional<Lookout> lookout_;
-  DeviceMemory memory_;
+  Array<Span> visible_;
 };
 
 }  // namespace beltvision

@@ -69,7 +69,9 @@ void Monitor::configure(const DevicePtr& device, const std::shared_ptr<const Vie
   view_ = view;
   edges_wanted_ = edges.watched;
   if (watches_edges()) edge_watch_.configure(device, view, edges);
-  if (!goes_on) follow_afresh();
+  if (goes_on) return;
+  restart_motion();
+  restart_items();
 }
 
 void Monitor::release_device() {
@@ -80,13 +82,24 @@ void Monitor::release_device() {
 }
 
 // Its new memory is cleared in the device's own queue, which a branch may not follow.
-void Monitor::follow_afresh() {
-  travel_ = {};
-  tracker_.restart(*view_);
+void Monitor::restart_motion() {
   motion_watch_.reset();
   if (has_belt()) motion_watch_.emplace(device_, *view_);
   const DeviceScope scope(*device_);
   device_->wait();
+}
+
+void Monitor::restart_items() {
+  travel_ = {};
+  tracker_.restart(*view_);
+}
+
+void Monitor::start_ahead(Device& queue, const Observation& frame) const {
+  if (watches_edges() && !frame.is_damaged) edge_watch_.start_ahead(queue, frame.luma, frame.edges);
+}
+
+void Monitor::read_ahead(const Observation& frame) const {
+  if (watches_edges() && !frame.is_damaged) edge_watch_.finish_ahead(frame.edges);
 }
 
 Monitor::Progress Monitor::start_edges(Device& queue, const Observation& frame) {
@@ -99,7 +112,7 @@ Monitor::Progress Monitor::start_edges(Device& queue, const Observation& frame) 
   if (frame.is_damaged) return progress;
   since_whole_frame_ = {};
   if (watches_edges()) {
-    edge_watch_.start(queue, frame.luma, frame.colours, *frame.lines, frame.bands,
+    edge_watch_.start(queue, frame.luma, frame.edges,
                       frame.is_still ? std::nullopt : std::optional(progress.since_whole_frame));
   }
   return progress;
@@ -109,36 +122,39 @@ void Monitor::read_edges(const Observation& frame, Progress& progress) {
   if (frame.is_damaged) {
     progress.sighting.belt.state = BeltState::damaged;
   } else if (watches_edges()) {
-    progress.sighting = edge_watch_.finish(frame.log);
+    progress.sighting = edge_watch_.finish(frame.edges, frame.log);
   }
   progress.learned = edge_watch_.learned();
 }
 
 Parcel Monitor::start_motion(Device& queue, const Observation& frame, const Progress& progress) {
-  if (progress.jumped) follow_afresh();
+  if (progress.jumped) restart_motion();
   if (!has_belt() || frame.is_damaged || frame.is_still) return {};
   return motion_watch_->start(queue, frame.luma, progress.since_whole_frame);
 }
 
+void Monitor::read_motion(const Observation& frame, Progress& progress) {
+  if (frame.is_damaged) progress.shift = 0;  // the next whole frame tells the rest
+  if (!has_belt() || frame.is_damaged || frame.is_still) return;
+  BeltRecord& belt = progress.sighting.belt;
+  progress.shift = motion_watch_->finish(belt.drift_percent);
+  // What moves or rests in the picture need not be the belt, if that is not seen.
+  if ((belt.drift_percent || !watches_edges()) && !progress.assumed_time)
+    belt.speed_mm_s = motion_watch_->speed_mm_s();
+}
+
 void Monitor::follow(const Observation& frame, Progress& progress) {
+  if (progress.jumped) restart_items();
   progress.record = records_.acquire([] { return Record{}; });
   Record& record = *progress.record;
   record.belt = progress.sighting.belt;
-  Measure shift = frame.is_damaged ? Measure(0) : std::nullopt;  // the next whole frame tells the rest
-  if (has_belt() && !frame.is_damaged && !frame.is_still) {
-    shift = motion_watch_->finish(record.belt.drift_percent);
-    // What moves or rests in the picture need not be the belt, if that is not seen.
-    if ((record.belt.drift_percent || !watches_edges()) && !progress.assumed_time)
-      record.belt.speed_mm_s = motion_watch_->speed_mm_s();
-  }
-
   record.source = frame.source;
   record.frame = frames_++;
   record.stream_time_ns =
       frame.stream_time && !frame.is_still ? std::optional(frame.stream_time->count()) : std::nullopt;
   record.utc_ns = frame.utc_ns;
   describe_items(frame, progress.sighting.edges, record);
-  if (!frame.is_still) track_items(frame, shift, progress.elapsed, record);
+  if (!frame.is_still) track_items(frame, progress.shift, progress.elapsed, record);
 }
 
 std::shared_ptr<const Record> Monitor::conclude(const Observation& frame, Progress& progress) {
@@ -155,6 +171,7 @@ std::shared_ptr<const Record> Monitor::conclude(const Observation& frame, Progre
 void Monitor::finish(const Observation& frame) {
   Progress progress;
   read_edges(frame, progress);
+  read_motion(frame, progress);
   follow(frame, progress);
   conclude(frame, progress);
 }

@@ -30,10 +30,8 @@ struct Observation {
   bool is_live = false;
   bool is_damaged = false;  // by a loss in the compressed stream, so nothing is measured in it
 
-  ConstPlane luma;         // only if the view has a belt
-  probe::Colours colours;  // these three only if its edges are watched
-  const Array<Line>* lines = nullptr;
-  int bands = 0;
+  ConstPlane luma;                                  // only if the view has a belt
+  EdgeWork edges;                                   // only if its edges are watched
   std::optional<std::span<const Detection>> boxes;  // none if the frame was not searched
   const ItemClasses* classes = nullptr;
 
@@ -68,6 +66,7 @@ class Monitor {
     Duration elapsed{}, since_whole_frame{};
     bool jumped = false, assumed_time = false;
     Sighting sighting;
+    Measure shift;  // of the belt since the last frame, in pixels
     std::shared_ptr<const Reference> learned;
     std::shared_ptr<Record> record;
   };
@@ -109,14 +108,19 @@ class Monitor {
   // A frame takes these steps. Those of one group may run on a thread of their own, beside other frames'
   // other groups. `queue` is the device or a branch of it, and is waited for before the step that follows.
 
+  // Only for a frame whose edges have room for the found candidates. They shorten the next group.
+  void start_ahead(Device& queue, const Observation& frame) const;
+  void read_ahead(const Observation& frame) const;
+
   [[nodiscard]] Progress start_edges(Device& queue, const Observation& frame);
   void read_edges(const Observation& frame, Progress& progress);
 
   // This may also come straight after start_edges(). It returns its results for the queue to deliver.
   [[nodiscard]] Parcel start_motion(Device& queue, const Observation& frame, const Progress& progress);
+  void read_motion(const Observation& frame, Progress& progress);
+
   // The first step that needs the boxes.
   void follow(const Observation& frame, Progress& progress);
-
   std::shared_ptr<const Record> conclude(const Observation& frame, Progress& progress);
 
   // All the steps, for a monitor that has no device.
@@ -133,7 +137,8 @@ class Monitor {
 
   [[nodiscard]] bool has_belt() const { return view_ && view_->belt; }
   [[nodiscard]] bool watches_edges() const { return has_belt() && edges_wanted_; }
-  void follow_afresh();
+  void restart_motion();
+  void restart_items();
   void describe_items(const Observation& frame, const Edges& edges, Record& record);
   void track_items(const Observation& frame, Measure shift, Duration elapsed, Record& record);
 
@@ -152,6 +157,8 @@ class Monitor {
 
   // Of the motion's.
   std::optional<MotionWatch> motion_watch_;
+
+  // Of the items'.
   Rivals rivals_;
   Tracker tracker_;
   Travel travel_;

@@ -142,10 +142,12 @@ void shrink_row(const Job& job, int stretch) {
 
 // Its lines lie close together, so their pixels are read from memory once.
 HWY_FLATTEN void read_stretch(const Job& job, int stretch) {
-  for (LineReading& out : job.out->lines)
+  for (int i = job.lines().begin; i < job.lines().end; ++i) {
+    LineReading& out = job.out->lines[i];
     out.stretches[stretch] =
         out.line.votes == 0 ? Crossing{} : cross(job, out.line, part_of(job.rows, stretch, kStretches));
-  shrink_row(job, stretch);
+  }
+  if (job.reads_thumbnail()) shrink_row(job, stretch);
 }
 
 }  // namespace beltvision::probe::HWY_NAMESPACE
@@ -159,7 +161,7 @@ HWY_EXPORT(read_stretch);
 
 void cpu::probe_frame(Device& device, const probe::Job& job) {
   using namespace probe;
-  for (int i = 0; i < kLines; ++i) job.out->lines[i].line = job.line(i);
+  for (int i = job.lines().begin; i < job.lines().end; ++i) job.out->lines[i].line = job.line(i);
   in_parallel(device, kStretches, rows_worth_a_thread(job.luma.height * kTaps),
               [&](Span stretches, int /*worker*/) {
                 for (int i = stretches.begin; i < stretches.end; ++i)

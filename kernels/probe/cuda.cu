@@ -8,7 +8,6 @@ using namespace probe;
 
 constexpr int kWarps = 8, kThreads = 32 * kWarps;
 constexpr int kRowsAtOnce = 9;  // for each warp: a stretch of a 1080p picture in one go
-constexpr int kCrossingBlocks = kLines * kStretches;
 // A row of the thumbnail takes this many blocks, so that each thread has one row of one cell.
 constexpr int kCellsPerBlock = kThreads / kRowsPerCell, kBlocksPerRow = kThumbnailColumns / kCellsPerBlock;
 static_assert(kTaps == 32 && kThumbnailColumns % kCellsPerBlock == 0);
@@ -113,11 +112,12 @@ __device__ void shrink(const Job& job, int stretch, int first_cell) {
 template <int Pitch>
 __global__ void __launch_bounds__(kThreads, 4) probe_kernel(const __grid_constant__ Job job) {
   begin_kernel();
-  const int block = blockIdx.x;
-  if (block < kCrossingBlocks) {
+  const int block = job.lines().begin * kStretches + blockIdx.x,
+            crossing_blocks = job.lines().end * kStretches;
+  if (block < crossing_blocks) {
     cross<Pitch>(job, block / kStretches, block % kStretches);
   } else {
-    const int part = block - kCrossingBlocks;
+    const int part = block - crossing_blocks;
     shrink(job, part / kBlocksPerRow, part % kBlocksPerRow * kCellsPerBlock);
   }
 }
@@ -128,8 +128,9 @@ void probe_frame(Device& device, const Job& job) {
   constexpr std::array<void (*)(Job), kMaxPitch> kKernels{probe_kernel<1>, probe_kernel<2>, probe_kernel<3>,
                                                           probe_kernel<4>, probe_kernel<5>, probe_kernel<6>,
                                                           probe_kernel<7>, probe_kernel<8>};
-  launch(device, kKernels.at(job.pitch - 1),
-         {dim3(kCrossingBlocks + kStretches * kBlocksPerRow), dim3(kThreads)}, job);
+  const int blocks_per_stretch =
+      job.lines().end - job.lines().begin + (job.reads_thumbnail() ? kBlocksPerRow : 0);
+  launch(device, kKernels.at(job.pitch - 1), {dim3(kStretches * blocks_per_stretch), dim3(kThreads)}, job);
 }
 
 }  // namespace beltvision::cuda

@@ -12,9 +12,9 @@ inline constexpr int kSubpixels = 64;
 inline constexpr int kLumaScale = 16;
 inline constexpr int kMaxPitch = 8;
 
-inline constexpr int kSides = 2, kFoundLines = 8;
-inline constexpr int kLinesPerSide = kFoundLines + 1;  // the last is the host's guess
-inline constexpr int kLines = kSides * kLinesPerSide;
+inline constexpr int kSides = 2, kFoundLines = 8;  // on each side
+// The found lines come first, and then the host's guess for each side.
+inline constexpr int kFirstGuess = kSides * kFoundLines, kLines = kFirstGuess + kSides;
 
 inline constexpr int kThumbnailColumns = 256;
 inline constexpr int kRowsPerCell = 16;  // a cell is the mean of this many rows of its stretch, evenly spread
@@ -88,6 +88,9 @@ struct Colours {
   }
 };
 
+// Only the guesses follow from the frame before, so the rest can be read ahead of them.
+enum class Part { all, found_and_thumbnail, guesses };
+
 struct Job {
   ConstPlane luma;
   const Span* visible;  // for each row
@@ -99,12 +102,18 @@ struct Job {
   Readings* out;       // may be Place::host
   Span columns, rows;  // the region that the stretches and the thumbnail divide
   Colours colours;
+  Part part = Part::all;
+
+  [[nodiscard]] BV_PORTABLE Span lines() const {
+    return {part == Part::guesses ? kFirstGuess : 0,
+            part == Part::found_and_thumbnail ? kFirstGuess : kLines};
+  }
+  [[nodiscard]] BV_PORTABLE bool reads_thumbnail() const { return part != Part::guesses; }
 
   [[nodiscard]] BV_PORTABLE Line line(int index) const {
-    const int side = index / kLinesPerSide;
-    const int place = index % kLinesPerSide;
-    if (place == kFoundLines) return guesses[side];
-    const int in_band = bands == kSides ? place : side * kFoundLines + place;
+    if (index >= kFirstGuess) return guesses[index - kFirstGuess];
+    const int side = index / kFoundLines;
+    const int in_band = bands == kSides ? index % kFoundLines : index;
     return in_band < band_length ? found[(bands == kSides ? side * band_length : 0) + in_band] : Line{};
   }
 };

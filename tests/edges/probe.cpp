@@ -25,7 +25,7 @@ struct Request {
   Span columns{0, luma.width}, rows{0, luma.height};
   std::optional<Grid> chroma;  // as in NV12
 
-  [[nodiscard]] Readings read(const DevicePtr& device) const {
+  [[nodiscard]] Readings read(const DevicePtr& device, probe::Part part = probe::Part::all) const {
     const GuardedPlane plane(device, luma);
     const Array<Span> spans(device, visible);
     const Array<Line> lines(device, found);
@@ -33,9 +33,9 @@ struct Request {
     const GuardedPlane colours(device, chroma.value_or(luma));
     const ConstImage picture{chroma ? PixelFormat::nv12 : PixelFormat::gray8,
                              {plane.plane(), colours.plane()}};
-    probe_frame(*device,
-                {plane.plane(), spans.data(), lines.data(), bands, static_cast<int>(found.size()) / bands,
-                 guesses, pitch, probe::kMaxReach, out.data(), columns, rows, probe::Colours::of(picture)});
+    probe_frame(*device, {plane.plane(), spans.data(), lines.data(), bands,
+                          static_cast<int>(found.size()) / bands, guesses, pitch, probe::kMaxReach,
+                          out.data(), columns, rows, probe::Colours::of(picture), part});
     return fetch(*device, out.data(), 1)[0];
   }
 };
@@ -168,8 +168,27 @@ TEST_P(Probe, GivesTheCpusBytesAtEveryBorder) {
                 0)
           << i;
     }
-    EXPECT_EQ(own.lines[probe::kLinesPerSide].line.rho, request.found[request.bands == 1 ? 8 : 10].rho);
+    EXPECT_EQ(own.lines[probe::kFoundLines].line.rho, request.found[request.bands == 1 ? 8 : 10].rho);
     EXPECT_EQ(own.lines.back().line.rho, request.guesses[1].rho);
+  }
+}
+
+TEST_P(Probe, EachPartWritesItsOwnReadingsAndNoOthers) {
+  Request request{noise(333, 217)};
+  request.visible.assign(request.luma.height, {1, 332});
+  for (int i = 0; i < probe::kFirstGuess; ++i)
+    request.found.push_back(line_through(uniform(20, 300), uniform(-0.1, 0.1), 1));
+  request.guesses = {line_through(50, 0.02, 0), line_through(280, -0.01, 0)};
+  const Readings whole = request.read(device);
+  const Readings ahead = request.read(device, probe::Part::found_and_thumbnail);
+  const Readings guessed = request.read(device, probe::Part::guesses);
+  EXPECT_EQ(ahead.thumbnail, whole.thumbnail);
+  EXPECT_EQ(guessed.thumbnail, Thumbnail{});
+  const auto bytes = std::bit_cast<std::array<uint8_t, sizeof(LineReading)>, LineReading>;
+  for (int i = 0; i < probe::kLines; ++i) {
+    EXPECT_NE(whole.lines[i].stretches[5].middle_row, 0) << i;
+    EXPECT_EQ(bytes((i < probe::kFirstGuess ? ahead : guessed).lines[i]), bytes(whole.lines[i])) << i;
+    EXPECT_EQ(bytes((i < probe::kFirstGuess ? guessed : ahead).lines[i]), bytes({})) << i;
   }
 }
 

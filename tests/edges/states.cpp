@@ -295,6 +295,27 @@ TEST_F(States, AClockDoesNotHideAFrozenPicture) {
   EXPECT_EQ(play(2, frozen).still, true);
 }
 
+TEST(FoundCandidates, GiveTheEdgesThatTheirLinesDo) {
+  PictureProbe probe(kFromAbove);
+  Lookout plain(probe.view(), nullptr, false);
+  Lookout helped(probe.view(), nullptr, false);
+  FoundCandidates found;
+  for (int frame = 0; frame < 12; ++frame) {
+    const reference::Grid picture =
+        draw([&](double x, double y) { return belt_on_floor(x, y, 0.7 * frame); });
+    const std::optional<Duration> elapsed = frame == 0 ? std::nullopt : std::optional(from_seconds(0.1));
+    Readings readings = probe.read(gray_image(plane_of(picture)), plain.next_job(elapsed));
+    std::fill_n(&readings.lines[probe::kFirstGuess], probe::kSides, LineReading{});  // so that they decide
+    const Edges expected = plain.sight(readings).edges;
+    find_candidates(*probe.view().belt, readings, found);
+    for (LineReading& line : readings.lines) line.stretches = {};
+    std::ignore = helped.next_job(elapsed);
+    const Edges edges = helped.sight(readings, {}, &found).edges;
+    EXPECT_EQ(edges.left.value().offset, expected.left.value().offset) << frame;
+    EXPECT_EQ(edges.right.value().offset, expected.right.value().offset) << frame;
+  }
+}
+
 TEST(Stills, DoNotSwayEachOther) {
   const auto picture = [](double drift) {
     return draw([&](double x, double y) { return belt_on_floor(x - drift, y, 0); });

@@ -125,7 +125,8 @@ TEST_F(Transfers, FramesInFlightAreNotCopiedAndSoonAllocateNothing) {
   const Traffic traffic = Counter::stop();
   EXPECT_EQ(traffic.up + traffic.down, 0);
   EXPECT_EQ(traffic.allocations, 0);
-  EXPECT_NEAR(traffic.waits, 2, 0.5) << "for the edges, and for the motion and the boxes";
+  EXPECT_NEAR(traffic.waits, 3, 0.5)
+      << "for the found lines, for the guesses, and for the motion and the boxes";
 }
 
 TEST_F(Transfers, SystemMemoryIsUploadedOnce) {
