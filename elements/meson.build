@@ -14,6 +14,7 @@ elements_sources = files(
   'base/frame.cpp',
   'base/messages.cpp',
   'base/origin.cpp',
+  'base/pace.cpp',
   'base/result_writer.cpp',
   'base/tensor_input.cpp',
   'base/transform.cpp',

@@ -5,14 +5,6 @@
 
 namespace beltvision {
 
-// One late frame does not end it, and a burst from a decoder does not start it.
-bool Pace::is_brisk(Clock::time_point now) {
-  constexpr std::chrono::microseconds kBrisk(500);
-  constexpr int kEnough = 16, kMost = 64, kPenalty = 8;
-  credit_ = clamped(credit_ + (now - std::exchange(last_, now) < kBrisk ? 1 : -kPenalty), 0, kMost);
-  return credit_ >= kEnough;
-}
-
 // The stages' few small kernels are waited for, so they go before those of later frames.
 Flights::Flights(GstBaseTransform* base, DevicePtr device, int places, Steps steps)
     : base_(base),

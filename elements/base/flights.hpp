@@ -5,7 +5,6 @@
 
 #include "elements/base/frame.hpp"
 #include "elements/base/properties.hpp"
-#include "support/clock.hpp"
 #include "support/relay.hpp"
 
 namespace beltvision {
@@ -13,7 +12,7 @@ namespace beltvision {
 inline constexpr int kMaxFramesInFlight = 16;
 
 struct FlightSettings {
-  Overridable<int> frames_in_flight{6};
+  Overridable<int> frames_in_flight{8};
 
   template <class Settings>
   static PropertyTable<Settings> with_properties(PropertyTable<Settings> table) {
@@ -36,17 +35,6 @@ struct Passage {
     frame.reset();
     input = output = {};
   }
-};
-
-// Tells whether frames come so fast that a thread's worth of overlap pays.
-class Pace {
- public:
-  // For each frame.
-  bool is_brisk(Clock::time_point now);
-
- private:
-  Clock::time_point last_;
-  int credit_ = 0;
 };
 
 // Its functions are for the streaming thread. It never waits for a later frame.

@@ -59,7 +59,7 @@ void Transform::start() {
 
 void Transform::stop() {
   flights_.reset();
-  pace_ = {};
+  pace_.reset();
   publish_settings(nullptr);
   processor_.reset();
   stream_.reset();
@@ -231,6 +231,12 @@ void Transform::plan_flights() {
   const bool suits =
       wanted.is_set || (stream_->placement.context && upstream_is_live(GST_ELEMENT_CAST(base_)) != true);
   frames_in_flight_ = suits ? wanted.value : 0;
+  if (!suits || wanted.is_set) {
+    pace_.reset();
+  } else if (gst_cuda::Context* context = stream_->placement.context.get();
+             !pace_ || !pace_->is_in(context)) {
+    pace_.emplace(context, G_OBJECT_TYPE(base_), static_cast<int>(g_get_num_processors()));
+  }
 }
 
 // The next frame then has the element to itself, so a sink's preroll holds up the source at once.
@@ -242,8 +248,8 @@ void Transform::interrupt_flights() {
 // GstBaseTransform keeps track of discontinuities and lateness only in the frames that it pushes itself.
 bool Transform::may_fly(GstBuffer* input) {
   if (frames_in_flight_ == 0) return false;
-  const bool is_ahead = pace_.is_brisk(Clock::now()) || processor_->flight_settings().frames_in_flight.is_set;
-  if (!is_ahead || !is_steady_ || GST_BUFFER_IS_DISCONT(input) || gst_base_transform_is_qos_enabled(base_))
+  const bool pays = !pace_ || pace_->pays(Clock::now());
+  if (!pays || !is_steady_ || GST_BUFFER_IS_DISCONT(input) || gst_base_transform_is_qos_enabled(base_))
     return false;
   if (!flights_) {
     LOG_CHOICE(base_, "up to {} frames will be in flight", frames_in_flight());

@@ -9,6 +9,7 @@
 #include "elements/base/downstream.hpp"
 #include "elements/base/flights.hpp"
 #include "elements/base/object.hpp"
+#include "elements/base/pace.hpp"
 #include "kernels/core/error.hpp"
 
 namespace beltvision {
@@ -125,7 +126,7 @@ class Transform : public Object {
 
   std::atomic<int> frames_in_flight_ = 0;  // at most
   bool is_steady_ = false;                 // the last frame was deferred, and nothing has come between
-  Pace pace_;
+  std::optional<Pace> pace_;               // none if frames fly at any pace, or never
   std::optional<Flights> flights_;
 };
 

@@ -5,9 +5,10 @@
 #include <csignal>
 #include <semaphore>
 
-#include "elements/base/flights.hpp"
+#include "elements/base/pace.hpp"
 #include "elements/base/probes.hpp"
 #include "support/descriptor.hpp"
+#include "support/relay.hpp"
 #include "tests/elements/rules/rig.hpp"
 #include "tests/support/device_line.hpp"
 
@@ -157,17 +158,44 @@ TEST_P(InFlight, UnsetItTakesAGpuAndASourceThatIsNotLive) {
   }
 }
 
-TEST(Pace, IsBriskOnlyWhileMostFramesComeSoon) {
+// Any object can keep the count.
+Ref<gst_cuda::Context> stand_in_context() {
+  return Ref(GST_OBJECT(gst_object_ref_sink(gst_pad_new("context", GST_PAD_SRC))));
+}
+
+TEST(Pace, PaysOnlyWhileMostFramesComeSoon) {
   const auto share_of_brisk = [](const std::function<Clock::duration(int)>& gap) {
-    Pace pace;
+    Pace pace(stand_in_context().get(), GST_TYPE_ELEMENT, 2);
     Clock::time_point now = Clock::now();
     int brisk = 0;
-    for (int i = 0; i < 1000; ++i) brisk += pace.is_brisk(now += gap(i)) ? 1 : 0;
+    for (int i = 0; i < 1000; ++i) brisk += pace.pays(now += gap(i)) ? 1 : 0;
     return brisk / 1000.0;
   };
   EXPECT_GT(share_of_brisk([](int i) { return i % 50 == 49 ? 5000us : 100us; }), 0.97);
   EXPECT_EQ(share_of_brisk([](int /*i*/) { return 1300us; }), 0);
   EXPECT_EQ(share_of_brisk([](int i) { return i % 4 == 0 ? 5000us : 100us; }), 0) << "a decoder's bursts";
+}
+
+TEST(Pace, PaysOnlyWhileTheLinesOfAContextLeaveCores) {
+  const Ref<gst_cuda::Context> context = stand_in_context();
+  Pace of_another_type(context.get(), GST_TYPE_BIN, 16);
+  std::vector<Pace> lines;
+  std::generate_n(std::back_inserter(lines), 8, [&] { return Pace(context.get(), GST_TYPE_ELEMENT, 16); });
+  std::mt19937 random(5);
+  Clock::time_point now = Clock::now();
+  const auto share_that_pays = [&](size_t running) {
+    constexpr int kFrames = 20000;
+    int paying = 0;
+    for (int i = 0; i < kFrames; ++i) {
+      paying += lines[random() % running].pays(now += 10us) ? 1 : 0;
+      of_another_type.pays(now);
+    }
+    return 1.0 * paying / kFrames;
+  };
+  EXPECT_GT(share_that_pays(3), 0.98);
+  EXPECT_LT(share_that_pays(6), 0.03);
+  EXPECT_LT(share_that_pays(8), 0.01);
+  EXPECT_GT(share_that_pays(1), 0.99) << "once the others have ended";
 }
 
 TEST(Relay, TakesEveryJobThroughEveryStageInOrder) {
