@@ -235,7 +235,7 @@ void Transform::plan_flights() {
     pace_.reset();
   } else if (gst_cuda::Context* context = stream_->placement.context.get();
              !pace_ || !pace_->is_in(context)) {
-    pace_.emplace(context, G_OBJECT_TYPE(base_), static_cast<int>(g_get_num_processors()));
+    pace_.emplace(context, G_OBJECT_TYPE(base_), usable_cores());
   }
 }
 

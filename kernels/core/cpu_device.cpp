@@ -24,9 +24,7 @@ int automatic_threads() {
     }
     if (threads > 0) return threads;
   }
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? at_most(CPU_COUNT(&cores), kMostThatHelp)
-                                                         : kMostThatHelp;
+  return at_most(usable_cores(), kMostThatHelp);
 }
 
 class CpuDevice final : public Device {
@@ -65,6 +63,11 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+}
 
 DevicePtr open_cpu(int threads) {
   if (threads < 0 || threads > kMaxThreads)

@@ -113,6 +113,9 @@ inline void Milestone::wait(Device& queue) { queue.wait(); }
 
 inline constexpr int kMaxThreads = 256;
 
+// Those that this process may run on.
+int usable_cores();
+
 // Each operation uses up to this many threads, the caller's among them, and gives the same bits with any
 // number. 0: BELTVISION_THREADS if that is set, or else the cores that the process may use, up to 8.
 DevicePtr open_cpu(int threads = 1);
