@@ -207,6 +207,20 @@ TEST_P(Cohog, ScoresEqualOneWindowAtATime) {
   }
 }
 
+// The first, the last, and others at random.
+void expect_some_scores(Device& device, ScoreMap map, const Grid& bins, std::span<const int8_t> weights,
+                        std::mt19937& random) {
+  const size_t cells = static_cast<size_t>(map.width) * map.height;
+  const std::vector<int32_t> sums = fetch(device, map.sums, weights.size() / kTemplateWeights * cells);
+  for (size_t i = 0; i < 40; ++i) {
+    const size_t place = i < 2 ? i * (sums.size() - 1) : random() % sums.size();
+    const auto cell = static_cast<int>(place % cells);
+    ASSERT_EQ(sums[place], reference::window_score(bins, cell % map.width, cell / map.width,
+                                                   weights.subspan(place / cells * kTemplateWeights)))
+        << "score " << place;
+  }
+}
+
 TEST_P(Cohog, EachLevelOfAPyramidIsScoredAsIfAlone) {
   for (const size_t count : {size_t{3}, Scorer::kMaxLevels}) {
     std::vector<Size> sizes{{600, 338}, {5, 4}};
@@ -227,18 +241,9 @@ TEST_P(Cohog, EachLevelOfAPyramidIsScoredAsIfAlone) {
       }
       const std::span<const ScoreMap> maps = scorer->run(planes);
       for (size_t level = 0; level < count; ++level) {
-        const ScoreMap map = maps[level];
-        ASSERT_EQ((Size{map.width, map.height}), cells_of(sizes[level]));
-        const size_t cells = static_cast<size_t>(map.width) * map.height;
-        const std::vector<int32_t> sums = fetch(*device, map.sums, templates * cells);
-        for (size_t i = 0; i < 40; ++i) {
-          const size_t place = i < 2 ? i * (sums.size() - 1) : random() % sums.size();
-          const auto cell = static_cast<int>(place % cells);
-          ASSERT_EQ(sums[place],
-                    reference::window_score(levels[level], cell % map.width, cell / map.width,
-                                            std::span(weights).subspan(place / cells * kTemplateWeights)))
-              << "level " << level << " of " << count << ", score " << place;
-        }
+        SCOPED_TRACE(testing::Message() << "level " << level << " of " << count);
+        ASSERT_EQ((Size{maps[level].width, maps[level].height}), cells_of(sizes[level]));
+        expect_some_scores(*device, maps[level], levels[level], weights, random);
       }
     }
   }
