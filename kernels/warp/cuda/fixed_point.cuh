@@ -58,6 +58,14 @@ __device__ uint2 load_pair(const uint8_t* at) {
   }
 }
 
+// The word that holds a picture's last byte may reach past its memory.
+__device__ inline uint2 load_triples_by_byte(const uint8_t* at) {
+  const auto triple = [](const uint8_t* first) -> uint32_t {
+    return __ldg(first) | __ldg(first + 1) << 8 | __ldg(first + 2) << 16;
+  };
+  return {triple(at), triple(at + 3)};
+}
+
 template <int Bytes>
 __device__ uint32_t blend_packed(uint2 top, uint2 bottom, const Footprint& print, uint32_t border) {
   uint32_t halves[2]{};
@@ -165,14 +173,19 @@ struct Thread {
   template <bool Quick, int Bytes>
   __device__ void make_packed(const Footprints& prints, bool any) const {
     uint2 tops[kPixels]{}, bottoms[kPixels]{};
-    if (any) {
+    const auto load_with = [&](auto pair_at) {
 #pragma unroll
       for (int i = 0; i < kPixels; ++i) {
         const uint8_t* top =
             pixel_at<Quick>(picture.source, {Bytes, job.source_steps.row}, prints[i].x, prints[i].y);
-        tops[i] = load_pair<Bytes>(top);
-        bottoms[i] = load_pair<Bytes>(top + job.source_steps.row);
+        tops[i] = pair_at(top);
+        bottoms[i] = pair_at(top + job.source_steps.row);
       }
+    };
+    if (Bytes == 3 && !Quick && any && may_end_source(prints)) {
+      load_with([](const uint8_t* at) { return load_triples_by_byte(at); });
+    } else if (any) {
+      load_with([](const uint8_t* at) { return load_pair<Bytes>(at); });
     }
     uint32_t
         pixels[kPixels];  // all made before the first store, whose branch would keep them from overlapping
@@ -223,6 +236,16 @@ struct Thread {
         if (kQuick || has(i)) first[int64_t{i} * kSpacing * to.pixel] = values[i];
       }
     } while (++c < job.channels);
+  }
+
+  __device__ bool may_end_source(const Footprints& prints) const {
+    bool may = false;
+#pragma unroll
+    for (const Footprint& print : prints) {
+      may |= (print.x + kTaps >= job.source.width) &
+             ((print.y + kTaps >= job.source.height) | (job.source_steps.row <= 0));
+    }
+    return may;
   }
 
   __device__ bool has(int pixel) const { return x + pixel * kSpacing < job.target.width; }

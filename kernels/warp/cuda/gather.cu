@@ -110,7 +110,9 @@ Layer<Real> layer_for(const Setup<Real>& part, const Matrix<Real>& map, Filter f
   if (add_sampling(layer, filter) && has_short_offsets(part.source) && has_short_offsets(part.target) &&
       part.target.width >= kSpacing * Thread::kCount) {
     layer.quick_columns = at_least(part.source.width - kTaps + 1, 0);
-    layer.quick_rows = at_least(part.source.height - kTaps + 1, 0);
+    // Pixels of three bytes are read as words, which in the last row needs a check.
+    const int checked_rows = layer.packed && part.channels == 3 ? 1 : 0;
+    layer.quick_rows = at_least(part.source.height - checked_rows - kTaps + 1, 0);
   }
   return layer;
 }
