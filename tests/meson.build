@@ -7,7 +7,8 @@ test_env = environment({'BELTVISION_SOURCE': meson.project_source_root()})
 suites = {
   'kernels': executable('test-kernels', 'kernels/arguments.cpp', 'kernels/checksum.cpp', 'kernels/cohog.cpp', 'kernels/draw.cpp',
                         'kernels/hough.cpp', 'kernels/queues.cpp', 'kernels/rbox.cpp', 'kernels/sensor.cpp', 'kernels/warp.cpp', 'kernels/workers.cpp',
-                        override_options: quick, dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system')]),
+                        with_cuda ? ['kernels/launch_list.cpp'] : [], override_options: quick,
+                        dependencies: [kernels_dep, gtest, highway, dependency('nlohmann_json', include_type: 'system'), with_cuda ? cuda_headers : []]),
 }
 executable('kernel-digests', 'kernels/digests.cpp', override_options: quick, dependencies: [kernels_dep, highway])
 
