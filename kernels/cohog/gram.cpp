@@ -40,7 +40,8 @@ std::vector<Products> products_with(std::span<const uint8_t* const> windows,
     for (size_t first = 0; first < windows.size(); first += kBatch) {
       const size_t count = std::min(kBatch, windows.size() - first);
       for (size_t i = 0; i < count; ++i) list_terms(windows[first + i] + cell * kCellCounts, cells[i]);
-      multiply(std::span(cells).first(count), matrix.data(), std::span(products).subspan(first, count));
+      multiply(std::span(cells).first(count), matrix.data(), columns.size(),
+               std::span(products).subspan(first, count));
     }
   }
   return products;

@@ -12,7 +12,8 @@ namespace {
 
 using namespace cohog;
 
-static_assert(kWindow * kWindow * kRotations <= kColumns);
+constexpr int kUsedColumns = kWindow * kWindow * kRotations;
+static_assert(kUsedColumns <= kColumns);
 
 constexpr size_t kMostSums = 1 << 27;  // of all threads
 
@@ -85,7 +86,7 @@ class LevelScorer {
         if (list_cell(bins, x * kCell, y * kCell, batch.cells[count])) batch.columns[count++] = x;
       }
       for (size_t matrix = 0; matrix < weights_.size() / kMatrixBytes; ++matrix) {
-        multiply(std::span(batch.cells).first(count), weights_.data() + matrix * kMatrixBytes,
+        multiply(std::span(batch.cells).first(count), weights_.data() + matrix * kMatrixBytes, kUsedColumns,
                  batch.products);
         for (size_t i = 0; i < count; ++i)
           move_to_windows(batch.products[i], sums + index_of(matrix, batch.columns[i], y),

@@ -180,51 +180,62 @@ HWY_INLINE hn::Vec<Shorts> add_products(hn::Vec<Shorts> counts, hn::Vec<Bytes> w
 #endif
 }
 
-// Takes two terms at a time. Interleaving their rows puts the first eight of every sixteen columns in one
-// sum, and the others in the next.
-void add_terms(std::span<const Term> terms, const int8_t* matrix, int32_t* products) {
+// Interleaving two rows puts the first eight of every sixteen columns in one half, and the others in the
+// next.
+using HalvedSums = std::array<std::array<int16_t, kColumns / 2>, 2>;
+constexpr size_t kTermsAtOnce = 8;
+
+// Whole rows are read from end to end, which the processor foresees.
+HWY_INLINE void add_rows(const Term* terms, const int8_t* matrix, size_t columns, HalvedSums& sums) {
   const Bytes bytes;
   const Shorts shorts;
-  constexpr size_t kLanes = hn::MaxLanes(bytes);
-  constexpr size_t kVectors = kLanes == 64 ? 10 : 5;  // twice that many sums stay in registers
-  static_assert(kColumns % (kVectors * kLanes) == 0);
-  for (size_t first = 0; first < kColumns; first += kVectors * kLanes) {
-    std::array<hn::Vec<Shorts>, kVectors> low{};
-    std::array<hn::Vec<Shorts>, kVectors> high{};
-    for (size_t at = 0; at < terms.size(); at += 2) {
-      const Term one = terms[at];
-      const Term other = at + 1 < terms.size() ? terms[at + 1] : Term{one.index, 0};
-      const auto counts = hn::Set(shorts, static_cast<int16_t>(one.count | other.count << 8));
-      BV_UNROLL
-      for (size_t i = 0; i < kVectors; ++i) {
-        const auto a = hn::LoadU(bytes, matrix + size_t{one.index} * kColumns + first + i * kLanes);
-        const auto b = hn::LoadU(bytes, matrix + size_t{other.index} * kColumns + first + i * kLanes);
-        low[i] = hn::Add(low[i], add_products(counts, hn::InterleaveLower(bytes, a, b)));
-        high[i] = hn::Add(high[i], add_products(counts, hn::InterleaveUpper(bytes, a, b)));
-      }
-    }
-    alignas(64) std::array<std::array<int16_t, kVectors * kLanes / 2>, 2> halves;
+  std::array<const int8_t*, kTermsAtOnce> rows;
+  std::array<hn::Vec<Shorts>, kTermsAtOnce / 2> counts;
+  BV_UNROLL
+  for (size_t j = 0; j < kTermsAtOnce; ++j) rows[j] = matrix + size_t{terms[j].index} * kColumns;
+  BV_UNROLL
+  for (size_t j = 0; j < kTermsAtOnce; j += 2)
+    counts[j / 2] = hn::Set(shorts, static_cast<int16_t>(terms[j].count | terms[j + 1].count << 8));
+  for (size_t i = 0; i < columns; i += hn::Lanes(bytes)) {
+    auto low = hn::Load(shorts, &sums[0][i / 2]), high = hn::Load(shorts, &sums[1][i / 2]);
     BV_UNROLL
-    for (size_t i = 0; i < kVectors; ++i) {
-      hn::Store(low[i], shorts, &halves[0][i * kLanes / 2]);
-      hn::Store(high[i], shorts, &halves[1][i * kLanes / 2]);
+    for (size_t j = 0; j < kTermsAtOnce; j += 2) {
+      auto one = hn::LoadU(bytes, rows[j] + i), other = hn::LoadU(bytes, rows[j + 1] + i);
+      asm("" : "+v"(one.raw), "+v"(other.raw));  // or the compiler loads each twice
+      low = hn::Add(low, add_products(counts[j / 2], hn::InterleaveLower(bytes, one, other)));
+      high = hn::Add(high, add_products(counts[j / 2], hn::InterleaveUpper(bytes, one, other)));
     }
-    const hn::CappedTag<int32_t, 8> ints;
-    const hn::Rebind<int16_t, decltype(ints)> few_shorts;
-    for (size_t block = 0; block < kVectors * kLanes / 16; ++block) {
-      BV_UNROLL
-      for (size_t i = 0; i < 16; i += hn::MaxLanes(ints)) {
-        int32_t* to = products + first + 16 * block + i;
-        const auto sums = hn::PromoteTo(ints, hn::Load(few_shorts, &halves[i / 8][8 * block + i % 8]));
-        hn::StoreU(hn::Add(hn::LoadU(ints, to), sums), ints, to);
-      }
+    hn::Store(low, shorts, &sums[0][i / 2]);
+    hn::Store(high, shorts, &sums[1][i / 2]);
+  }
+}
+
+void add_terms(std::span<const Term> terms, const int8_t* matrix, size_t columns, int32_t* products) {
+  static_assert(kColumns % hn::MaxLanes(Bytes()) == 0);
+  alignas(64) HalvedSums sums{};
+  for (; terms.size() >= kTermsAtOnce; terms = terms.subspan(kTermsAtOnce))
+    add_rows(terms.data(), matrix, columns, sums);
+  if (!terms.empty()) {
+    std::array<Term, kTermsAtOnce> last;
+    BV_UNROLL
+    for (size_t j = 0; j < kTermsAtOnce; ++j) last[j] = j < terms.size() ? terms[j] : Term{terms[0].index, 0};
+    add_rows(last.data(), matrix, columns, sums);
+  }
+  const hn::CappedTag<int32_t, 8> ints;
+  const hn::Rebind<int16_t, decltype(ints)> few_shorts;
+  for (size_t block = 0; 16 * block < columns; ++block) {
+    BV_UNROLL
+    for (size_t i = 0; i < 16; i += hn::MaxLanes(ints)) {
+      int32_t* to = products + 16 * block + i;
+      const auto wide = hn::PromoteTo(ints, hn::Load(few_shorts, &sums[i / 8][8 * block + i % 8]));
+      hn::StoreU(hn::Add(hn::LoadU(ints, to), wide), ints, to);
     }
   }
 }
 
 #else
 
-void add_terms(std::span<const Term> terms, const int8_t* matrix, int32_t* products) {
+void add_terms(std::span<const Term> terms, const int8_t* matrix, size_t /*columns*/, int32_t* products) {
   std::array<int16_t, kColumns> sums{};
   for (const Term& term : terms) {
     const int8_t* row = matrix + size_t{term.index} * kColumns;
@@ -324,14 +335,15 @@ void move_to_windows(Products& products, int32_t* sums, ptrdiff_t pitch) {
   HWY_DYNAMIC_DISPATCH(move_products)(products.data(), sums, pitch);
 }
 
-void multiply(std::span<const SparseCell> cells, const int8_t* matrix, std::span<Products> products) {
+void multiply(std::span<const SparseCell> cells, const int8_t* matrix, size_t columns,
+              std::span<Products> products) {
   // Where all counts are in use, a group has much the same rows in each cell, and they stay in the cache.
   for (int group = 0; group < kGroups; ++group) {
     for (size_t i = 0; i < cells.size(); ++i) {
       const SparseCell& cell = cells[i];
       const std::span terms(cell.terms.data() + cell.group_start[group],
                             cell.terms.data() + cell.group_start[group + 1]);
-      if (!terms.empty()) HWY_DYNAMIC_DISPATCH(add_terms)(terms, matrix, products[i].data());
+      if (!terms.empty()) HWY_DYNAMIC_DISPATCH(add_terms)(terms, matrix, columns, products[i].data());
     }
   }
 }

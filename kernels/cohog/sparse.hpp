@@ -38,8 +38,10 @@ void list_terms(const uint8_t* counts, SparseCell& cell);
 // The terms of count_cell(), in another order. False if there are none.
 bool list_cell(ConstPlane bins, int left, int top, SparseCell& cell);
 
-// Adds each cell times the matrix to its products. It is quickest if the matrix is aligned to 64 bytes.
-void multiply(std::span<const SparseCell> cells, const int8_t* matrix, std::span<Products> products);
+// Adds each cell times the matrix to its products. Past the first `columns`, the matrix is zero. It is
+// quickest if the matrix is aligned to 64 bytes.
+void multiply(std::span<const SparseCell> cells, const int8_t* matrix, size_t columns,
+              std::span<Products> products);
 
 // Adds a cell's products, by [window y][window x][rotation], to kWindow rows of sums, and leaves them zero.
 void move_to_windows(Products& products, int32_t* sums, ptrdiff_t pitch);
