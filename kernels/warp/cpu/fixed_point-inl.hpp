@@ -134,7 +134,7 @@ HWY_INLINE void find_chunk(const ConstSamples& source, const Plan& plan, StoredS
                            Chunk& chunk) {
   const int columns = source.width - 1, rows = source.height - 1;
   const auto pixel_step = all(plan.pixel_step), row_step = all(plan.row_step);
-  const auto last = all(plan.last_word - plan.word_offsets[at_least(plan.word_count - 1, 0)]);
+  const auto last = all(last_offset(plan));
   int count = 0;
   for (; count < most; ++count) {
     const auto [u, v] = spots.next();
@@ -153,22 +153,14 @@ HWY_INLINE void find_chunk(const ConstSamples& source, const Plan& plan, StoredS
 
 HWY_INLINE void blend_chunk(const uint8_t* source, const Plan& plan, Chunk& chunk, int first,
                             Results& results) {
-  const int count = chunk.count;
-  for (ptrdiff_t row = plan.rows_ahead.begin; row < plan.rows_ahead.end; ++row) {
-    for (int i = 0; i < count * kLanes; i += at_most(plan.pixels_a_line, kLanes))
-      hwy::Prefetch(source + chunk.offsets.lanes[i / kLanes][i % kLanes] + row * plan.row_step);
-  }
-  for (int word = 0; word < plan.word_count; ++word) {
-    const uint8_t* from = source + plan.word_offsets[word];
-    for (int i = 0; i < count; ++i) chunk.words[word].set(i, gathered(from, chunk.offsets.at(i)));
-  }
+  gather_chunk(source, plan, chunk);
   for (int c = 0; c < plan.channels; ++c) {
     const auto taps = [&](int tap) HWY_ATTR {
       return [&words = chunk.words[plan.word_of[4 * c + tap]], places = places_of(plan.takes[4 * c + tap])](
                  int i) HWY_ATTR { return hn::TableLookupBytesOr0(words.at(i), places); };
     };
     const auto top_left = taps(0), top_right = taps(1), bottom_left = taps(2), bottom_right = taps(3);
-    results.put(plan, c, first, count, [&](int i) HWY_ATTR {
+    results.put(plan, c, first, chunk.count, [&](int i) HWY_ATTR {
       return blended(hn::Or(top_left(i), top_right(i)), hn::Or(bottom_left(i), bottom_right(i)),
                      chunk.across.at(i), chunk.down.at(i));
     });

@@ -71,13 +71,33 @@ HWY_INLINE Words rounded(Values sum, Rounding rounding) {
   return hn::ShiftLeftSame(hn::ShiftRightSame(hn::ConvertTo(Ints(), kept), rounding.down), rounding.up);
 }
 
+// Of the vector at `i`. Hidden lanes count as whole pixels.
+template <int Taps>
+struct Weights {
+  Lanes<Taps> across, down;
+
+  HWY_INLINE void find(const Splits& splits, int i, Words hidden) {
+    const auto fractions = [&](int axis) HWY_ATTR {
+      return hn::AndNot(hn::BitCast(Floats(), hidden), hn::Load(Floats(), &splits.fractions[axis][i]));
+    };
+    if constexpr (Taps > 1) {
+      find_weights<Taps>(fractions(0), across);
+      find_weights<Taps>(fractions(1), down);
+    }
+  }
+};
+
+// The nearest byte is copied: only deeper samples can be out of range.
 template <int Taps, bool OfFloats, class SampleAt>
-HWY_INLINE Values filtered(const Lanes<Taps>& across, const Lanes<Taps>& down, SampleAt sample_at) {
+HWY_INLINE Words filtered(const Weights<Taps>& weights, bool of_bytes, Rounding rounding,
+                          SampleAt sample_at) {
+  if (Taps == 1 && of_bytes) return sample_at(0);
   auto sum = hn::Zero(Floats());
   BV_UNROLL
   for (int tap = 0; tap < Taps * Taps; ++tap) {
     const auto weight =
-        Taps == 1 ? hn::Set(Floats(), 1) : hn::Mul(across.values_at(tap % Taps), down.values_at(tap / Taps));
+        Taps == 1 ? hn::Set(Floats(), 1)
+                  : hn::Mul(weights.across.values_at(tap % Taps), weights.down.values_at(tap / Taps));
     if constexpr (OfFloats) {
       sum = hn::IfThenElse(hn::Eq(weight, hn::Zero(Floats())), sum,
                            hn::MulAdd(weight, hn::BitCast(Floats(), sample_at(tap)), sum));
@@ -85,49 +105,74 @@ HWY_INLINE Values filtered(const Lanes<Taps>& across, const Lanes<Taps>& down, S
       sum = hn::MulAdd(weight, hn::ConvertTo(Floats(), sample_at(tap)), sum);
     }
   }
-  return sum;
+  return OfFloats ? hn::BitCast(Ints(), sum) : rounded(sum, rounding);
 }
+
+// Vectors whose taps all lie inside, and few enough to stay in the cache from pass to pass.
+template <int Taps>
+struct PreciseChunk {
+  static constexpr int kVectors = (Taps == 4 ? 64 : 256) / kLanes;
+  int count = 0;
+  Lanes<kVectors> offsets;
+  std::array<Weights<Taps>, kVectors> weights;
+  std::array<Lanes<kVectors>, size_t{Taps} * Taps * kMaxChannels> words;
+
+  // It ends before the first vector that needs care.
+  HWY_INLINE void find(const ConstSamples& source, const Plan& plan, const Splits& splits, Span pixels) {
+    const int columns = source.width - Taps + 1, rows = source.height - Taps + 1;
+    const int most = at_most(ceil_div(pixels.end - pixels.begin, kLanes), kVectors);
+    const auto pixel_step = all(plan.pixel_step), row_step = all(plan.row_step),
+               last = all(last_offset(plan));
+    int found = 0;
+    for (int i = pixels.begin; found < most; ++found, i += kLanes) {
+      const auto x = hn::Sub(hn::Load(Ints(), &splits.wholes[0][i]), all((Taps - 1) / 2)),
+                 y = hn::Sub(hn::Load(Ints(), &splits.wholes[1][i]), all((Taps - 1) / 2));
+      const auto places = hn::Add(hn::Mul(x, pixel_step), hn::Mul(y, row_step));
+      if (!hn::AllTrue(Ints(),
+                       hn::AndNot(hn::Gt(places, last), hn::And(is_below(x, columns), is_below(y, rows)))))
+        break;
+      offsets.set(found, places);
+      weights[found].find(splits, i, all(0));
+    }
+    count = found;
+  }
+};
 
 template <int Taps, bool OfFloats>
 HWY_NOINLINE void filter_vectors(const Setup<double>& setup, const Plan& plan, int length,
                                  const Splits& splits, Results& results) {
-  const ConstSamples source = setup.source;
-  const Rounding rounding = Rounding::to(setup.depth, plan.sample_bytes == 1 ? 1 : 2);
-  const int channels = setup.channels;
-  const bool copies = Taps == 1 && plan.sample_bytes == 1;
-  for (int i = 0; i < length; i += kLanes) {
-    const auto first = [&](int axis) HWY_ATTR {
-      return hn::Sub(hn::Load(Ints(), &splits.wholes[axis][i]), all((Taps - 1) / 2));
-    };
-    const bool inside = hn::AllTrue(Ints(), hn::And(is_below(first(0), source.width - Taps + 1),
-                                                    is_below(first(1), source.height - Taps + 1)));
-    Lanes<kMostSamples> words;
-    auto hidden = all(0);
-    if (inside) {
-      gather_words(plan, source.data, offsets_of(plan, first(0), first(1)), words);
-    } else {
-      hidden = sample_at_side(setup, plan, splits, i, words);
-    }
-    Lanes<Taps> across, down;
-    if constexpr (Taps > 1) {
-      find_weights<Taps>(
-          hn::AndNot(hn::BitCast(Floats(), hidden), hn::Load(Floats(), &splits.fractions[0][i])), across);
-      find_weights<Taps>(
-          hn::AndNot(hn::BitCast(Floats(), hidden), hn::Load(Floats(), &splits.fractions[1][i])), down);
-    }
-    for (int c = 0; c < channels; ++c) {
-      const auto sample_at = [&](int tap) HWY_ATTR {
-        const int index = c * Taps * Taps + tap;
-        if (!inside) return words.at(index);
-        return OfFloats ? words.at(plan.word_of[index])
-                        : shuffled(words.at(plan.word_of[index]), plan.takes[index]);
-      };
-      if (copies) {
-        results.put(plan, c, i, sample_at(0));
-        continue;
+  constexpr int kSamples = Taps * Taps;
+  const bool of_bytes = plan.sample_bytes == 1;
+  const Rounding rounding = Rounding::to(setup.depth, of_bytes ? 1 : 2);
+  PreciseChunk<Taps> chunk;
+  for (int i = 0; i < length; i += at_least(chunk.count, 1) * kLanes) {
+    chunk.find(setup.source, plan, splits, {i, length});
+    if (chunk.count == 0) {
+      Lanes<kMostSamples> samples;
+      chunk.weights[0].find(splits, i, sample_at_side(setup, plan, splits, i, samples));
+      for (int c = 0; c < plan.channels; ++c) {
+        results.put(plan, c, i,
+                    filtered<Taps, OfFloats>(chunk.weights[0], of_bytes, rounding, [&](int tap) HWY_ATTR {
+                      return samples.at(c * kSamples + tap);
+                    }));
       }
-      const auto sum = filtered<Taps, OfFloats>(across, down, sample_at);
-      results.put(plan, c, i, OfFloats ? hn::BitCast(Ints(), sum) : rounded(sum, rounding));
+      continue;
+    }
+    gather_chunk(setup.source.data, plan, chunk);
+    for (int c = 0; c < plan.channels; ++c) {
+      std::array<const Lanes<PreciseChunk<Taps>::kVectors>*, kSamples> words;
+      Lanes<kSamples> takes;
+      BV_UNROLL
+      for (int tap = 0; tap < kSamples; ++tap) {
+        words[tap] = &chunk.words[plan.word_of[c * kSamples + tap]];
+        takes.set(tap, places_of(plan.takes[c * kSamples + tap]));
+      }
+      results.put(plan, c, i, chunk.count, [&](int vector) HWY_ATTR {
+        return filtered<Taps, OfFloats>(chunk.weights[vector], of_bytes, rounding, [&](int tap) HWY_ATTR {
+          return OfFloats ? words[tap]->at(vector)
+                          : hn::TableLookupBytesOr0(words[tap]->at(vector), takes.at(tap));
+        });
+      });
     }
   }
 }

@@ -75,11 +75,39 @@ HWY_INLINE Words gathered_with_care(const Plan& plan, const uint8_t* source, Wor
                                      hn::BitCast(Naturals(), hn::ShiftLeft<3>(hn::Sub(offsets, starts)))));
 }
 
+// The furthest that a top left tap may lie, if all its words are to be read whole.
+HWY_INLINE int last_offset(const Plan& plan) {
+  return plan.last_word - plan.word_offsets[at_least(plan.word_count - 1, 0)];
+}
+
+// Fills the words of a chunk's vectors, from their offsets. Plain copies are quicker than gather
+// instructions.
+template <class AnyChunk>
+HWY_INLINE void gather_chunk(const uint8_t* source, const Plan& plan, AnyChunk& chunk) {
+  const int count = chunk.count;
+  for (ptrdiff_t row = plan.rows_ahead.begin; row < plan.rows_ahead.end; ++row) {
+    for (int i = 0; i < count * kLanes; i += at_most(plan.pixels_a_line, kLanes))
+      hwy::Prefetch(source + chunk.offsets.lanes[i / kLanes][i % kLanes] + row * plan.row_step);
+  }
+  for (int word = 0; word < plan.word_count; ++word) {
+    const uint8_t* from = source + plan.word_offsets[word];
+    for (int i = 0; i < count; ++i) {
+      BV_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane) {
+        int32_t taps = 0;
+        std::memcpy(&taps, from + chunk.offsets.lanes[i][lane], sizeof(taps));
+        asm("" : "+r"(taps));  // or the compiler builds a vector of them, lane by lane
+        chunk.words[word].lanes[i][lane] = taps;
+      }
+    }
+  }
+}
+
 // `offsets` are those of the top left taps.
 HWY_INLINE void gather_words(const Plan& plan, const uint8_t* source, Words offsets,
                              Lanes<kMostSamples>& words) {
   const int count = plan.word_count;
-  if (hn::AllFalse(Ints(), hn::Gt(offsets, all(plan.last_word - plan.word_offsets[count - 1])))) {
+  if (hn::AllFalse(Ints(), hn::Gt(offsets, all(last_offset(plan))))) {
     hwy::Prefetch(source + hn::GetLane(offsets) + ptrdiff_t{plan.rows_ahead.begin} * plan.row_step);
     for (int i = 0; i < count; ++i) words.set(i, gathered(source + plan.word_offsets[i], offsets));
     return;
