@@ -9,7 +9,7 @@
 namespace beltvision::bench {
 namespace {
 
-constexpr std::string_view kColumns = "{:<58}{:>11}  {:<10}{:>11}{:>8}{:>9}{:>7}  {}\n";
+constexpr std::string_view kColumns = "{:<58}{:>11}  {:<10}{:>11} {:>8}{:>9}{:>7}  {}\n";
 
 std::string figure(double value) { return fmt::format("{:.{}f}", value, value < 100 ? 1 : 0); }
 
