@@ -108,7 +108,10 @@ HWY_INLINE void blend_at_side(const Setup<float>& setup, const Plan& plan, Words
   const auto covered = hn::Mul(hn::Add(across.near, across.far), hn::Add(down.near, down.far));
   const bool any = !hn::AllTrue(Ints(), hn::Eq(covered, all(0)));
   Lanes<kMostSamples> words;
-  if (any) gather_words(plan, setup.source.data, offsets_of(plan, across.first, down.first), words);
+  const auto offsets = offsets_of(plan, across.first, down.first);
+  for (int word = 0; any && word < plan.word_count; ++word)
+    words.set(word,
+              gathered_with_care(plan, setup.source.data, hn::Add(offsets, all(plan.word_offsets[word]))));
   const auto weights = hn::Or(across.near, hn::ShiftLeft<16>(across.far));
   for (int c = 0; c < setup.channels; ++c) {
     auto sum = hn::Mul(hn::Sub(all(kOne * kOne), covered), all(static_cast<int>(setup.border_values[c])));
@@ -132,18 +135,14 @@ struct Chunk {
 // It ends before the first vector that needs care.
 HWY_INLINE void find_chunk(const ConstSamples& source, const Plan& plan, StoredSpots spots, int most,
                            Chunk& chunk) {
-  const int columns = source.width - 1, rows = source.height - 1;
-  const auto pixel_step = all(plan.pixel_step), row_step = all(plan.row_step);
-  const auto last = all(last_offset(plan));
+  const Interior interior(source, plan);
   int count = 0;
   for (; count < most; ++count) {
     const auto [u, v] = spots.next();
     const auto x = hn::Sub(hn::ShiftRight<kFractionBits>(u), all(kOrigin)),
                y = hn::Sub(hn::ShiftRight<kFractionBits>(v), all(kOrigin));
-    const auto offsets = hn::Add(hn::Mul(x, pixel_step), hn::Mul(y, row_step));
-    if (!hn::AllTrue(Ints(),
-                     hn::AndNot(hn::Gt(offsets, last), hn::And(is_below(x, columns), is_below(y, rows)))))
-      break;
+    auto offsets = all(0);
+    if (!interior.locate(x, y, offsets)) break;
     chunk.offsets.set(count, offsets);
     chunk.across.set(count, pair_weights(doubled(u)));
     chunk.down.set(count, down_weights(v));

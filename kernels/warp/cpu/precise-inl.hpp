@@ -119,18 +119,14 @@ struct PreciseChunk {
 
   // It ends before the first vector that needs care.
   HWY_INLINE void find(const ConstSamples& source, const Plan& plan, const Splits& splits, Span pixels) {
-    const int columns = source.width - Taps + 1, rows = source.height - Taps + 1;
+    const Interior interior(source, plan);
     const int most = at_most(ceil_div(pixels.end - pixels.begin, kLanes), kVectors);
-    const auto pixel_step = all(plan.pixel_step), row_step = all(plan.row_step),
-               last = all(last_offset(plan));
     int found = 0;
     for (int i = pixels.begin; found < most; ++found, i += kLanes) {
       const auto x = hn::Sub(hn::Load(Ints(), &splits.wholes[0][i]), all((Taps - 1) / 2)),
                  y = hn::Sub(hn::Load(Ints(), &splits.wholes[1][i]), all((Taps - 1) / 2));
-      const auto places = hn::Add(hn::Mul(x, pixel_step), hn::Mul(y, row_step));
-      if (!hn::AllTrue(Ints(),
-                       hn::AndNot(hn::Gt(places, last), hn::And(is_below(x, columns), is_below(y, rows)))))
-        break;
+      auto places = all(0);
+      if (!interior.locate(x, y, places)) break;
       offsets.set(found, places);
       weights[found].find(splits, i, all(0));
     }

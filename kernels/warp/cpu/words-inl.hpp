@@ -64,21 +64,35 @@ HWY_INLINE Words offsets_of(const Plan& plan, Words x, Words y) {
   return hn::Add(hn::Mul(x, all(plan.pixel_step)), hn::Mul(y, all(plan.row_step)));
 }
 
-HWY_INLINE Words gathered(const uint8_t* from, Words offsets) {
-  return hn::GatherOffset(Ints(), reinterpret_cast<const int32_t*>(from), offsets);
-}
-
 // It reads no byte past the source's last.
 HWY_INLINE Words gathered_with_care(const Plan& plan, const uint8_t* source, Words offsets) {
   const auto starts = hn::Min(offsets, all(plan.last_word));
-  return hn::BitCast(Ints(), hn::Shr(hn::BitCast(Naturals(), gathered(source, starts)),
-                                     hn::BitCast(Naturals(), hn::ShiftLeft<3>(hn::Sub(offsets, starts)))));
+  const auto words = hn::GatherOffset(Naturals(), reinterpret_cast<const uint32_t*>(source), starts);
+  return hn::BitCast(Ints(),
+                     hn::Shr(words, hn::BitCast(Naturals(), hn::ShiftLeft<3>(hn::Sub(offsets, starts)))));
 }
 
-// The furthest that a top left tap may lie, if all its words are to be read whole.
-HWY_INLINE int last_offset(const Plan& plan) {
-  return plan.last_word - plan.word_offsets[at_least(plan.word_count - 1, 0)];
-}
+// Where a top left tap may lie, if all taps are to be inside the source, and their words whole.
+class Interior {
+ public:
+  HWY_INLINE Interior(const ConstSamples& source, const Plan& plan)
+      : columns_(source.width - plan.taps + 1),
+        rows_(source.height - plan.taps + 1),
+        pixel_step_(all(plan.pixel_step)),
+        row_step_(all(plan.row_step)),
+        last_(all(plan.last_word - plan.word_offsets[at_least(plan.word_count - 1, 0)])) {}
+
+  // The offsets are of use only if it returns true, which means that every lane lies here.
+  HWY_INLINE bool locate(Words x, Words y, Words& offsets) const {
+    offsets = hn::Add(hn::Mul(x, pixel_step_), hn::Mul(y, row_step_));
+    return hn::AllTrue(
+        Ints(), hn::AndNot(hn::Gt(offsets, last_), hn::And(is_below(x, columns_), is_below(y, rows_))));
+  }
+
+ private:
+  int columns_, rows_;
+  Words pixel_step_, row_step_, last_;
+};
 
 // Fills the words of a chunk's vectors, from their offsets. Plain copies are quicker than gather
 // instructions.
@@ -101,19 +115,6 @@ HWY_INLINE void gather_chunk(const uint8_t* source, const Plan& plan, AnyChunk& 
       }
     }
   }
-}
-
-// `offsets` are those of the top left taps.
-HWY_INLINE void gather_words(const Plan& plan, const uint8_t* source, Words offsets,
-                             Lanes<kMostSamples>& words) {
-  const int count = plan.word_count;
-  if (hn::AllFalse(Ints(), hn::Gt(offsets, all(last_offset(plan))))) {
-    hwy::Prefetch(source + hn::GetLane(offsets) + ptrdiff_t{plan.rows_ahead.begin} * plan.row_step);
-    for (int i = 0; i < count; ++i) words.set(i, gathered(source + plan.word_offsets[i], offsets));
-    return;
-  }
-  for (int i = 0; i < count; ++i)
-    words.set(i, gathered_with_care(plan, source, hn::Add(offsets, all(plan.word_offsets[i]))));
 }
 
 template <class Unit>
