@@ -41,14 +41,22 @@ void plan_words(Plan& plan, const ConstSamples& source, bool fixed_point) {
   plan.take_first = moving(0, 0, plan.sample_bytes, source.big_endian);
 }
 
-// A warp that shrinks skips rows, and reads two new ones for each of its own.
-void plan_prefetch(Plan& plan, Slopes slopes) {
-  constexpr float kMost = 64;
+Lookahead lookahead_for(const Plan& plan, Slopes slopes) {
+  constexpr float kMost = 64, kCrossing = 0.25F;
+  const auto pixels_a_line = [&](float slope) {
+    return static_cast<int>(
+        clamped(kCacheLine / (slope * static_cast<float>(std::abs(plan.pixel_step))) + 0.5F, 1.F, kMost));
+  };
+  // Rows that cross the source's move along them, one way or the other.
+  if (slopes.v_across > kCrossing * slopes.u_across)
+    return {{-kCacheLine, kCacheLine}, 2, pixels_a_line(2 * at_least(slopes.u_down, slopes.v_down)), true};
+  // A warp that shrinks skips rows, and reads two new ones for each of its own.
   const auto rows = static_cast<int>(clamped(slopes.v_down + 0.5F, 1.F, kMost));
-  const int first = round_up(kRowsAhead, rows);
-  plan.rows_ahead = {first, first + at_most(rows, 2)};
-  plan.pixels_a_line = static_cast<int>(clamped(
-      kCacheLine / (slopes.u_across * static_cast<float>(std::abs(plan.pixel_step))) + 0.5F, 1.F, kMost));
+  const ptrdiff_t first = round_up(kRowsAhead, rows);
+  return {{first * plan.row_step, (first + 1) * plan.row_step},
+          at_most(rows, 2),
+          pixels_a_line(slopes.u_across),
+          false};
 }
 
 // Nothing for doubles, and for a source that is too small for a word or too large for an offset.
@@ -75,7 +83,7 @@ std::optional<Plan> plan_for(const Setup<Real>& setup, Filter filter) {
     plan.last_word = static_cast<int>(*high + at_least<ptrdiff_t>(across, 0) + at_least<ptrdiff_t>(down, 0)) +
                      plan.sample_bytes - 4;
     plan_words(plan, source, kFixedPoint);
-    plan_prefetch(plan, typical_slopes(setup, setup.map));
+    plan.ahead = lookahead_for(plan, typical_slopes(setup, setup.map));
   }
   const bool merged =
       setup.target.pixel_step <= 4 && is_packed(setup.target, setup.channels, plan.sample_bytes);

@@ -15,6 +15,14 @@ struct alignas(16) Shuffle {
 inline constexpr int kRowsAhead = 4;                    // of the source, to prefetch
 inline constexpr int kMostSamples = 16 * kMaxChannels;  // that one pixel is made of
 
+// What the target's next rows will read first.
+struct Lookahead {
+  std::array<ptrdiff_t, 2> jumps;  // from a tap
+  int count;
+  int pixels_a_line;  // so many of a row's pixels need only one look
+  bool along_rows;    // of the source; or else down
+};
+
 // Which words of the source hold a pixel's taps, and where its results go.
 struct Plan {
   int taps, channels, sample_bytes;
@@ -30,10 +38,7 @@ struct Plan {
   std::array<Shuffle, kMostSamples> takes;
   Shuffle take_first;  // for a word that starts with its sample
 
-  // The source's rows that the target's next ones will read first, from a tap's row on, and how many of a
-  // row's pixels read one cache line of those.
-  Span rows_ahead;
-  int pixels_a_line;
+  Lookahead ahead;
 
   int merged_bytes;  // of a target's pixel, if it is packed and fits a word; or else 0
   std::array<Shuffle, kMaxChannels> puts;

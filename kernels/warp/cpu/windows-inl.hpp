@@ -143,12 +143,22 @@ HWY_INLINE void blend_run(const Setup<float>& setup, const Plan& plan, const Sou
   const bool all_fit = find_windows(setup, plan, spots, length, windows);
   const auto fits = [&](int vector) { return windows.offsets[vector] != Windows::kNone; };
   const int count = ceil_div(length, kLanes);
+  // Changing between the two ways costs more than a few windows save.
+  const int fewest = at_most(64 / kLanes, count);
+  int done = 0;
+  const auto gather_up_to = [&](int end) HWY_ATTR {
+    if (done < end) gather({done * kLanes, end * kLanes});
+  };
   for (Span vectors; vectors.end < count;) {
     vectors = {vectors.end, all_fit ? count : vectors.end};
     while (vectors.end < count && fits(vectors.end) == fits(vectors.begin)) ++vectors.end;
-    if (!fits(vectors.begin) || !blend_by_shuffling<1>(setup, plan, spots, windows, vectors, results))
-      gather({vectors.begin * kLanes, vectors.end * kLanes});
+    if (!fits(vectors.begin) || vectors.end - vectors.begin < fewest ||
+        !blend_by_shuffling<1>(setup, plan, spots, windows, vectors, results))
+      continue;
+    gather_up_to(vectors.begin);
+    done = vectors.end;
   }
+  gather_up_to(count);
 }
 
 HWY_NOINLINE HWY_FLATTEN void make_results(const Setup<float>& setup, Filter /*filter*/, const Plan& plan,

@@ -94,15 +94,25 @@ class Interior {
   Words pixel_step_, row_step_, last_;
 };
 
+template <class AnyLanes>
+HWY_INLINE void prefetch_ahead(const uint8_t* source, const Lookahead& ahead, const AnyLanes& offsets,
+                               int vectors) {
+  // Each of the source's rows needs its turn. Taking pixels in a cycle would fall in with some angles.
+  const int step = at_most(ahead.pixels_a_line, kLanes);
+  const uint32_t seed = offsets.lanes[0][0], hash = seed * seed * 0x9e3779b9U >> 16;
+  const int first = ahead.along_rows ? static_cast<int>(hash * step >> 16) : 0;
+  for (const ptrdiff_t jump : std::span(ahead.jumps).first(ahead.count)) {
+    for (int i = first; i < vectors * kLanes; i += step)
+      hwy::Prefetch(source + offsets.lanes[i / kLanes][i % kLanes] + jump);
+  }
+}
+
 // Fills the words of a chunk's vectors, from their offsets. Plain copies are quicker than gather
 // instructions.
 template <class AnyChunk>
 HWY_INLINE void gather_chunk(const uint8_t* source, const Plan& plan, AnyChunk& chunk) {
   const int count = chunk.count;
-  for (ptrdiff_t row = plan.rows_ahead.begin; row < plan.rows_ahead.end; ++row) {
-    for (int i = 0; i < count * kLanes; i += at_most(plan.pixels_a_line, kLanes))
-      hwy::Prefetch(source + chunk.offsets.lanes[i / kLanes][i % kLanes] + row * plan.row_step);
-  }
+  prefetch_ahead(source, plan.ahead, chunk.offsets, count);
   for (int word = 0; word < plan.word_count; ++word) {
     const uint8_t* from = source + plan.word_offsets[word];
     for (int i = 0; i < count; ++i) {
