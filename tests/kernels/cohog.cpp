@@ -181,6 +181,20 @@ TEST_P(Cohog, ShrinkingIsTheMeanOverEachArea) {
   }
 }
 
+// The first, the last, and others at random.
+void expect_some_scores(Device& device, ScoreMap map, const Grid& bins, std::span<const int8_t> weights,
+                        std::mt19937& random) {
+  const size_t cells = static_cast<size_t>(map.width) * map.height;
+  const std::vector<int32_t> sums = fetch(device, map.sums, weights.size() / kTemplateWeights * cells);
+  for (size_t i = 0; i < 150; ++i) {
+    const size_t place = i < 2 ? i * (sums.size() - 1) : random() % sums.size();
+    const auto cell = static_cast<int>(place % cells);
+    ASSERT_EQ(sums[place], reference::window_score(bins, cell % map.width, cell / map.width,
+                                                   weights.subspan(place / cells * kTemplateWeights)))
+        << "score " << place;
+  }
+}
+
 TEST_P(Cohog, ScoresEqualOneWindowAtATime) {
   for (const auto& [size, classes] :
        {std::pair(Size{5, 4}, 1), {{101, 47}, 2}, {{480, 270}, 1}, {{1301, 611}, 1}}) {
@@ -192,32 +206,9 @@ TEST_P(Cohog, ScoresEqualOneWindowAtATime) {
       const Grid bins = Grid::of(size.width, size.height,
                                  [&](int, int) { return random() % valid_in == 0 ? random() % 8 : 255; });
       const GuardedPlane plane(device, bins);
-      const ScoreMap map = scorer->run(plane.plane());
-      const int cells = map.width * map.height;
-      const std::vector<int32_t> sums = fetch(*device, map.sums, size_t{kRotations} * classes * cells);
-      for (int i = 0; i < 150; ++i) {
-        const int cell = i < 2 ? i * (cells - 1) : static_cast<int>(random() % cells);
-        const size_t index = random() % (size_t{kRotations} * classes);
-        ASSERT_EQ(sums[index * cells + cell],
-                  reference::window_score(bins, cell % map.width, cell / map.width,
-                                          std::span(weights).subspan(index * kTemplateWeights)))
-            << size.width << " wide, cell " << cell << ", template " << index;
-      }
+      SCOPED_TRACE(testing::Message() << size.width << " wide");
+      expect_some_scores(*device, scorer->run(plane.plane()), bins, weights, random);
     }
-  }
-}
-
-// The first, the last, and others at random.
-void expect_some_scores(Device& device, ScoreMap map, const Grid& bins, std::span<const int8_t> weights,
-                        std::mt19937& random) {
-  const size_t cells = static_cast<size_t>(map.width) * map.height;
-  const std::vector<int32_t> sums = fetch(device, map.sums, weights.size() / kTemplateWeights * cells);
-  for (size_t i = 0; i < 40; ++i) {
-    const size_t place = i < 2 ? i * (sums.size() - 1) : random() % sums.size();
-    const auto cell = static_cast<int>(place % cells);
-    ASSERT_EQ(sums[place], reference::window_score(bins, cell % map.width, cell / map.width,
-                                                   weights.subspan(place / cells * kTemplateWeights)))
-        << "score " << place;
   }
 }
 
