@@ -26,7 +26,7 @@ class LaunchList {
     static_assert(sizeof...(Params) <= kMaxArguments);
     Launch& launch = launches_.emplace_back(Launch{reinterpret_cast<void*>(kernel), grid});
     size_t count = 0;
-    ((launch.offsets[count++] = append(arguments)), ...);
+    ((launch.offsets[count++] = append(&arguments, sizeof(Params))), ...);
     launch.end = bytes_.size();
   }
 
@@ -50,7 +50,7 @@ class LaunchList {
                       [](const Launch& a, const Launch& b) { return a.kernel == b.kernel; });
   }
 
-  // For lists of the same kernels.
+  // For lists of the same kernels. Padding counts too, which at worst costs an update.
   [[nodiscard]] bool differs_at(size_t index, const LaunchList& other) const {
     const Launch& launch = launches_[index];
     const size_t begin = launch.offsets[0];
@@ -66,15 +66,10 @@ class LaunchList {
     size_t end = 0;
   };
 
-  // Whatever the stack left in an argument's padding would make it look new, and cost a graph or an update.
-  template <class Param>
-  size_t append(Param argument) {
-#if CUDART_VERSION >= 13000 && __has_builtin(__builtin_clear_padding)
-    __builtin_clear_padding(&argument);
-#endif
+  size_t append(const void* argument, size_t size) {
     const size_t offset = bytes_.size();
-    const auto* first = reinterpret_cast<const char*>(&argument);
-    bytes_.insert(bytes_.end(), first, first + sizeof(Param));
+    bytes_.insert(bytes_.end(), static_cast<const char*>(argument),
+                  static_cast<const char*>(argument) + size);
     return offset;
   }
 
