@@ -33,6 +33,7 @@ struct PlaneOf {
   Byte* data = nullptr;
   int width = 0, height = 0;  // in pixels
   int pitch = 0;              // in bytes
+  int zero = 0;               // in place of padding, which would make equal launches differ
 
   [[nodiscard]] BV_PORTABLE Byte* row(int y) const { return data + static_cast<ptrdiff_t>(y) * pitch; }
   [[nodiscard]] Size size() const { return {width, height}; }

@@ -1,6 +1,7 @@
 // Exact greedy non-maximum suppression of rotated boxes.
 #pragma once
 
+#include <array>
 #include <limits>
 
 #include "kernels/rbox/detections.hpp"
@@ -12,6 +13,8 @@ struct NmsParamsOf {
   Real iou_threshold = 0.5;  // from 0 to 1; a box goes if its IoU with a kept box is above it
   Real score_threshold = -std::numeric_limits<Real>::infinity();  // lower scores are dropped first
   bool class_agnostic = false;
+  // In place of padding, which would make equal launches differ.
+  std::array<uint8_t, sizeof(Real) - 1> zeros{};
 
   [[nodiscard]] BV_PORTABLE bool admits(const DetectionOf<Real>& d) const {
     return rbox::is_valid(d) && d.score >= score_threshold;

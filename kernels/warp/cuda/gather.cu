@@ -137,8 +137,7 @@ void start_blocks(Device& device, Gathering<Real>& all, size_t layers, size_t pi
 
 template <class Thread, class Real>
 void gather(Device& device, const Warps<Real>& warps) {
-  Gathering<Real> all;
-  all.overlap = Overlap::none;
+  Gathering<Real> all{.overlap = Overlap::none};
   for (size_t i = 0; i < warps.parts.size(); ++i) {
     const Setup<Real>& part = warps.parts[i];
     all.layers[i] =
