@@ -32,6 +32,7 @@ struct RunOptions {
   Path config, model, output, video;
   AnalysisSettings analysis;
   std::function<void(const Record&, GstBuffer*, GstPad*)> observer;  // on the streaming thread
+  bool may_end_process = false;                                      // once all is written
 };
 void run(const RunOptions& options);
 

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 
 #include "belt/record/summary.hpp"
 #include "cli/commands/arguments.hpp"
@@ -79,6 +80,13 @@ void run(const RunOptions& options) {
     if (options.observer) options.observer(record, frame, pad);
   });
 
+  // Stopping a card's decoders takes tenths of a second, and the system takes them back much sooner. A camera
+  // must be told of the end, and a video be closed.
+  std::error_code ignored;
+  const bool ends_process =
+      options.may_end_process && !with_video && std::filesystem::is_regular_file(options.input, ignored);
+  if (ends_process) pipeline.stay_up_at_end();
+
   bool interrupted = false;
   try {
     Interrupt interrupt;
@@ -100,10 +108,14 @@ void run(const RunOptions& options) {
   if (analysis.fps && frames > 1 && input.intake().time_basis() == FrameTimer::Basis::own)
     warn("--fps is not used: it is only for a video that has no times of its own.");
   if (!interrupted) input.report_losses();
+  if (!ends_process) return;
+  std::fflush(nullptr);
+  std::quick_exit(EXIT_SUCCESS);
 }
 
 void declare_run(CLI::App& app) {
   const auto [command, options] = add_command(app, "run", "Measure the belt and find its items", run);
+  options->may_end_process = true;
   command->add_option("INPUT", options->input, kInputHelp)->required();
   add_path(command, "--config", options->config,
            "The camera's configuration (with no model either: find the belt)");

@@ -139,6 +139,7 @@ void Pipeline::play(const std::function<bool()>& tick, Warnings warnings) {
     const Ref message(gst_bus_timed_pop_filtered(bus.get(), kTick, kWanted));
     if (!message && refused)
       throw std::runtime_error("The pipeline would not start. Run again with GST_DEBUG=2 to see why.");
+    if (message && message->type == GST_MESSAGE_EOS && stays_up_ && !ending.failure) return;
     if (message && ending.comes_with(message.get())) break;
     if (message && message->type == GST_MESSAGE_WARNING && warnings == Warnings::printed)
       warn_once(message.get(), told);

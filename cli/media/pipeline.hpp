@@ -47,6 +47,8 @@ class Pipeline {
   // If that error is a reader's own, play() first waits for all that was read before it. When
   // it is interrupted meanwhile, the rest was not wanted, and it throws nothing.
   void play_out_failed_reads() { plays_out_ = true; }
+  // After the stream's end, play() then leaves the elements as they are.
+  void stay_up_at_end() { stays_up_ = true; }
   // Brings the first buffer to the sink, and no more. False if that fails.
   [[nodiscard]] bool preroll() const;
   // Ends the stream in good order, so that files are finished.
@@ -61,7 +63,7 @@ class Pipeline {
   Ref<GstElement> pipeline_;
   std::list<FrameWatcher> watchers_;
   std::atomic<int64_t> frames_watched_ = 0;
-  bool plays_out_ = false;
+  bool plays_out_ = false, stays_up_ = false;
 };
 
 }  // namespace beltvision::cli

@@ -31,6 +31,12 @@ double time_program(const std::string& line) {
   return time;
 }
 
+double median_of(const std::string& program) {
+  std::array times{time_program(program), time_program(program), time_program(program)};
+  std::ranges::sort(times);
+  return times[1];
+}
+
 // For each buffer that leaves the description, of which so many run side by side.
 double time_alone(const std::string& description, int copies, int buffers_each) {
   std::string all;
@@ -74,12 +80,10 @@ class CommandBench {
   }
 
   void start_up() {
-    const auto median_of = [](const std::string& program) {
-      std::array times{time_program(program), time_program(program), time_program(program)};
-      std::ranges::sort(times);
-      return times[1];
-    };
     start_up_ = median_of(line("run " + clip("short")));
+    // All but a plain run stop their decoders.
+    start_and_stop_ =
+        median_of(line(fmt::format("record {} --baseline {}", clip("short"), folder_ / "brief")));
     if (!bench_.on_gpu()) return;
     const double loading = median_of("gst-inspect-1.0 nvh264dec");
     const double decoder = time_program(fmt::format("gst-launch-1.0 {} ! fakesink", decoding("short")));
@@ -187,7 +191,10 @@ class CommandBench {
 
   void add(const std::string& name, const std::string& words, int frames, const Peer& peer,
            double target_fps) const {
-    add_row(name, (time_program(line(words)) - start_up_) / (frames - kLoopFrames), peer, target_fps);
+    const bool stops = !words.starts_with("run ") || words.find("--video") != std::string::npos;
+    add_row(name,
+            (time_program(line(words)) - (stops ? start_and_stop_ : start_up_)) / (frames - kLoopFrames),
+            peer, target_fps);
   }
 
   void add_row(const std::string& name, double time, const Peer& peer, double target_fps) const {
@@ -203,7 +210,7 @@ class CommandBench {
   const test::Scratch folder_;
   const int medium_ = bench_.either(900, 120), eighth_ = bench_.either(3000, 60),
             long_ = bench_.either(18000, 240);
-  double start_up_ = 0;
+  double start_up_ = 0, start_and_stop_ = 0;
 };
 
 }  // namespace
