@@ -76,22 +76,22 @@ HWY_INLINE Words gathered_with_care(const Plan& plan, const uint8_t* source, Wor
 class Interior {
  public:
   HWY_INLINE Interior(const ConstSamples& source, const Plan& plan)
-      : columns_(source.width - plan.taps + 1),
+      : plan_(plan),
+        columns_(source.width - plan.taps + 1),
         rows_(source.height - plan.taps + 1),
-        pixel_step_(all(plan.pixel_step)),
-        row_step_(all(plan.row_step)),
         last_(all(plan.last_word - plan.word_offsets[at_least(plan.word_count - 1, 0)])) {}
 
   // The offsets are of use only if it returns true, which means that every lane lies here.
   HWY_INLINE bool locate(Words x, Words y, Words& offsets) const {
-    offsets = hn::Add(hn::Mul(x, pixel_step_), hn::Mul(y, row_step_));
+    offsets = offsets_of(plan_, x, y);
     return hn::AllTrue(
         Ints(), hn::AndNot(hn::Gt(offsets, last_), hn::And(is_below(x, columns_), is_below(y, rows_))));
   }
 
  private:
+  const Plan& plan_;
   int columns_, rows_;
-  Words pixel_step_, row_step_, last_;
+  Words last_;
 };
 
 template <class AnyLanes>
