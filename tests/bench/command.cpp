@@ -97,7 +97,8 @@ class CommandBench {
 
   void recordings() {
     const Peer one{"decoding", time_alone(decoding("medium"), 1, medium_)};
-    add("run, one file", fmt::format("run {} -o {}", clip("long"), folder_ / "run.jsonl"), long_, one, 4500);
+    add("run, one file", fmt::format("run {} -o {}", clip("long"), folder_ / "run.jsonl"), start_up_, long_,
+        one, 4500);
     const std::vector<std::string> records = lines_in(folder_ / "run.jsonl");
     const std::vector<std::string> expected = lines_in(folder_ / "cpu/belt.mp4.baseline");
     require(std::ssize(records) >= long_, "the number of records");
@@ -105,10 +106,10 @@ class CommandBench {
       require(expected.at(i + 1).starts_with(R"({"record":)" + records[i] + ','), "a record of run");
 
     const std::string files = fmt::format("{} --baseline {}", clip("long"), folder_ / "own");
-    add("record, one file", "record " + files, long_, one, 4000);
+    add("record, one file", "record " + files, start_and_stop_, long_, one, 4000);
     const std::vector<std::string> recorded = lines_in(folder_ / "own/belt.mp4.baseline");
     for (int i = 1; i <= medium_; ++i) require(recorded.at(i) == expected.at(i), "a frame of record");
-    add("check, one file", "check " + files, long_, one, 4000);
+    add("check, one file", "check " + files, start_and_stop_, long_, one, 4000);
 
     time_program(line(fmt::format("record {} --baseline {}", clip("eighth"), folder_ / "one")));
     for (int i = 0; i < 8; ++i) {
@@ -121,7 +122,7 @@ class CommandBench {
     }
     add("check, eight files",
         fmt::format("check {0} --root {0} --baseline {1}", folder_ / "eight", folder_ / "one/eight"),
-        8 * eighth_, {"decoding", time_alone(decoding("medium"), 8, medium_)}, 4500);
+        start_and_stop_, 8 * eighth_, {"decoding", time_alone(decoding("medium"), 8, medium_)}, 4500);
   }
 
   void video() {
@@ -130,8 +131,8 @@ class CommandBench {
         "identity datarate={} ! openh264enc complexity=low qp-min=20 qp-max=26 bitrate=20000000",
         folder_ / "loop.i420", kFrameBytes, 30 * kFrameBytes);
     fs::create_directory(folder_ / "drawn");
-    add("run --video", fmt::format("run {} --video {}", clip("medium"), clip("drawn")), medium_,
-        {"encoding", time_alone(encoding, 1, kLoopFrames)}, 200);
+    add("run --video", fmt::format("run {} --video {}", clip("medium"), clip("drawn")), start_and_stop_,
+        medium_, {"encoding", time_alone(encoding, 1, kLoopFrames)}, 200);
     time_alone(decoding("drawn"), 1, medium_);
   }
 
@@ -189,12 +190,9 @@ class CommandBench {
                        backend != nullptr ? backend : bench_.either("cuda", "cpu"));
   }
 
-  void add(const std::string& name, const std::string& words, int frames, const Peer& peer,
+  void add(const std::string& name, const std::string& words, double overhead, int frames, const Peer& peer,
            double target_fps) const {
-    const bool stops = !words.starts_with("run ") || words.find("--video") != std::string::npos;
-    add_row(name,
-            (time_program(line(words)) - (stops ? start_and_stop_ : start_up_)) / (frames - kLoopFrames),
-            peer, target_fps);
+    add_row(name, (time_program(line(words)) - overhead) / (frames - kLoopFrames), peer, target_fps);
   }
 
   void add_row(const std::string& name, double time, const Peer& peer, double target_fps) const {
