@@ -49,7 +49,7 @@ class Endurance : public UnderRules {
   static void cycle(int cycles) {
     const DevicePtr gpu = on_gpu() ? open_gpu(0) : nullptr;
     const Film& film = Film::of("NV12", kSmallCamera, 2);
-    const std::string chain = every_chain().back();
+    const std::string chain = line_with_queues();
     const Seens plain = play(chain, film);
     Rig rig(chain);
     Usage early;
@@ -95,7 +95,7 @@ TEST_P(Endurance, EightPipelinesInThreadsKeepToTheirOwnFrames) {
   };
   std::vector<Job> jobs;
   for (int i = 0; i < 8; ++i) {
-    Job job{i % 2 == 0 ? whole_line() + " n-threads=3" : every_chain().back(),
+    Job job{i % 2 == 0 ? whole_line() + " n-threads=3" : line_with_queues(),
             &Film::of(i % 4 < 2 ? "NV12" : "I420", {512 + 32 * i, 288 + 18 * i}, 4)};
     job.alone = play(job.chain, *job.film);
     jobs.push_back(job);

@@ -288,6 +288,12 @@ std::string UnderRules::whole_line() {
   return on_back_end("beltvision @ name=belt config={config} model={model} overlay=true");
 }
 
+std::string UnderRules::line_with_queues() {
+  return on_back_end(
+      "cudawarp @ config={config} ! queue ! cudacohog model={model} ! queue ! cudahough ! queue ! "
+      "rboxnms ! queue ! beltmonitor frames-in-flight=2 ! queue ! beltoverlay");
+}
+
 std::vector<std::string> UnderRules::every_chain() {
   return {on_back_end("cudawarp @ rotate=20"),
           on_back_end("cudacohog @"),
@@ -296,9 +302,7 @@ std::vector<std::string> UnderRules::every_chain() {
           on_back_end("cudawarp @ config={config} ! cudacohog model={model} ! rboxnms"),
           whole_line(),
           whole_line() + " frames-in-flight=3",
-          on_back_end(
-              "cudawarp @ config={config} ! queue ! cudacohog model={model} ! queue ! cudahough ! queue ! "
-              "rboxnms ! queue ! beltmonitor frames-in-flight=2 ! queue ! beltoverlay")};
+          line_with_queues()};
 }
 
 }  // namespace beltvision::test

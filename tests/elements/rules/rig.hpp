@@ -95,6 +95,7 @@ class UnderRules : public OnBothBackEnds {
   // frames in flight.
   static std::vector<std::string> every_chain();
   static std::string whole_line();
+  static std::string line_with_queues();
 };
 
 #define TEST_UNDER_RULES(Suite)                                        \

@@ -134,27 +134,34 @@ TEST_P(Streams, TheRecordsAreInTheFileWhenTheEndIsPosted) {
   EXPECT_EQ(content_of(location), expected);
 }
 
-TEST_P(Streams, FormatAndSizeMayChangeBetweenAnyTwoFrames) {
+void expect_to_follow_new_caps(const std::string& chain) {
+  SCOPED_TRACE(chain);
   const std::array films{&Film::of("NV12", kSmallCamera, 2), &Film::of("I420", kSmallCamera, 2),
                          &Film::of("GRAY8", {800, 450}, 2),  &Film::of("RGB", {562, 316}, 2),
                          &Film::of("YUY2", kSmallCamera, 2), &Film::of("NV12", kSmallCamera, 2)};
-  for (const std::string& chain : every_chain()) {
-    SCOPED_TRACE(chain);
-    Rig rig(chain);
-    for (size_t i = 0; i < films.size(); ++i) {
-      rig.caps(films.at((i + 3) % films.size())->caps);  // that no frame follows
-      rig.push(*films.at(i), 0, 2, 2 * i * kPeriod);
-    }
-    const Seens seen = rig.end_stream();
-    ASSERT_EQ(seen.size(), 2 * films.size());
-    for (size_t i = 0; i < films.size(); ++i) {
-      SCOPED_TRACE(films.at(i)->caps);
-      const Seens alone = play(chain, *films.at(i));
-      for (const size_t k : {0, 1}) expect_same_analysis(seen[2 * i + k], alone[k]);
-      expect_true(seen[2 * i], films.at(i)->truths[0]);
-    }
+  Rig rig(chain);
+  for (size_t i = 0; i < films.size(); ++i) {
+    rig.caps(films.at((i + 3) % films.size())->caps);  // that no frame follows
+    rig.push(*films.at(i), 0, 2, 2 * i * kPeriod);
+  }
+  const Seens seen = rig.end_stream();
+  ASSERT_EQ(seen.size(), 2 * films.size());
+  for (size_t i = 0; i < films.size(); ++i) {
+    SCOPED_TRACE(films.at(i)->caps);
+    const Seens alone = play(chain, *films.at(i));
+    for (const size_t k : {0, 1}) expect_same_analysis(seen[2 * i + k], alone[k]);
+    expect_true(seen[2 * i], films.at(i)->truths[0]);
   }
 }
+
+TEST_P(Streams, FormatAndSizeMayChangeBetweenAnyTwoFrames) {
+  for (const std::string& chain : every_chain()) {
+    if (chain != line_with_queues()) expect_to_follow_new_caps(chain);
+  }
+}
+
+// Apart from the others, so that a sanitizer's report tells a kernel's fault from one that needs threads.
+TEST_P(Streams, FormatAndSizeMayChangeAcrossQueues) { expect_to_follow_new_caps(line_with_queues()); }
 
 TEST_P(Streams, ANewFormatOfTheSamePictureLosesNoItem) {
   Rig rig(on_back_end("beltvision @ config={config} model={model}"));
