@@ -16,6 +16,7 @@ bool decodes_video(GstElement* element) {
 }
 
 std::string explain(const BusError& error) {
+  if (error.is_broken_gpu) return error.what();
   if (error.is_refused_login) return "The camera refused the login. Check the user and the password.";
   if (error.domain == GST_RESOURCE_ERROR)
     return fmt::format("The source cannot be read. Check its name, power and cable. GStreamer says: {}",

@@ -282,6 +282,7 @@ void Input::play(Pipeline& pipeline, const std::function<bool()>& tick) {
       return !tick || tick();
     });
   } catch (const BusError& error) {
+    if (error.is_broken_gpu) throw;
     if (error.is_refused_login || !falls_back()) explain(error);
     return play(pipeline, tick);
   }

@@ -28,10 +28,8 @@ void call_if_loaded(const char* library, const char* name, Arguments... argument
 }  // namespace
 
 NvdecCard NvdecCard::of(GstContext* context) {
-  const GValue* value =
-      gst_structure_get_value(gst_context_get_structure(context), gst_context_get_context_type(context));
-  const DevicePtr device =
-      value != nullptr ? gst_cuda::open_stream(GST_OBJECT(g_value_get_object(value))) : nullptr;
+  gst_cuda::Context* cuda = gst_cuda::context_in(context);
+  const DevicePtr device = cuda != nullptr ? gst_cuda::open_stream(cuda) : nullptr;
   if (!device) return {};
   const DeviceScope scope(*device);
   DecodeCaps caps;

@@ -6,6 +6,7 @@
 #include "cli/media/play_out.hpp"
 #include "elements/base/bins.hpp"
 #include "elements/base/messages.hpp"
+#include "elements/memory/gst_cuda.hpp"
 #include "support/warning.hpp"
 
 namespace beltvision::cli {
@@ -62,6 +63,10 @@ struct Ending {
     if (message->type == GST_MESSAGE_APPLICATION) failure = nullptr;
     if (message->type != GST_MESSAGE_ERROR) return message->type != GST_MESSAGE_WARNING;
     if (failure) return !is_flow_error(message);
+    if (const std::optional<BusError> cause = BusError::of_broken_gpu(pipeline)) {
+      failure = std::make_exception_ptr(*cause);
+      return true;
+    }
     // Stopping takes a decoder out of its bin, and so its path.
     failure = std::make_exception_ptr(BusError(message));
     if (plays_out && PlayOut::follows(message)) play_out.emplace(pipeline, message);
@@ -87,6 +92,20 @@ BusError::BusError(const GError& error, GstObject* element)
       domain(error.domain),
       code(error.code),
       path(take_text(gst_object_get_path_string(element))) {}
+
+std::optional<BusError> BusError::of_broken_gpu(GstElement* pipeline) {
+  const Ref shared(gst_element_get_context(pipeline, gst_cuda::kContextType));
+  gst_cuda::Context* context = gst_cuda::context_in(shared.get());
+  const std::optional<std::string> fault = context != nullptr ? gst_cuda::fault_of(context) : std::nullopt;
+  if (!fault) return std::nullopt;
+  const Owned<GError> error(g_error_new(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED,
+                                        "The GPU has failed: %s. Start again. If it recurs, look for \"Xid\" "
+                                        "in the kernel's log, and use the CPU back end meanwhile.",
+                                        fault->c_str()));
+  BusError broken(*error, GST_OBJECT(pipeline));
+  broken.is_broken_gpu = true;
+  return broken;
+}
 
 Pipeline::Pipeline(const std::string& description) {
   KeepAlive::offer_extension();

@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <list>
+#include <optional>
 
 #include "elements/base/ref.hpp"
 #include "support/files.hpp"
@@ -13,11 +14,14 @@ namespace beltvision::cli {
 // An error that an element put on the bus.
 struct BusError : std::runtime_error {
   explicit BusError(GstMessage* message);
+  // The first element to meet a broken CUDA context is often a decoder, whose error would blame the input.
+  static std::optional<BusError> of_broken_gpu(GstElement* pipeline);
 
   GQuark domain;
   int code;
   std::string path;               // of the element, through its bins
   bool is_refused_login = false;  // by RTSP or HTTP
+  bool is_broken_gpu = false;
 
  private:
   BusError(const GError& error, GstObject* element);

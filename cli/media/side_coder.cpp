@@ -3,13 +3,14 @@
 #include <gst/video/video.h>
 
 #include "elements/coding/coding_watch.hpp"
+#include "elements/memory/gst_cuda.hpp"
 
 namespace beltvision::cli {
 
 SideCoder::Setup::Setup(GstElement* model, std::string element_description)
     : description(std::move(element_description)),
       input(gst_pad_get_current_caps(Ref(gst_element_get_static_pad(model, "sink")).get())),
-      context_(gst_query_new_context("gst.cuda.context")) {
+      context_(gst_query_new_context(gst_cuda::kContextType)) {
   const Ref source(gst_element_get_static_pad(model, "src"));
   output = Ref(gst_pad_get_current_caps(source.get()));
   gst_segment_init(&segment, GST_FORMAT_TIME);

@@ -14,7 +14,7 @@ template <class T>
 inline constexpr bool kIsMiniObject =
     std::is_same_v<T, GstBuffer> || std::is_same_v<T, GstCaps> || std::is_same_v<T, GstQuery> ||
     std::is_same_v<T, GstMessage> || std::is_same_v<T, GstSample> || std::is_same_v<T, GstUri> ||
-    std::is_same_v<T, GstTagList>;
+    std::is_same_v<T, GstTagList> || std::is_same_v<T, GstContext>;
 
 template <class T>
 class Ref {

@@ -30,12 +30,15 @@ inline void* find_in_driver(const char* name) {
 
 namespace beltvision {
 
-inline void check_driver(CUresult result, const char* doing) {
-  if (result == CUDA_SUCCESS) return;
+inline std::string driver_reason(CUresult result) {
   const char* reason = nullptr;
   CUDA_DRIVER(cuGetErrorString)(result, &reason);
-  throw std::runtime_error(std::string("CUDA could not ") + doing + ": " +
-                           (reason != nullptr ? reason : "unknown") + ".");
+  return reason != nullptr ? reason : "unknown";
+}
+
+inline void check_driver(CUresult result, const char* doing) {
+  if (result != CUDA_SUCCESS)
+    throw std::runtime_error(std::string("CUDA could not ") + doing + ": " + driver_reason(result) + ".");
 }
 
 }  // namespace beltvision

@@ -10,6 +10,7 @@ namespace beltvision::gst_cuda {
 namespace {
 
 static_assert(kMapOnDevice == GST_MAP_CUDA);
+static_assert(std::string_view(kContextType) == GST_CUDA_CONTEXT_TYPE);
 
 GstCudaContext* cast(Context* context) { return reinterpret_cast<GstCudaContext*>(context); }
 GstCudaContext** cast(Context** slot) { return reinterpret_cast<GstCudaContext**>(slot); }
@@ -74,10 +75,25 @@ Context* context_of(GstBuffer* buffer) {
   return memory == nullptr ? nullptr : GST_OBJECT_CAST(memory->context);
 }
 
+Context* context_in(GstContext* offer) {
+  const GValue* value =
+      offer != nullptr ? gst_structure_get_value(gst_context_get_structure(offer), kContextType) : nullptr;
+  return value != nullptr ? GST_OBJECT(g_value_get_object(value)) : nullptr;
+}
+
 int device_index(Context* context) {
   guint index = 0;
   g_object_get(context, "cuda-device-id", &index, nullptr);
   return static_cast<int>(index);
+}
+
+std::optional<std::string> fault_of(Context* context) {
+  const auto query = CUDA_DRIVER(cuStreamQuery);
+  if (!gst_cuda_context_push(cast(context))) return "its context cannot be used";
+  const CUresult result = query(nullptr);
+  gst_cuda_context_pop(nullptr);
+  if (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY) return std::nullopt;
+  return driver_reason(result);
 }
 
 void* busy_stream(GstBuffer* buffer) { return compat::busy_stream(cuda_memory_of(buffer)); }

@@ -4,7 +4,9 @@
 namespace beltvision::gst_cuda {
 
 Context* context_of(GstBuffer* /*buffer*/) { return nullptr; }
+Context* context_in(GstContext* /*offer*/) { return nullptr; }
 int device_index(Context* /*context*/) { return -1; }
+std::optional<std::string> fault_of(Context* /*context*/) { return std::nullopt; }
 void* busy_stream(GstBuffer* /*buffer*/) { return nullptr; }
 Ref<Context> primary_context(int /*index*/) { return {}; }
 DevicePtr open_stream(Context* /*context*/) { return nullptr; }

@@ -204,5 +204,38 @@ TEST_F(Contexts, ATensorThatIsStillBeingWrittenIsWaitedFor) {
   DRIVER(cuStreamDestroy)(stream);
 }
 
+void break_context(GstCudaContext* context) {
+  constexpr const char* kTrap =
+      ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry fail() { trap; }";
+  ASSERT_TRUE(gst_cuda_context_push(context));
+  CUmodule module = nullptr;
+  CUfunction fail = nullptr;
+  EXPECT_EQ(DRIVER(cuModuleLoadData)(&module, kTrap), CUDA_SUCCESS);
+  EXPECT_EQ(DRIVER(cuModuleGetFunction)(&fail, module, "fail"), CUDA_SUCCESS);
+  EXPECT_EQ(DRIVER(cuLaunchKernel)(fail, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr), CUDA_SUCCESS);
+  EXPECT_NE(DRIVER(cuStreamSynchronize)(nullptr), CUDA_SUCCESS);
+  gst_cuda_context_pop(nullptr);
+}
+
+// The fault outlasts the context, so the test runs in a process of its own.
+TEST_F(Contexts, ABrokenGpuIsNamedWhicheverElementFailsFirst) {
+  const auto play = [](bool breaks) {
+    cli::Pipeline pipeline(camera(2) +
+                           " ! cudawarp backend=cuda name=warp ! identity error-after=1 ! fakesink");
+    pipeline.watch("warp", [&](GstBuffer* frame, GstPad* /*pad*/) {
+      if (breaks) break_context(GST_CUDA_CONTEXT(gst_cuda::context_of(frame)));
+    });
+    pipeline.play();
+  };
+  const auto check = [&] {
+    EXPECT_REFUSAL(play(false), cli::BusError, "as requested");
+    EXPECT_REFUSAL(play(true), cli::BusError, "The GPU has failed");
+    std::fflush(stdout);
+    std::_Exit(HasFailure() ? 1 : 0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(check(), testing::ExitedWithCode(0), "");
+}
+
 }  // namespace
 }  // namespace beltvision::test

@@ -135,6 +135,7 @@ CUresult cuMemcpy2D(const CUDA_MEMCPY2D* c) {
 }
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream) { return cuMemcpy2D(copy); }
 CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }
+CUresult cuStreamQuery(CUstream) { return CUDA_SUCCESS; }
 
 // GStreamer looks these up, and does not call them.
 extern "C" CUresult not_simulated() { return CUDA_ERROR_NOT_SUPPORTED; }
