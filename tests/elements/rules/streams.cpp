@@ -160,7 +160,7 @@ TEST_P(Streams, FormatAndSizeMayChangeBetweenAnyTwoFrames) {
   }
 }
 
-// Apart from the others, since racecheck cannot follow launches from several threads.
+// Apart from the others, since racecheck and initcheck cannot follow launches from several threads.
 TEST_P(Streams, FormatAndSizeMayChangeAcrossQueues) { expect_to_follow_new_caps(line_with_queues()); }
 
 TEST_P(Streams, ANewFormatOfTheSamePictureLosesNoItem) {
