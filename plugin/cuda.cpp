@@ -39,13 +39,10 @@ Ref<GstCudaContext> wrap_context(CUcontext context, CUdevice device) {
 }
 
 Ref<GstCudaContext> cuda_context_in(GstContext* context) {
-  GstCudaContext* found = nullptr;
-  if (context == nullptr || !gst_context_has_context_type(context, GST_CUDA_CONTEXT_TYPE) ||
-      !gst_structure_get(gst_context_get_structure(context), GST_CUDA_CONTEXT_TYPE, GST_TYPE_CUDA_CONTEXT,
-                         &found, nullptr)) {
+  gst_cuda::Context* found = gst_cuda::context_in(context);
+  if (found == nullptr)
     throw InputError("The context is null or not CUDA's. Give one from beltvision_context_new_primary().");
-  }
-  return Ref(found);
+  return Ref<GstCudaContext>::share(GST_CUDA_CONTEXT(found));
 }
 
 // GStreamer cannot wrap a stream. So the memory gets one of GStreamer's, which waits for the application's:

@@ -12,16 +12,16 @@ namespace {
 constexpr int kMostGpus = 16;
 
 // An element makes one as it starts, and announces it.
-std::shared_ptr<GstContext> make_context(int index) {
+Ref<GstContext> make_context(int index) {
   const Pipeline pipeline(
       fmt::format("cudawarp backend=cuda cuda-device-id={} ! fakesink async=false", index));
   gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
   const Ref message(
       gst_bus_pop_filtered(Ref(gst_element_get_bus(pipeline.get())).get(), GST_MESSAGE_HAVE_CONTEXT));
-  if (!message) return nullptr;
+  if (!message) return {};
   GstContext* context = nullptr;
   gst_message_parse_have_context(message.get(), &context);
-  return {context, [](GstContext* made) { gst_context_unref(made); }};
+  return Ref(context);
 }
 
 // NVIDIA's decoders for further cards are named like nvh264device1dec. They get the first card's rank.
@@ -47,7 +47,7 @@ void Gpu::share_with(GstElement* pipeline) {
 void Gpu::renew() {
   failing_since_ = std::min(failing_since_.load(), Clock::now());
   const std::lock_guard lock(mutex_);
-  context_.reset();
+  context_ = {};
 }
 
 bool Gpu::suits(std::string_view decoder) const {

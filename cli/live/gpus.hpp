@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/live/clock.hpp"
+#include "elements/base/ref.hpp"
 
 namespace beltvision::cli {
 
@@ -31,7 +32,7 @@ class Gpu {
   int index_;
   std::atomic<Clock::time_point> failing_since_{Clock::time_point::max()};
   std::mutex mutex_;
-  std::shared_ptr<GstContext> context_;
+  Ref<GstContext> context_;
 };
 
 class Gpus {

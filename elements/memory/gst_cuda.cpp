@@ -76,9 +76,11 @@ Context* context_of(GstBuffer* buffer) {
 }
 
 Context* context_in(GstContext* offer) {
-  const GValue* value =
-      offer != nullptr ? gst_structure_get_value(gst_context_get_structure(offer), kContextType) : nullptr;
-  return value != nullptr ? GST_OBJECT(g_value_get_object(value)) : nullptr;
+  if (offer == nullptr || !gst_context_has_context_type(offer, kContextType)) return nullptr;
+  const GValue* value = gst_structure_get_value(gst_context_get_structure(offer), kContextType);
+  return value != nullptr && G_VALUE_TYPE(value) == GST_TYPE_CUDA_CONTEXT
+             ? GST_OBJECT(g_value_get_object(value))
+             : nullptr;
 }
 
 int device_index(Context* context) {

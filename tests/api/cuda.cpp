@@ -11,11 +11,6 @@
 namespace beltvision::test {
 namespace {
 
-using Context = std::unique_ptr<GstContext, void (*)(GstContext*)>;
-Context own(GstContext* context) {
-  return {context, [](GstContext* held) { gst_context_unref(held); }};
-}
-
 // Works as a program that uses the CUDA runtime would: in the primary context.
 class Application : public testing::Test {
  protected:
@@ -42,8 +37,8 @@ class Application : public testing::Test {
 TEST_F(Application, ItsContextServesThePipelineAndItsStreamReadsTheResults) {
   const std::string on_cpu = launch(camera(3) + line_on("cpu")).json;
   for (const bool wrapped : {false, true}) {
-    const Context context = own(wrapped ? beltvision_context_new_wrapped(primary, nullptr)
-                                        : beltvision_context_new_primary(0, nullptr));
+    const Ref context(wrapped ? beltvision_context_new_wrapped(primary, nullptr)
+                              : beltvision_context_new_primary(0, nullptr));
     ASSERT_TRUE(context);
     std::vector<Ref<GstBuffer>> frames;
     {
@@ -87,7 +82,7 @@ class Frames : public Application {
     layout.size = size_t{kStride} * (kChromaRow + kHeight / 2);
     ASSERT_EQ(CUDA_DRIVER(cuMemAlloc)(&memory, layout.size), CUDA_SUCCESS);
     wrapper =
-        beltvision_frame_wrapper_new(own(beltvision_context_new_primary(0, nullptr)).get(), &layout, nullptr);
+        beltvision_frame_wrapper_new(Ref(beltvision_context_new_primary(0, nullptr)).get(), &layout, nullptr);
     ASSERT_NE(wrapper, nullptr);
   }
   void TearDown() override {

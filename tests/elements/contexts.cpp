@@ -61,9 +61,7 @@ TEST_F(Contexts, OneOfTheApplicationsServesFivePipelinesInTurn) {
   for (int i = 0; i < 5; ++i) {
     Outcome outcome;
     cli::Pipeline pipeline(with_files(whole_line(3)));
-    GstContext* offer = gst_context_new_cuda_context(context.get());
-    gst_element_set_context(pipeline.get(), offer);
-    gst_context_unref(offer);
+    gst_element_set_context(pipeline.get(), Ref(gst_context_new_cuda_context(context.get())).get());
     pipeline.watch("last", [&](GstBuffer* frame, GstPad* pad) {
       EXPECT_EQ(gst_cuda::context_of(frame), GST_OBJECT(context.get()));
       outcome.take(frame, pad);
